@@ -1,0 +1,31 @@
+"""Install source fixes into a pinned Ray, verified by hash and safe to interrupt."""
+
+from raypatch.api import apply, patch, revert, status
+from raypatch.errors import (
+    ModifiedError,
+    PatchError,
+    RaypatchError,
+    RefusedError,
+    UnsupportedError,
+    UsageError,
+)
+from raypatch.install.results import FileStatus, Ray, Result, Status
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "FileStatus",
+    "ModifiedError",
+    "PatchError",
+    "Ray",
+    "RaypatchError",
+    "RefusedError",
+    "Result",
+    "Status",
+    "UnsupportedError",
+    "UsageError",
+    "apply",
+    "patch",
+    "revert",
+    "status",
+]

@@ -1,0 +1,5 @@
+import sys
+
+from raypatch.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,59 @@
+"""The Python API. It prints nothing, and raises only `RaypatchError`."""
+
+from __future__ import annotations
+
+from raypatch.errors import UnsupportedError, refusals
+from raypatch.fixes.selection import Names, PathLike, Paths, make_selection, select
+from raypatch.install.change import NO_FIXES, Change
+from raypatch.install.interpreter import find_interpreter
+from raypatch.install.locate import locate, release_of
+from raypatch.install.results import Result, Status
+from raypatch.install.status import read_status
+
+
+def apply(
+    *,
+    patches: Paths = (),
+    defaults: bool = False,
+    no_builtin: bool = False,
+    only: Names = (),
+    skip: Names = (),
+    with_: Names = (),
+    check: bool = False,
+    force: bool = False,
+    engine: str = "auto",
+    ray_version: str | None = None,
+    python: PathLike | None = None,
+) -> Result:
+    """Make Ray stock plus exactly the selected fixes. The keywords are `raypatch apply`'s flags.
+
+    A process that has already imported Ray keeps the old code.
+    """
+    with refusals():
+        catalog = select(make_selection(patches, defaults, no_builtin, only, skip, with_))
+        install = locate(find_interpreter(python))
+        if ray_version is not None and ray_version.partition("+")[0] != release_of(install):
+            raise UnsupportedError(
+                f"{install.site} holds Ray {release_of(install)}, not {ray_version}.",
+                f"Install it with `pip install ray=={ray_version}`, or leave out --ray-version.",
+            )
+        change = Change(install, catalog, force, engine)
+        return change.check() if check else change.run()
+
+
+def revert(*, check: bool = False, force: bool = False, python: PathLike | None = None) -> Result:
+    """Put Ray back to stock, byte for byte."""
+    with refusals():
+        change = Change(locate(find_interpreter(python)), NO_FIXES, force)
+        return change.check() if check else change.run()
+
+
+def status(*, python: PathLike | None = None) -> Status:
+    """Hash the files, and report what is there."""
+    with refusals():
+        return read_status(locate(find_interpreter(python)))
+
+
+def patch() -> Result:
+    """`apply()` with no arguments, for callers of SkyPilot's `ray_patches.patch()`."""
+    return apply()

@@ -1,0 +1,1 @@
+"""Making fixes, on a desk: edit and commit, import, refresh, port."""

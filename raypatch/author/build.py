@@ -1,0 +1,69 @@
+"""From the new contents of some files to a fix that is proven."""
+
+from __future__ import annotations
+
+from typing import Iterable, Sequence
+
+from raypatch.diffs.compare import compare
+from raypatch.diffs.engines import engines_at_hand
+from raypatch.diffs.model import splice, split_lines
+from raypatch.errors import PatchError
+from raypatch.fixes.model import Fix, Pair, check_path, pairs_by_path
+from raypatch.fixes.pairs import combined_edits, render_pair, with_texts
+from raypatch.install.contents import Contents, check_compiles
+from raypatch.install.staging import scratch_folder
+from raypatch.install.survey import Survey
+from raypatch.reading import INPUT_LIMIT, digest, too_large
+
+
+def build_fix(template: Fix, contents: Contents, survey: Survey) -> Fix:
+    """`template` with a pair for each file that differs from stock. It may end up with none."""
+    pairs = [
+        _pair(path, survey.stock(path), contents[path])
+        for path in sorted(map(valid_path, contents))
+        if contents[path] != survey.stock(path)
+    ]
+    changes = {p.path: (survey.stock(p.path), contents[p.path], template.name) for p in pairs}
+    check_compiles(changes, survey.tree.interpreter)
+    prove(pairs, survey)
+    return template._replace(release=survey.release, pairs=tuple(pairs), upstream="")
+
+
+def prove(pairs: Sequence[Pair], survey: Survey) -> None:
+    """Render the pairs under each engine that works here."""
+    with scratch_folder() as scratch:
+        for renderer in engines_at_hand(scratch):
+            for pair in pairs:
+                render_pair(pair, survey.stock(pair.path), renderer)
+
+
+def check_combines(fix: Fix, others: Iterable[Fix], survey: Survey) -> None:
+    """Refuse a fix that `apply` would refuse beside these others. All are loaded."""
+    changes = {}
+    for path, pairs in pairs_by_path([*others, fix]).items():
+        if fix.name in pairs and len(pairs) > 1:
+            stock = survey.stock(path)
+            result = splice(split_lines(stock), combined_edits(pairs))
+            changes[path] = (stock, result, " with ".join(pairs))
+    check_compiles(changes, survey.tree.interpreter)
+
+
+def valid_path(path: str) -> str:
+    try:
+        return check_path(path)
+    except ValueError as error:
+        raise PatchError(f"{error}.", "A fix changes text files under ray/.") from error
+
+
+def _pair(path: str, stock: bytes | None, content: bytes | None) -> Pair:
+    if b"\0" in (stock or b"") or b"\0" in (content or b""):
+        raise PatchError(
+            f"ray/{path} is a binary file, or was saved as UTF-16.",
+            "A fix changes only text files. Save it as UTF-8, or leave it out.",
+        )
+    lines = split_lines(stock)
+    edits = compare(lines, split_lines(content))
+    pair = with_texts(Pair(path, digest(stock), digest(content)), edits, dict(enumerate(lines)))
+    if max(len(pair.diff), len(pair.patch or b"")) > INPUT_LIMIT:
+        raise too_large(f"The pair for ray/{path}", INPUT_LIMIT)
+    return pair

@@ -1,0 +1,107 @@
+"""Map the file names in someone's diff to paths under Ray's package."""
+
+from __future__ import annotations
+
+import re
+from typing import Callable, Iterable
+
+from raypatch.diffs.unified import FileDiff
+from raypatch.fixes.model import check_path
+
+_PACKAGE_PARENTS = {"python", "site-packages", "dist-packages"}
+_INSIDE_PACKAGE = {"dashboard", "rllib"}  # top-level folders of Ray's repository
+_NOT_THE_PACKAGE = {"src", "cpp", "java", "doc", "release", "ci", "docker", "bazel"}
+_TEST = r"(^|/)(tests?/|conftest\.py$|test_[^/]*$|[^/]*_test\.\w+$)"
+_AUXILIARY = (
+    r"(^|/)(docs?|release|ci|\.buildkite|\.github|(tuned_)?examples)/"
+    r"|\.(md|rst|ipynb)$|(^|/)BUILD(\.bazel)?$"
+)
+_COMPILED = r"\.(c|cc|cpp|h|hpp|pyx|pxd|pxi|proto|fbs|java|so|jar)$|dashboard/client/src/"
+
+
+class PathMapper:
+    """Raises ValueError with the reason for a name that cannot be part of a fix."""
+
+    def __init__(self, stock_paths: Iterable[str]) -> None:
+        self._by_basename: dict[str, set[str]] = {}
+        for path in stock_paths:
+            self.add(path)
+
+    def add(self, path: str) -> None:
+        self._by_basename.setdefault(path.rpartition("/")[2], set()).add(path)
+
+    def resolve(self, diff: FileDiff, fits: Callable[[str], bool]) -> str | None:
+        """The path that a diff changes, or None for a test or a doc that the wheel lacks."""
+        names = _without_prefixes(diff)
+        name = "/".join(names[0])
+        exact = [path for parts in names for path in _package_paths(parts)]
+        known = [path for path in exact if self._has(path)]
+        alike = [] if exact or diff.old is None else self._ending_in(names)
+        # In the package, a new doc is as good as any text file. A new test is of no use.
+        is_new_in_package = diff.old is None and bool(exact)
+        unshipped = _TEST if is_new_in_package else f"{_TEST}|{_AUXILIARY}"
+        within = exact[0] if exact else name
+        if "__pycache__" in names[0]:
+            return None
+        if not known and re.search(unshipped, within) and not any(map(fits, alike)):
+            return None
+        if re.search(_COMPILED, name):
+            raise ValueError("it has to be compiled, so a fix without it would be incomplete")
+        if diff.obstacle:
+            raise ValueError(diff.obstacle)
+        if exact:
+            return check_path((known or exact)[0])
+        if not alike:
+            raise ValueError("it is not a file of Ray's package")
+        fitting = alike if len(alike) == 1 else list(filter(fits, alike))
+        if len(fitting) != 1:
+            listed = ", ".join("ray/" + path for path in (fitting or alike)[:8])
+            raise ValueError(f"its hunks match {'each' if fitting else 'none'} of {listed}")
+        return fitting[0]
+
+    def _has(self, path: str) -> bool:
+        return path in self._by_basename.get(path.rpartition("/")[2], ())
+
+    def _ending_in(self, names: list[list[str]]) -> list[str]:
+        """The files that a shortened name, such as worker.py or /some/copy/ray/actor.py, can be."""
+        return sorted(
+            {
+                path
+                for parts in names
+                if parts[0] not in _NOT_THE_PACKAGE
+                for path in self._by_basename.get(parts[-1], ())
+                if f"/{path}".endswith("/" + "/".join(parts))
+                or "/".join(parts).endswith("/ray/" + path)
+            }
+        )
+
+
+def _without_prefixes(diff: FileDiff) -> list[list[str]]:
+    """The parts of the new name and of the old, less a/ and b/ or the two compared folders."""
+    names = [
+        [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")] or ["."]
+        for name in (diff.new, diff.old)
+        if name is not None
+    ]
+    if any(".." in parts for parts in names):
+        raise ValueError('a path with ".." leads outside Ray')
+    tops = {parts[0] for parts in names}
+    has_prefix = len(tops) > 1 or tops <= {"a", "b"}
+    return [
+        parts[1:] if has_prefix and len(parts) > 1 and parts[0] != "ray" else parts
+        for parts in names
+    ]
+
+
+def _package_paths(parts: list[str]) -> list[str]:
+    """What a name means if it says where the package is, the likeliest first."""
+    if parts[0] in _INSIDE_PACKAGE and len(parts) > 1:
+        return ["/".join(parts)]
+    if parts[0] in _NOT_THE_PACKAGE:
+        return []
+    starts = [
+        index + 1
+        for index, part in enumerate(parts[:-1])
+        if part == "ray" and (index <= 1 or parts[index - 1] in _PACKAGE_PARENTS)
+    ]
+    return ["/".join(parts[start:]) for start in reversed(starts)]

@@ -1,0 +1,101 @@
+"""`port`: move fixes to another Ray, with exact context and never fuzz."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from raypatch.author.build import build_fix, check_combines
+from raypatch.author.moving import Conflict, move_hunks
+from raypatch.author.store import known_fixes, save
+from raypatch.errors import PatchError
+from raypatch.fixes import pairs as pair_files
+from raypatch.fixes.catalog import Catalog
+from raypatch.fixes.model import BUILTIN, PORTED, USER, Fix
+from raypatch.install.survey import Survey
+
+UNCHANGED, MOVED, UPSTREAM, CONFLICT = "unchanged", "moved", "already upstream", "conflict"
+
+
+class Attempt(NamedTuple):
+    """One version of a fix, tried on this Ray."""
+
+    source: Fix
+    contents: dict[str, bytes | None]
+    conflicts: list[Conflict]
+
+
+class Ported(NamedTuple):
+    outcome: str
+    source: Fix
+    fix: Fix | None = None
+    conflicts: tuple[Conflict, ...] = ()
+    problem: str = ""
+
+
+def port(catalog: Catalog, folder: str, survey: Survey) -> list[Ported]:
+    """Save every fix that ports whole. One that does not is reported, and nothing of it saved."""
+    own = known_fixes(folder).versions
+    # Built-in fixes go first, so that an overlap is laid at the fix that the user can change.
+    names = sorted(catalog.versions, key=lambda n: (catalog.versions[n][0].origin != BUILTIN, n))
+    results: list[Ported] = []
+    fixes: list[Fix] = []
+    for name in names:
+        result = _port_fix(catalog, name, survey)
+        if result.fix:
+            try:
+                check_combines(result.fix, fixes, survey)
+            except PatchError as error:
+                result = Ported(CONFLICT, result.source, problem=error.message)
+        if result.fix:
+            lives_here = any(fix.origin == USER for fix in own.get(name, []))
+            fixes.append(result.fix._replace(origin=USER if lives_here else PORTED))
+        results.append(result)
+    if fixes:
+        save(folder, survey.release, fixes)
+    return results
+
+
+def attempt(version: Fix, survey: Survey) -> Attempt:
+    stock = survey.stock if version.fits(survey.stock_digest) else None
+    (source,) = pair_files.load([version], stock)
+    contents, conflicts = {}, []
+    for pair in source.pairs:
+        contents[pair.path], found = move_hunks(
+            pair.path,
+            survey.stock(pair.path),
+            pair_files.hunks_of(pair),
+            creates=pair.stock is None,
+            deletes=pair.result is None,
+        )
+        conflicts += found
+    return Attempt(source, contents, conflicts)
+
+
+def _port_fix(catalog: Catalog, name: str, survey: Survey) -> Ported:
+    serving = catalog.serving(name, survey.release, survey.stock_digest)
+    if serving:
+        (fix,) = pair_files.load([serving], survey.stock)
+        return Ported(UNCHANGED if fix.pairs else UPSTREAM, serving, fix)
+    versions = catalog.nearest_first(name, survey.release)
+    failures = []
+    for version in (version for version in versions if version.pairs):
+        result = _finish(attempt(version, survey), survey)
+        if result.fix:
+            return result
+        failures.append(result)
+    nothing = Ported(CONFLICT, versions[0], problem="No release has pairs for it to start from.")
+    return failures[0] if failures else nothing
+
+
+def _finish(tried: Attempt, survey: Survey) -> Ported:
+    source = tried.source
+    if tried.conflicts:
+        return Ported(CONFLICT, source, conflicts=tuple(tried.conflicts))
+    try:
+        fix = build_fix(source, tried.contents, survey)
+    except PatchError as error:
+        return Ported(CONFLICT, source, problem=error.message)
+    if not fix.pairs:
+        return Ported(UPSTREAM, source, fix._replace(upstream=survey.release))
+    same = [pair.patch for pair in fix.pairs] == [pair.patch for pair in source.pairs]
+    return Ported(UNCHANGED if same else MOVED, source, fix)

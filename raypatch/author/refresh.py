@@ -1,0 +1,73 @@
+"""`refresh`: rewrite the .patch files and the hashes after a .diff was edited by hand."""
+
+from __future__ import annotations
+
+from typing import Callable
+
+from raypatch.author.build import build_fix
+from raypatch.author.moving import move_hunks
+from raypatch.author.store import save
+from raypatch.errors import PatchError, UnsupportedError
+from raypatch.fixes import pairs as pair_files
+from raypatch.fixes.model import Fix, Pair
+from raypatch.fixes.selection import read_user_folder
+from raypatch.install.survey import Survey
+from raypatch.reading import read_file
+
+
+def refresh(folder: str, survey: Callable[[], Survey], *, check: bool) -> list[str]:
+    """The pairs that were out of step, as RELEASE/FIX/PATH. Ray is needed only if any is."""
+    fixes = read_user_folder(folder)
+    stale = [(fix, [p for p in fix.pairs if not _is_in_step(fix, p)]) for fix in fixes]
+    stale = [(fix, pairs) for fix, pairs in stale if pairs]
+    if stale and not check:
+        ray = survey()
+        refreshed = [_refreshed(fix, pairs, ray) for fix, pairs in stale]
+        for release in sorted({fix.release for fix in refreshed}):
+            save(folder, release, [fix for fix in refreshed if fix.release == release])
+    return [f"{fix.release}/{fix.name}/{pair.path}" for fix, pairs in stale for pair in pairs]
+
+
+def _is_in_step(fix: Fix, pair: Pair) -> bool:
+    try:
+        pair_files.load([fix._replace(pairs=(pair,))], None)
+    except PatchError:
+        return False
+    return True
+
+
+def _refreshed(fix: Fix, stale: list[Pair], survey: Survey) -> Fix:
+    rebuilt = build_fix(fix, {pair.path: _content(fix, pair, survey) for pair in stale}, survey)
+    pairs = [pair for pair in fix.pairs if pair not in stale] + list(rebuilt.pairs)
+    if not pairs:
+        raise PatchError(
+            f"The diffs of {fix.name} no longer change anything.",
+            "Restore them, or take the fix out of its manifest.",
+        )
+    return fix._replace(pairs=tuple(sorted(pairs, key=lambda pair: pair.path)))
+
+
+def _content(fix: Fix, pair: Pair, survey: Survey) -> bytes | None:
+    source = pair_files.source_of(pair, "diff")
+    if survey.stock_digest(pair.path) != pair.stock:
+        raise UnsupportedError(
+            f"{source} is for Ray {fix.release}, and Ray {survey.release} has another file.",
+            f"Name a Ray {fix.release} with --python or --wheel.",
+        )
+    diff = read_file(source)
+    if diff is None:
+        raise PatchError(f"{source} is missing.", "Restore it from version control.")
+    hunks = pair_files.hunks_of(pair._replace(diff=diff), recount=True)
+    content, conflicts = move_hunks(
+        pair.path,
+        survey.stock(pair.path),
+        [hunk for hunk in hunks if hunk.edits()],
+        creates=pair.stock is None,
+        deletes=pair.result is None,
+    )
+    if conflicts:
+        raise PatchError(
+            f"{source}:{conflicts[0].at}: {conflicts[0].reason}.",
+            'Only "+" lines may differ from stock Ray. `raypatch edit` is easier for the rest.',
+        )
+    return content

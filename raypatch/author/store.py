@@ -1,0 +1,122 @@
+"""Save fixes in a user's folder of sets. A failure leaves the folder as it was."""
+
+from __future__ import annotations
+
+import os
+from contextlib import contextmanager, suppress
+from typing import Iterable, Iterator, NamedTuple, Sequence
+
+from raypatch.author.build import check_combines
+from raypatch.errors import PatchError, UsageError
+from raypatch.fixes import pairs as pair_files
+from raypatch.fixes.catalog import Catalog
+from raypatch.fixes.manifest import dump_manifest, pair_stem, read_set
+from raypatch.fixes.model import MANIFEST, Fix, PairFiles, check_line, check_name, pairs_by_path
+from raypatch.fixes.selection import Selection, available
+from raypatch.install import staging
+from raypatch.install.lock import locked
+from raypatch.install.survey import Survey
+from raypatch.install.transaction import Phases, Put, Remove, commit
+from raypatch.reading import read_file, sha256
+
+
+class Saved(NamedTuple):
+    fix: Fix
+    path: str
+    warnings: tuple[str, ...]
+
+
+def known_fixes(folder: str) -> Catalog:
+    return available(Selection(patches=(folder,)), may_be_empty=folder)
+
+
+def described(
+    fix: Fix, reason: str | None = None, link: str | None = None, optional: bool | None = None
+) -> Fix:
+    """`fix` with whatever the user said about it."""
+    try:
+        return fix._replace(
+            name=check_name(fix.name),
+            reason=check_line(" ".join((reason or fix.reason).split())),
+            link=check_line(fix.link if link is None else link),
+            optional=fix.optional if optional is None else optional,
+        )
+    except ValueError as error:
+        raise UsageError(f"{error}.", "Choose another.") from error
+
+
+def save_fix(folder: str, fix: Fix, survey: Survey) -> Saved:
+    """An overlap is only a warning here: the fix may be meant for use with --skip."""
+    catalog = known_fixes(folder)
+    names = [n for n in catalog.versions if n != fix.name and not catalog.is_optional(n)]
+    serving = (catalog.serving(name, survey.release, survey.stock_digest) for name in names)
+    paths = pairs_by_path([fix]).keys()
+    sharing = [other for other in serving if other and paths & pairs_by_path([other]).keys()]
+    warnings = []
+    try:
+        check_combines(fix, pair_files.load(sharing, survey.stock), survey)
+    except PatchError as error:
+        warnings.append(f"{error.message} `apply` will refuse them together. {error.hint}")
+    save(folder, survey.release, [fix])
+    return Saved(fix, os.path.join(folder, survey.release, fix.name), tuple(warnings))
+
+
+def save(folder: str, release: str, fixes: Sequence[Fix]) -> None:
+    """Add fixes to a set, in place of their namesakes. Pairs that are not loaded stay put."""
+    manifest = f"{folder}/{release}/{MANIFEST}"
+    with writing_in(folder):
+        before = read_set(folder, release) if os.path.isdir(f"{folder}/{release}") else []
+        files: dict[str, bytes] = {}
+        after = {fix.name: fix for fix in before}
+        after.update((fix.name, _filed(fix, folder, release, files)) for fix in fixes)
+        dropped = sorted(_pair_paths(before) - _pair_paths(after.values()))
+        emptied = {parent for path in dropped for parent in _parents(path, f"{folder}/{release}")}
+        phases: Phases = [
+            changed(files),
+            changed({manifest: dump_manifest(after.values(), manifest)}),
+            [Remove(path) for path in dropped + sorted(emptied, reverse=True)],
+        ]
+        commit(phases, folder)
+
+
+def changed(files: dict[str, bytes]) -> list[Put]:
+    return [Put(path, data) for path, data in files.items() if read_file(path) != data]
+
+
+@contextmanager
+def writing_in(folder: str) -> Iterator[None]:
+    """Hold a folder against other authors. It is made if need be, and unmade on failure."""
+    folder = os.path.abspath(folder)
+    missing = [path for path in [folder, *_parents(folder, "/")] if not os.path.isdir(path)]
+    os.makedirs(folder, exist_ok=True)
+    try:
+        with locked(folder, exclusive=True):
+            staging.sweep(folder)
+            yield
+    except BaseException:
+        for path in missing:
+            with suppress(OSError):
+                os.rmdir(path)
+        raise
+
+
+def _filed(fix: Fix, folder: str, release: str, files: dict[str, bytes]) -> Fix:
+    """`fix` as its manifest entry will have it. Its pair files are added to `files`."""
+    pairs = list(fix.pairs)
+    for index, pair in enumerate(pairs):
+        if pair.patch is not None:
+            stem = pair_stem(folder, release, fix.name, pair.path)
+            files.update({stem + ".patch": pair.patch, stem + ".diff": pair.diff})
+            hashes = PairFiles(stem, sha256(pair.patch), sha256(pair.diff))
+            pairs[index] = pair._replace(files=hashes)
+    return fix._replace(pairs=tuple(pairs))
+
+
+def _pair_paths(fixes: Iterable[Fix]) -> set[str]:
+    stems = [pair.files.stem for fix in fixes for pair in fix.pairs if pair.files]
+    return {stem + ending for stem in stems for ending in (".patch", ".diff")}
+
+
+def _parents(path: str, top: str) -> Iterator[str]:
+    while len(path := path.rpartition("/")[0]) > len(top):
+        yield path

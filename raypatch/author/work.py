@@ -1,0 +1,182 @@
+"""`edit` and `commit`: write or amend a fix on stock copies, in a work folder."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import shlex
+import shutil
+from contextlib import suppress
+from typing import NamedTuple, Sequence
+
+from raypatch.author.build import build_fix, valid_path
+from raypatch.author.moving import Conflict
+from raypatch.author.port import attempt
+from raypatch.author.store import Saved, changed, known_fixes, save_fix, writing_in
+from raypatch.errors import PatchError, UsageError
+from raypatch.fixes.model import BUILTIN, PORTED, USER, Fix
+from raypatch.install.survey import Survey
+from raypatch.install.transaction import commit
+from raypatch.reading import digest, dump_document, field, parse_document, read_file
+
+_FORMAT = 1
+_EDITORS_OWN = (
+    r"(^|/)(__pycache__/|\.DS_Store$|\.?#|\.(idea|vscode|git|\w+_cache)/)|(~|\.(sw.|orig|rej))$"
+)
+
+
+class Notes(NamedTuple):
+    """What `edit` leaves for `commit`, beside the work folder."""
+
+    release: str
+    wheel: str
+    """The wheel that the copies came from, or "" for an installed Ray."""
+    files: list[str]
+    """The files that were handed out. One that is gone is to be deleted."""
+    unresolved: dict[str, str | None]
+    """The files that lack a hunk, with their hashes as they were handed out."""
+
+
+class Work(NamedTuple):
+    folder: str
+    name: str
+
+    @property
+    def path(self) -> str:
+        return os.path.abspath(os.path.join(self.folder, ".work", self.name))
+
+    def notes(self) -> Notes | None:
+        data = read_file(self._notes_path) if os.path.isdir(self.path) else None
+        try:
+            document = None if data is None else parse_document(data, _FORMAT)
+            return None if document is None else _notes(document)
+        except ValueError as error:
+            raise PatchError(f"{self._notes_path} is damaged: {error}.", self._discard) from error
+
+    def open(self, files: Sequence[str], survey: Survey, wheel: str) -> list[Conflict]:
+        """Hand out copies, with the fix as it stands. Copies that are out already stay."""
+        notes = self._notes_for(survey)
+        contents, conflicts = ({}, []) if notes else self._present_contents(survey)
+        notes = notes or Notes(survey.release, wheel, [], {})
+        for path in map(package_path, files):
+            if path not in contents and path not in notes.files and survey.stock_digest(path):
+                contents[path] = survey.stock(path)
+        if not (contents or files or notes.files):
+            raise UsageError(
+                f"{self.name} is a new fix, and no file was named.",
+                f"Name the files to change: raypatch edit {self.name} ray/_private/worker.py ...",
+            )
+        unresolved = {c.path: digest(contents[c.path]) for c in conflicts if contents[c.path]}
+        notes = notes._replace(
+            files=sorted({*notes.files, *contents}), unresolved={**notes.unresolved, **unresolved}
+        )
+        copies = {self._copy(path): data for path, data in contents.items() if data is not None}
+        copies = {path: data for path, data in copies.items() if not os.path.lexists(path)}
+        note = dump_document({"format": _FORMAT, **notes._asdict()})
+        with writing_in(self.folder):
+            commit([changed(copies), changed({self._notes_path: note})], self.folder)
+            for path in ["", *map(package_path, files)]:
+                os.makedirs(os.path.dirname(self._copy(path)), exist_ok=True)
+        return conflicts
+
+    def template(self, survey: Survey) -> Fix:
+        """The fix as it stands, or a new one."""
+        catalog = known_fixes(self.folder)
+        if self.name not in catalog.versions:
+            return Fix(self.name, survey.release, reason=self.name)
+        serving = catalog.serving(self.name, survey.release, survey.stock_digest)
+        versions = catalog.nearest_first(self.name, survey.release)
+        return serving or next((fix for fix in versions if fix.pairs), versions[0])
+
+    def commit(self, template: Fix, survey: Survey, force: bool) -> Saved:
+        notes = self._notes_for(survey)
+        if notes is None:
+            raise UsageError(
+                f"There is no work on {self.name} in {self.folder}.",
+                f"Begin with: raypatch edit {self.name} FILE --patches {shlex.quote(self.folder)}",
+            )
+        copies = {path: read_file(self._copy(path)) for path in {*notes.files, *self._paths()}}
+        for path, handed_out in notes.unresolved.items():
+            if digest(copies.get(path)) == handed_out and not force:
+                raise PatchError(
+                    f"{self._copy(path)} still lacks the hunk that did not fit.",
+                    "Make that change there. If this Ray does not need it, add --force.",
+                )
+        contents = {path: _as_meant(path, copies[path], survey.stock(path)) for path in copies}
+        fix = build_fix(template, contents, survey)
+        if not fix.pairs:
+            raise PatchError(
+                f"The files in {self.path} are still stock, so there is no fix to save.",
+                f"Edit them and commit again. {self._discard}",
+            )
+        if template.origin == BUILTIN:
+            # Changing a built-in fix replaces it. Finishing its port only adds a version.
+            fix = fix._replace(origin=USER if template.fits(survey.stock_digest) else PORTED)
+        saved = save_fix(self.folder, fix, survey)
+        shutil.rmtree(self.path)
+        os.unlink(self._notes_path)
+        with suppress(OSError):  # other work may be under way
+            os.rmdir(os.path.dirname(self.path))
+        return saved
+
+    @property
+    def _notes_path(self) -> str:
+        return os.path.join(os.path.dirname(self.path), f".{self.name}.json")
+
+    @property
+    def _discard(self) -> str:
+        return f"To discard the work, delete {shlex.quote(self.path)}"
+
+    def _copy(self, path: str) -> str:
+        return f"{self.path}/ray/{path}"
+
+    def _notes_for(self, survey: Survey) -> Notes | None:
+        notes = self.notes()
+        if notes and notes.release != survey.release:
+            raise UsageError(
+                f"The work on {self.name} is for Ray {notes.release}, not {survey.release}.",
+                f"Name that Ray with --python or --wheel. {self._discard}",
+            )
+        return notes
+
+    def _present_contents(self, survey: Survey) -> tuple[dict[str, bytes | None], list[Conflict]]:
+        _, contents, conflicts = attempt(self.template(survey), survey)
+        return contents, conflicts
+
+    def _paths(self) -> list[str]:
+        paths = []
+        for parent, folders, names in os.walk(self.path):
+            links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+            for name in names + links:
+                relative = os.path.relpath(os.path.join(parent, name), self.path)
+                if re.search(_EDITORS_OWN, relative):
+                    continue
+                if not relative.startswith("ray/") or os.path.islink(os.path.join(parent, name)):
+                    raise PatchError(
+                        f"{self.path}/{relative} is a link, or lies outside ray/.",
+                        "A fix changes text files under ray/. Move it or delete it.",
+                    )
+                paths.append(valid_path(relative[len("ray/") :]))
+        return paths
+
+
+def package_path(file: str) -> str:
+    """ray/_private/worker.py, with or without ray/ or python/ray/, as a path under Ray."""
+    return valid_path(re.sub(r"^(\./)?((python/)?ray/)?", "", file))
+
+
+def _notes(document: dict[str, object]) -> Notes:
+    files = [valid_path(str(path)) for path in field(document, "files", list)]
+    release, wheel = field(document, "release", str), field(document, "wheel", str)
+    return Notes(release, wheel, files, field(document, "unresolved", dict))
+
+
+def _as_meant(path: str, copy: bytes | None, stock: bytes | None) -> bytes | None:
+    """A Python file without the BOM and the CRLFs that an editor added to the whole of it."""
+    if copy is None or not stock or not path.endswith(".py"):
+        return copy
+    if copy.startswith(codecs.BOM_UTF8) and not stock.startswith(codecs.BOM_UTF8):
+        copy = copy[len(codecs.BOM_UTF8) :]
+    converted = b"\r" not in stock and copy.count(b"\r\n") == copy.count(b"\n")
+    return copy.replace(b"\r\n", b"\n") if converted else copy

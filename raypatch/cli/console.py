@@ -1,0 +1,72 @@
+"""Results go to stdout, and everything else to stderr."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from typing import Mapping, TextIO
+
+from raypatch.errors import SCHEMA, RaypatchError
+
+GREEN, YELLOW, RED = "32", "33", "31"
+
+
+class Console:
+    def __init__(
+        self, *, quiet: bool = False, verbose: bool = False, as_json: bool = False
+    ) -> None:
+        self.quiet, self.verbose, self.as_json = quiet, verbose, as_json
+        self.results: TextIO | None = sys.stdout
+
+    def say(self, text: str, colour: str = "") -> None:
+        """A line of the result, for people."""
+        if not (self.quiet or self.as_json):
+            _write(self.results, text, colour)
+
+    def data(self, document: Mapping[str, object]) -> None:
+        """The result, for programs."""
+        if self.as_json:
+            _write(self.results, json.dumps({"schema": SCHEMA, **document}))
+
+    def note(self, text: str) -> None:
+        if not self.quiet:
+            _write(sys.stderr, text)
+
+    def detail(self, text: str) -> None:
+        if self.verbose:
+            self.note(text)
+
+    def warn(self, text: str) -> None:
+        if not self.quiet:
+            _write(sys.stderr, f"raypatch: warning: {text}", YELLOW)
+
+    def fail(self, error: RaypatchError, document: Mapping[str, object] | None = None) -> int:
+        self.data({**(document or {}), "error": error.to_json()})
+        _write(sys.stderr, f"raypatch: {error.message}", RED)
+        if error.hint:
+            _write(sys.stderr, f"  {error.hint}")
+        return error.exit_code
+
+    def progress(self, step: str, done: int, total: int) -> None:
+        if not self.quiet and sys.stderr and sys.stderr.isatty():
+            line = f"{step}: {done} of {count(total, 'node')}" if done < total else ""
+            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun[-1] in 'xs' else 's'}"
+
+
+def _write(stream: TextIO | None, text: str, colour: str = "") -> None:
+    if stream is None:  # it was closed, as for some daemons
+        return
+    if not text.isprintable():  # a name from a diff or a node must not steer the terminal
+        text = re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
+    if colour and stream.isatty() and not os.environ.get("NO_COLOR"):
+        text = f"\x1b[{colour}m{text}\x1b[0m"
+    try:
+        print(text, file=stream, flush=True)
+    except UnicodeEncodeError:
+        print(text.encode("ascii", "backslashreplace").decode(), file=stream, flush=True)

@@ -1,0 +1,97 @@
+"""`list` and `diff`. Both work without Ray, on the set of the release that is named."""
+
+from __future__ import annotations
+
+import sys
+
+from raypatch.cli import options
+from raypatch.cli.console import Console
+from raypatch.cli.options import Arguments, Parser
+from raypatch.errors import UnsupportedError
+from raypatch.fixes import pairs as pair_files
+from raypatch.fixes.catalog import Catalog
+from raypatch.fixes.model import Fix, StockDigest, pairs_by_path
+from raypatch.fixes.selection import available, choose, select
+from raypatch.install.interpreter import find_interpreter
+from raypatch.install.locate import locate
+from raypatch.install.survey import Survey
+
+_DEFAULT_RELEASE = "2.9.3"
+
+
+def define_list(parser: Parser) -> None:
+    _add_shared(parser)
+    parser.handled_by(_list, "raypatch list --patches ./fixes")
+
+
+def define_diff(parser: Parser) -> None:
+    _add_shared(parser)
+    parser.handled_by(_diff, "raypatch diff --only progress-bars")
+
+
+def _add_shared(parser: Parser) -> None:
+    parser.add_argument(
+        "--ray-version",
+        metavar="V",
+        help=f"show this release's set (default: the installed Ray's, or {_DEFAULT_RELEASE})",
+    )
+    options.add_selection(parser)
+
+
+def _target(arguments: Arguments, catalog: Catalog) -> tuple[str, StockDigest, Survey | None]:
+    interpreter = find_interpreter(arguments.python)
+    try:
+        survey = Survey(locate(interpreter))
+        if arguments.ray_version in (None, survey.release):
+            return survey.release, survey.stock_digest, survey
+    except UnsupportedError:
+        pass
+    release = arguments.ray_version or _DEFAULT_RELEASE
+    fixes = [fix for found in catalog.versions.values() for fix in found if fix.release == release]
+    return release, {pair.path: pair.stock for fix in fixes for pair in fix.pairs}.get, None
+
+
+def _list(arguments: Arguments, console: Console) -> int:
+    selection = options.selection_of(arguments)
+    catalog = available(selection)
+    chosen = choose(selection, catalog).versions
+    release, stock, _ = _target(arguments, catalog)
+    narrowed = selection.only or selection.skip
+    extra = [] if narrowed else [name for name in catalog.versions if name not in chosen]
+    entries = []
+    console.say(f"Fixes for Ray {release}")
+    for name in [*chosen, *extra]:
+        serving = catalog.serving(name, release, stock)
+        fix = serving or catalog.nearest_first(name, release)[0]._replace(pairs=(), upstream="")
+        files = ["ray/" + pair.path for pair in fix.pairs]
+        console.say(f"\n{name}{_remark(fix, name in chosen)}")
+        for line in filter(None, [fix.reason, fix.link, *files]):
+            console.say(f"  {line}")
+        about = {key: getattr(fix, key) for key in ("name", "reason", "link", "optional", "origin")}
+        state = {"selected": name in chosen, "fits": bool(serving), "upstream": bool(fix.upstream)}
+        entries.append({**about, **state, "files": [pair.path for pair in fix.pairs]})
+    console.data({"ray": {"version": release}, "fixes": entries})
+    return 0
+
+
+def _remark(fix: Fix, selected: bool) -> str:
+    if fix.upstream:
+        return f"  (upstream from Ray {fix.upstream})"
+    if not fix.pairs:
+        return "  (no pairs fit this Ray: see `raypatch port --help`)"
+    return "" if selected else f"  (optional: --with {fix.name})"
+
+
+def _diff(arguments: Arguments, console: Console) -> int:
+    catalog = select(options.selection_of(arguments))
+    release, stock, survey = _target(arguments, catalog)
+    fixes = pair_files.load(catalog.for_ray(release, stock), survey.stock if survey else None)
+    for fix in fixes:
+        if fix.upstream:
+            console.note(f"raypatch: Ray {release} has {fix.name} upstream.")
+    diff = b"".join(pair_files.combined_diff(p) for _, p in sorted(pairs_by_path(fixes).items()))
+    console.data({"ray": {"version": release}, "diff": diff.decode(errors="surrogateescape")})
+    if not (console.quiet or console.as_json):
+        sys.stdout.buffer.write(diff)
+        sys.stdout.flush()
+    return 0

@@ -1,0 +1,111 @@
+"""`apply`, `status`, `revert` and `exec`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import time
+
+from raypatch import api
+from raypatch.cli import options
+from raypatch.cli.console import Console
+from raypatch.cli.options import Arguments, Parser
+from raypatch.cli.reports import show_result, show_status
+from raypatch.errors import RefusedError, UsageError
+from raypatch.install.processes import STARTED
+from raypatch.install.results import Result
+
+_STATUS_CODES = {"patched": 0, "unsupported": 3, "modified": 4}
+_NOT_RUNNABLE, _NOT_FOUND = 126, 127  # as in a shell
+
+
+def define_apply(parser: Parser) -> None:
+    options.add_check(parser)
+    _add_applying(parser)
+    parser.handled_by(
+        _apply, "raypatch apply", "raypatch apply --patches ./fixes --skip progress-bars"
+    )
+
+
+def define_status(parser: Parser) -> None:
+    parser.handled_by(_status, "raypatch status --json")
+
+
+def define_revert(parser: Parser) -> None:
+    options.add_check(parser)
+    options.add_force(parser)
+    parser.handled_by(_revert, "raypatch revert")
+
+
+def define_exec(parser: Parser) -> None:
+    parser.usage = "raypatch exec [OPTION ...] -- COMMAND ..."
+    parser.add_argument("command", nargs=argparse.REMAINDER, help="never runs if applying fails")
+    _add_applying(parser)
+    parser.set_defaults(check=False)
+    parser.handled_by(_exec, "raypatch exec -- ray start --head --block", reports=False)
+
+
+def _add_applying(parser: Parser) -> None:
+    options.add_force(parser)
+    options.add_engine(parser)
+    parser.add_argument(
+        "--ray-version", metavar="V", help="exit 3 unless this release is installed"
+    )
+    options.add_selection(parser)
+
+
+def _applied(arguments: Arguments) -> Result:
+    return api.apply(
+        **options.selection_keywords(arguments),
+        check=arguments.check,
+        force=arguments.force,
+        engine=arguments.engine,
+        ray_version=arguments.ray_version,
+        python=arguments.python,
+    )
+
+
+def _apply(arguments: Arguments, console: Console) -> int:
+    return _report(_applied(arguments), arguments, console)
+
+
+def _revert(arguments: Arguments, console: Console) -> int:
+    result = api.revert(check=arguments.check, force=arguments.force, python=arguments.python)
+    if result.status.hook:
+        console.warn(
+            "the import hook will apply the fixes again on the next `import ray`. "
+            "To stay stock, run `raypatch hook remove`."
+        )
+    return _report(result, arguments, console)
+
+
+def _report(result: Result, arguments: Arguments, console: Console) -> int:
+    console.data(result.to_json())
+    show_result(result, console, check=arguments.check)
+    return int(arguments.check and result.changed)
+
+
+def _status(arguments: Arguments, console: Console) -> int:
+    status = api.status(python=arguments.python)
+    console.data(status.to_json())
+    show_status(status, console)
+    return _STATUS_CODES.get(status.state, 1)
+
+
+def _exec(arguments: Arguments, console: Console) -> int:
+    import signal
+
+    command = arguments.command[arguments.command[:1] == ["--"] :]
+    if not command or not command[0]:
+        raise UsageError("There is no command to run.", "Try: raypatch exec -- ray start --head")
+    console.results = sys.stderr  # stdout is the command's
+    show_result(_applied(arguments), console, check=False)
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and that is inherited
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execvpe(command[0], command, {**os.environ, STARTED: repr(time.time())})
+    except OSError as error:
+        hint = "The fixes are applied. Check the command and PATH."
+        console.fail(RefusedError(f"Cannot run {command[0]}: {error.strerror}.", hint))
+        return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_RUNNABLE

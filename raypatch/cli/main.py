@@ -1,0 +1,102 @@
+"""The entry point: find the command, run it, and turn any error into a message and a code."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from typing import Sequence
+
+from raypatch import __version__
+from raypatch.cli.console import Console
+from raypatch.cli.options import Arguments, Parser, add_general
+from raypatch.errors import RaypatchError, RefusedError, refusals
+
+_NODE_COMMANDS = {
+    "apply": ("local", "make Ray stock plus exactly the selected fixes"),
+    "status": ("local", "hash Ray's files, and report what is there"),
+    "revert": ("local", "put Ray back to stock, byte for byte"),
+    "exec": ("local", "apply, then become a command such as `ray start`"),
+    "list": ("listing", "show the fixes, with their reasons and files"),
+    "diff": ("listing", "print the fixes as one unified diff"),
+}
+_DESK_COMMANDS = {
+    "hook": ("shipping", "restore the fixes on `import ray` after a reinstall"),
+    "bundle": ("shipping", "write one offline file that applies the fixes"),
+    "wheel": ("shipping", "write a Ray wheel with the fixes in it"),
+    "cluster": ("cluster", "status, apply or revert on every node of a running cluster"),
+    "edit": ("authoring", "begin or amend a fix, on copies of Ray's files"),
+    "commit": ("authoring", "save the edited copies as a fix"),
+    "import": ("authoring", "make a fix from a diff, such as a Ray pull request"),
+    "refresh": ("authoring", "rewrite .patch files and hashes after editing a .diff"),
+    "port": ("authoring", "move fixes to another release of Ray"),
+}
+_INTERNAL_COMMANDS = {"serve": ("serving", "")}
+_EPILOG = """\
+exit codes:
+  0 done   1 a check found a difference   2 usage   3 no Ray, or no fixes for it
+  4 a file was edited   5 a bad patch or set   6 the system refused
+
+`raypatch COMMAND --help` has each command's options and an example."""
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def main(argv: Sequence[str] | None = None, *, bundled: bool = False) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    console = Console(as_json="--json" in words)
+    try:
+        arguments = _parse(words, bundled)
+        console = Console(quiet=arguments.quiet, verbose=arguments.verbose, as_json=arguments.json)
+        with refusals():
+            return int(arguments.handler(arguments, console))
+    except KeyboardInterrupt:
+        console.note("raypatch: interrupted. Every file is whole; run it again to finish.")
+        return _INTERRUPTED
+    except Exception as error:
+        if isinstance(error.__cause__, BrokenPipeError):  # the reader has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _BROKEN_PIPE
+        if console.verbose:
+            sys.excepthook(type(error), error, error.__traceback__)
+        if isinstance(error, RaypatchError):
+            return console.fail(error)
+        hint = "This is a defect in raypatch. Run it again with -v, and report the traceback."
+        return console.fail(RefusedError(f"{type(error).__name__}: {error}", hint))
+
+
+def _parse(words: list[str], bundled: bool) -> Arguments:
+    """Only the chosen command's module is imported, and only its parser is built."""
+    listed = _NODE_COMMANDS if bundled else {**_NODE_COMMANDS, **_DESK_COMMANDS}
+    commands = {**listed, **_INTERNAL_COMMANDS} if bundled else listed
+    arguments = Arguments(python=None, json=False, quiet=False, verbose=False)
+    if words and words[0] in commands:
+        name, *rest = words
+    else:
+        top = _top_parser(listed)
+        top.parse_args(words, arguments)
+        if not arguments.words:
+            top.error("name a command, such as `raypatch apply`")
+        name, *rest = arguments.words
+        if name not in listed:
+            top.error(f"there is no command {name!r} here; there are {', '.join(listed)}")
+    module, summary = commands[name]
+    parser = Parser(prog=f"raypatch {name}", description=f"{summary[:1].upper()}{summary[1:]}.")
+    getattr(importlib.import_module(f"raypatch.cli.{module}"), f"define_{name}")(parser)
+    if name == "edit":  # its files may follow an option
+        return parser.parse_intermixed_args(rest, arguments)
+    return parser.parse_args(rest, arguments)
+
+
+def _top_parser(commands: dict[str, tuple[str, str]]) -> Parser:
+    listing = "".join(f"\n  {name:<9}{summary}" for name, (_, summary) in commands.items())
+    parser = Parser(
+        prog="raypatch",
+        usage="raypatch COMMAND [OPTION ...]",
+        description=f"Install source fixes into a pinned Ray.\n\ncommands:{listing}",
+        epilog=_EPILOG,
+    )
+    parser.add_argument("--version", action="version", version=f"raypatch {__version__}")
+    parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    add_general(parser)
+    return parser

@@ -1,0 +1,91 @@
+"""The parser, and the options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any, Callable, NoReturn
+
+from raypatch.cli.console import Console
+from raypatch.diffs.engines import ENGINES
+from raypatch.errors import UsageError
+from raypatch.fixes.selection import Selection, make_selection
+
+Arguments = argparse.Namespace
+Handler = Callable[[Arguments, Console], int]
+
+_SELECT = ("patches", "defaults", "no_builtin", "only", "skip", "with_")
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    def __init__(self, prog: str) -> None:
+        # With no width, argparse imports shutil to find one: a tenth of a run with nothing to do.
+        super().__init__(prog, max_help_position=26, width=96)
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(formatter_class=_Formatter, allow_abbrev=False, **settings)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message[0].upper()}{message[1:]}.", f"See `{self.prog} --help`.")
+
+    def handled_by(self, handler: Handler, *examples: str, reports: bool = True) -> None:
+        """Finish a command: its handler, its examples, and the options that all commands take."""
+        self.set_defaults(handler=handler)
+        self.epilog = "\n  ".join(["examples:" if len(examples) > 1 else "example:", *examples])
+        add_general(self, reports=reports)
+
+    def subcommand_adder(self) -> Callable[[str, str], Parser]:
+        commands = self.add_subparsers(metavar="ACTION", required=True)
+        return lambda name, summary: commands.add_parser(name, help=summary, description=summary)
+
+
+def add_general(parser: Parser, *, reports: bool = True) -> None:
+    """These have no defaults, so that they can stand before the command or after it."""
+    add = parser.add_argument_group("general", argument_default=argparse.SUPPRESS).add_argument
+    add("--python", metavar="PATH", help="act on the Ray of this interpreter or venv")
+    if reports:
+        add("--json", action="store_true", help="print one JSON object")
+    add("-q", "--quiet", action="store_true", help="print nothing unless it fails")
+    add("-v", "--verbose", action="store_true", help="say more, and show tracebacks")
+
+
+def add_selection(parser: Parser) -> None:
+    add = parser.add_argument_group("selection (names repeat, or take commas)").add_argument
+    several: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
+    folders = {**several, "metavar": "DIR"}
+    add("--patches", **folders, help="add the fixes in DIR; repeatable, or set RAYPATCH_PATCHES")
+    add("--defaults", action="store_true", help="the default fixes, whatever was applied before")
+    add("--no-builtin", action="store_true", help="leave out the built-in fixes")
+    add("--only", **several, help="just these fixes")
+    add("--skip", **several, help="leave these out")
+    add("--with", dest="with_", **several, help="add these optional fixes")
+
+
+def add_engine(parser: Parser) -> None:
+    parser.add_argument(
+        "--engine",
+        choices=ENGINES,
+        default="auto",
+        help="the system's patch, or the patch library (auto: the first that works)",
+    )
+
+
+def add_force(parser: Parser) -> None:
+    parser.add_argument(
+        "--force", action="store_true", help="replace a hand-edited file, after saving the edit"
+    )
+
+
+def add_check(parser: Parser) -> None:
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing, and exit 1 if anything would change"
+    )
+
+
+def selection_keywords(arguments: Arguments) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in _SELECT}
+
+
+def selection_of(arguments: Arguments) -> Selection:
+    return make_selection(**selection_keywords(arguments))

@@ -1,0 +1,89 @@
+"""A status or a result, as an operator reads it."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
+from raypatch.install.results import Result, Status
+
+_MOST_ITEMS = 12
+_MEANING = {
+    "stock": (YELLOW, "Stock: no fixes are applied. Run `raypatch apply`."),
+    "partial": (
+        YELLOW,
+        "Partial: a run was cut short, or a file or backup has changed since. "
+        "Finish with `raypatch apply` or `raypatch revert`.",
+    ),
+    "skypilot": (YELLOW, "Patched by SkyPilot. `raypatch apply` takes it over."),
+    "unsupported": (RED, "Unsupported: no built-in set fits it. See `raypatch port --help`."),
+    "modified": (RED, "Modified by hand. `raypatch apply --force` saves the edit and replaces it."),
+}
+
+
+def show_status(status: Status, console: Console) -> None:
+    _heading(status, console)
+    colour, meaning = _MEANING.get(status.state, (GREEN, f"Patched: {_contents(status)}."))
+    console.say(meaning, colour)
+    field(console, "fixes", status.fixes)
+    for file in status.files:
+        if console.verbose or status.state == "partial" or file.state not in ("stock", "patched"):
+            field(console, file.state, ["ray/" + file.path])
+    field(console, "hook", ["installed"] * status.hook)
+    _restarts(status, console)
+
+
+def show_result(result: Result, console: Console, *, check: bool) -> None:
+    for failure in result.engine_failures:
+        console.detail(f"raypatch: {failure}")
+    _heading(result.status, console)
+    console.say(_verdict(result, check), YELLOW if check and result.changed else GREEN)
+    field(console, "fixes", result.fixes)
+    if result.kept:
+        field(console, "kept", ["the selection given earlier; --defaults replaces it"])
+    field(console, "upstream", [f"{name} (this Ray has it already)" for name in result.upstream])
+    if check or console.verbose:
+        for path in result.changes:
+            field(console, "file", ["ray/" + path])
+    for path in result.saved:
+        field(console, "to save" if check else "saved", [f"the hand edit, as {path}"])
+    if result.changed and not check:
+        _restarts(result.status, console)
+
+
+def field(console: Console, name: str, values: Sequence[str]) -> None:
+    if values:
+        console.say(f"  {name:<9} {shortened(values, console)}")
+
+
+def shortened(values: Sequence[str], console: Console) -> str:
+    hidden = 0 if console.verbose else max(len(values) - _MOST_ITEMS, 0)
+    more = f" and {hidden:,} more (-v shows all)" if hidden else ""
+    return ", ".join(values[: len(values) - hidden]) + more
+
+
+def _heading(status: Status, console: Console) -> None:
+    console.say(f"Ray {status.ray.version} at {status.ray.path}")
+
+
+def _contents(status: Status) -> str:
+    return f"{count(len(status.fixes), 'fix')}, fingerprint {status.fingerprint}"
+
+
+def _verdict(result: Result, check: bool) -> str:
+    files = count(len(result.changes), "file")
+    if not result.changed:
+        now = f"patched: {_contents(result.status)}" if result.fixes else "stock"
+        return f"Already {now}. Nothing changed."
+    if check:
+        return f"Would change {files}." if result.changes else "Would update backups or records."
+    if not result.fixes:
+        return f"Back to stock. Restored {files}."
+    engine = f" with the {result.engine} engine" if result.engine else ""
+    return f"Patched: {_contents(result.status)}. Changed {files}{engine}."
+
+
+def _restarts(status: Status, console: Console) -> None:
+    if status.restart_needed:
+        pids = shortened([str(pid) for pid in status.restart_needed], console)
+        field(console, "restart", [f"these Ray processes still run the old code: {pids}"])

@@ -1,0 +1,114 @@
+"""`bundle`, `wheel` and `hook`."""
+
+from __future__ import annotations
+
+import shlex
+
+from raypatch.cli import options
+from raypatch.cli.console import GREEN, YELLOW, Console, count
+from raypatch.cli.options import Arguments, Parser
+from raypatch.cli.reports import field, show_result
+from raypatch.fixes.selection import select
+from raypatch.install.interpreter import find_interpreter
+from raypatch.install.locate import locate
+from raypatch.install.wheelfile import open_wheel
+from raypatch.reading import sha256
+from raypatch.ship.bundle import SIZE_GOAL, build_bundle
+from raypatch.ship.hook import Hook, install_hook, read_hook, remove_hook
+from raypatch.ship.output import whole_file
+from raypatch.ship.wheel import build_wheel
+
+
+def define_bundle(parser: Parser) -> None:
+    parser.add_argument("-o", "--output", metavar="FILE", required=True, help="the file to write")
+    options.add_selection(parser)
+    parser.handled_by(
+        _bundle, "raypatch bundle --patches ./fixes -o raypatch.pyz", "python raypatch.pyz apply"
+    )
+
+
+def define_wheel(parser: Parser) -> None:
+    parser.add_argument("wheel", metavar="RAY_WHEEL", help="as `pip download` saves it")
+    parser.add_argument("-o", "--output", metavar="DIR", required=True, help="where to write it")
+    options.add_engine(parser)
+    options.add_selection(parser)
+    parser.handled_by(_wheel, "raypatch wheel ray-2.9.3-*.whl -o dist")
+
+
+def define_hook(parser: Parser) -> None:
+    command = parser.subcommand_adder()
+    install = command("install", "apply the fixes now, and again after each reinstall of Ray")
+    install.add_argument(
+        "--strict", action="store_true", help="fail `import ray` if it cannot be patched"
+    )
+    options.add_selection(install)
+    install.handled_by(_install_hook, "raypatch hook install --strict")
+    remove = command("remove", "remove the hook, and leave Ray's files as they are")
+    remove.handled_by(_remove_hook, "raypatch hook remove")
+    status = command("status", "say whether the hook is installed; exit 1 if not")
+    status.handled_by(_hook_status, "raypatch hook status")
+    parser.epilog = "example:\n  raypatch hook install"
+
+
+def _bundle(arguments: Arguments, console: Console) -> int:
+    catalog = select(options.selection_of(arguments))
+    bundle = build_bundle(catalog)
+    with whole_file(arguments.output, 0o777) as stream:
+        stream.write(bundle)
+    names = sorted(catalog.versions)
+    facts = {"size": len(bundle), "sha256": sha256(bundle), "fixes": names}
+    console.data({"path": arguments.output, **facts})
+    size = f"{len(bundle) / 1024:,.0f} KiB"
+    console.say(f"Wrote {arguments.output}: {count(len(names), 'fix')}, {size}.", GREEN)
+    field(console, "fixes", names)
+    field(console, "on a node", [f"python {shlex.quote(arguments.output)} apply"])
+    if len(bundle) > SIZE_GOAL:
+        console.warn(f"at {size}, it may not fit a ConfigMap. `raypatch wheel` has no such limit.")
+    return 0
+
+
+def _wheel(arguments: Arguments, console: Console) -> int:
+    catalog = select(options.selection_of(arguments))
+    with open_wheel(arguments.wheel, find_interpreter(arguments.python)) as wheel:
+        built = build_wheel(wheel, catalog, arguments.output, arguments.engine)
+    console.data(built._asdict())
+    console.say(f"Wrote {built.path}", GREEN)
+    field(console, "fixes", built.fixes)
+    field(console, "upstream", built.upstream)
+    field(console, "pin", [built.pin])
+    return 0
+
+
+def _install_hook(arguments: Arguments, console: Console) -> int:
+    catalog = select(options.selection_of(arguments))
+    install = locate(find_interpreter(arguments.python))
+    hook, result = install_hook(install, catalog, strict=arguments.strict)
+    show_result(result, console, check=False)
+    _show_hook(hook, console)
+    return 0
+
+
+def _remove_hook(arguments: Arguments, console: Console) -> int:
+    site = remove_hook(find_interpreter(arguments.python))
+    console.data({"installed": False, "changed": bool(site)})
+    done = f"Removed the hook from {site}. Ray's files are as they were."
+    console.say(done if site else "The hook is not installed. Nothing changed.", GREEN)
+    return 0
+
+
+def _hook_status(arguments: Arguments, console: Console) -> int:
+    hook = read_hook(find_interpreter(arguments.python))
+    if hook is None:
+        console.data({"installed": False})
+        console.say("The hook is not installed.", YELLOW)
+        return 1
+    _show_hook(hook, console)
+    return 0
+
+
+def _show_hook(hook: Hook, console: Console) -> None:
+    console.data({"installed": True, **hook._asdict()})
+    console.say(f"The hook is installed in {hook.site}", GREEN)
+    field(console, "restores", hook.fixes)
+    field(console, "when", ["`import ray` finds Ray unpatched: after a reinstall, or a revert"])
+    field(console, "or else", ["the import fails (strict)" if hook.strict else "it warns"])

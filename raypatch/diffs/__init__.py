@@ -1,0 +1,1 @@
+"""Bytes in, bytes out: parse, fit, combine and render diffs, and the two engines."""

@@ -1,0 +1,32 @@
+"""Merge the edits that several fixes make to one stock file."""
+
+from __future__ import annotations
+
+from typing import Mapping, Sequence
+
+from raypatch.diffs.model import Edit, collide
+from raypatch.errors import PatchError
+
+
+def overlap_error(first: str, second: str, where: str) -> PatchError:
+    return PatchError(
+        f"The fixes {first} and {second} overlap {where}.",
+        f"Leave one out with --skip, or make one fix of both: raypatch edit {first} --patches DIR",
+    )
+
+
+def combine(edits_by_fix: Mapping[str, Sequence[Edit]], file: str) -> list[Edit]:
+    """All edits in order. Fixes whose changed lines overlap are refused."""
+    named = sorted(
+        ((edit, name) for name, edits in edits_by_fix.items() for edit in edits),
+        key=lambda item: (item[0].start, item[0].end),
+    )
+    for (first, first_name), (second, second_name) in zip(named, named[1:]):
+        if first_name != second_name and collide(first, second):
+            where = f"in {file}, at {_lines(first)} and {_lines(second)}"
+            raise overlap_error(first_name, second_name, where)
+    return [edit for edit, _ in named]
+
+
+def _lines(edit: Edit) -> str:
+    return f"lines {edit.start + 1}-{edit.end}" if len(edit.old) > 1 else f"line {edit.start + 1}"

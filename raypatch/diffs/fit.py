@@ -1,0 +1,118 @@
+"""Find where hunks belong in a file. Context must match whole: there is no fuzz.
+
+The one allowance is for a diff that an editor has saved: its lines may have lost their
+trailing spaces, and may have the other kind of line end.
+"""
+
+from __future__ import annotations
+
+from itertools import islice
+from typing import Callable, NamedTuple, Sequence
+
+from raypatch.diffs.model import Edit, Hunk, collide
+
+
+class Misfit(NamedTuple):
+    hunk: Hunk
+    reason: str
+
+
+class Placement(NamedTuple):
+    """Hunks that are in neither list were in the file already."""
+
+    edits: list[Edit]
+    misfits: list[Misfit]
+
+
+def fit_in_place(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> list[Edit] | None:
+    """The edits, if every hunk fits at the very line that it states."""
+    if not all(_matches(hunk.old, lines, hunk.start, _same_once_saved) for hunk in hunks):
+        return None
+    edits = [edit for hunk in hunks for edit in _edits_at(hunk, lines, hunk.start)]
+    return None if any(map(collide, edits, edits[1:])) else edits
+
+
+def place(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> Placement:
+    """Leave the hunks where they all fit as stated. Else move each to its one matching place."""
+    if all(_may_lie_at(hunk, lines, hunk.start) for hunk in hunks):
+        edits = fit_in_place(hunks, lines)
+        if edits is not None:
+            return Placement(edits, [])
+    index: dict[bytes, list[int]] = {}
+    for at, line in enumerate(lines):
+        index.setdefault(line.rstrip(), []).append(at)
+    found, misfits = [], []
+    for hunk in hunks:
+        starts = _search(hunk, lines, index)
+        if len(starts) == 1:
+            found += [(edit, hunk) for edit in _edits_at(hunk, lines, starts[0])]
+        elif starts:
+            first, second = (start + 1 for start in starts)
+            misfits.append(Misfit(hunk, f"matches both at line {first} and at line {second}"))
+        elif len(_search(hunk.reversed(), lines, index)) != 1:
+            misfits.append(Misfit(hunk, "does not match" if hunk.old else "has no context"))
+    placed: list[Edit] = []
+    for edit, hunk in sorted(found):
+        if placed and collide(placed[-1], edit):
+            misfits.append(Misfit(hunk, "overlaps another hunk"))
+        else:
+            placed.append(edit)
+    return Placement(placed, misfits)
+
+
+def _search(hunk: Hunk, lines: Sequence[bytes], index: dict[bytes, list[int]]) -> list[int]:
+    """The first two lines at which the hunk could start."""
+    old = hunk.old
+    if not old:
+        return [] if lines else [0]
+    offset, places = min(
+        ((offset, index.get(line.rstrip(), [])) for offset, line in enumerate(old)),
+        key=lambda candidate: len(candidate[1]),
+    )
+    starts = [at - offset for at in places if _may_lie_at(hunk, lines, at - offset)]
+    for same in (bytes.__eq__, _same_once_saved):
+        found = list(islice((at for at in starts if _matches(old, lines, at, same)), 2))
+        if found:
+            return found
+    return []
+
+
+def _may_lie_at(hunk: Hunk, lines: Sequence[bytes], start: int) -> bool:
+    """A hunk with context on one side only was made at an end of the file, and stays there."""
+    leading, trailing = hunk.lines[0].startswith(b" "), hunk.lines[-1].startswith(b" ")
+    if leading and not trailing:
+        return start + len(hunk.old) == len(lines)
+    if trailing and not leading:
+        return start == 0
+    return leading or not lines or bool(hunk.old)
+
+
+def _matches(
+    old: Sequence[bytes], lines: Sequence[bytes], start: int, same: Callable[[bytes, bytes], bool]
+) -> bool:
+    end = start + len(old)
+    return start >= 0 and end <= len(lines) and all(map(same, old, lines[start:end]))
+
+
+def _same_once_saved(stated: bytes, actual: bytes) -> bool:
+    if stated.endswith(b"\n") != actual.endswith(b"\n"):
+        return False
+    return stated.rstrip(b"\r\n") in (actual.rstrip(b"\r\n"), actual.rstrip())
+
+
+def _edits_at(hunk: Hunk, lines: Sequence[bytes], start: int) -> list[Edit]:
+    """The hunk's edits, with the file's own old lines and its kind of line end."""
+    stated = hunk.old
+    ending, wanted = _line_end(stated), _line_end(lines[start : start + len(stated)])
+    return [
+        Edit(
+            edit.start,
+            tuple(lines[edit.start : edit.end]),
+            tuple(line.replace(ending, wanted) for line in edit.new),
+        )
+        for edit in hunk._replace(start=start).edits()
+    ]
+
+
+def _line_end(lines: Sequence[bytes]) -> bytes:
+    return b"\r\n" if any(line.endswith(b"\r\n") for line in lines) else b"\n"

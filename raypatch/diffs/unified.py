@@ -1,0 +1,177 @@
+"""Parse unified diffs: plain, git's, and git's mails."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from typing import NamedTuple
+
+from raypatch.diffs.lines import Reader
+from raypatch.diffs.model import Hunk
+from raypatch.diffs.render import CONTEXT
+
+_HUNK = rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@"
+_GIT_HEADER = (
+    rb"(index|(?:old|new|new file|deleted file) mode|(?:dis)?similarity index"
+    rb"|(?:rename|copy) (?:from|to)|Binary files|GIT binary) (.*)"
+)
+_EPOCH = rb"\t(1970-01-01|1969-12-31) \d\d:\d\d:00"  # how `diff -N` says "absent", in any zone
+_BINARY = "it is a binary file"
+
+
+class FileDiff(NamedTuple):
+    """What a diff does to one file. A name is None on the side where the file is absent."""
+
+    old: str | None
+    new: str | None
+    at: int
+    hunks: tuple[Hunk, ...] = ()
+    move: str = ""
+    """"rename" or "copy" where git says so. Other diffs' two names mean one file."""
+    obstacle: str = ""
+    """Why no pair can express this change, if none can."""
+
+
+def parse_unified(data: bytes, source: str, *, recount: bool = False) -> list[FileDiff]:
+    """Each file's changes, in order.
+
+    `recount` is for a diff that was edited by hand: it ignores how many new lines each hunk
+    claims. The old lines are still counted, so a truncated hunk is still refused.
+    """
+    reader = Reader(data, source)
+    found = []
+    while reader.peek():
+        line = reader.peek()
+        if line.startswith(b"diff --git "):
+            found.append(_git_file(reader, recount))
+        elif _at_file_header(reader):
+            found.append(_plain_file(reader, recount))
+        elif re.match(rb"From [0-9a-f]{40,64} ", line):
+            _skip_commit_message(reader)
+        elif line.startswith((b"@@ -", b"@@@ -", b"diff --cc ")):
+            raise reader.error("this is a merge diff, or a hunk with no file header before it")
+        else:
+            found += _remark(reader)
+    if not found:
+        start = data[:512].lstrip().lower()
+        what = "a web page" if b"<html" in start or b"<!doctype" in start else "something else"
+        raise reader.error(f"expected a unified diff, but found {what if start else 'nothing'}", 1)
+    return found
+
+
+def _at_file_header(reader: Reader) -> bool:
+    return reader.peek().startswith(b"--- ") and reader.peek(1).startswith(b"+++ ")
+
+
+def _skip_commit_message(reader: Reader) -> None:
+    # A message may quote a diff, or start a line with "Only in".
+    while reader.peek() and not reader.peek().startswith(b"diff --git "):
+        if reader.take().rstrip() == b"---":
+            return
+
+
+def _remark(reader: Reader) -> list[FileDiff]:
+    """Text between files is skipped, unless it is `diff -r` naming a change that it left out."""
+    at = reader.number
+    line = reader.take().rstrip()
+    if line.startswith(b"Only in ") and b": " in line:
+        name = _name(line[len(b"Only in ") :].replace(b": ", b"/", 1))
+        return [FileDiff(name, name, at, obstacle="the diff lacks its content (use diff -ruN)")]
+    if line.startswith(b"Binary files ") and line.endswith(b" differ"):
+        name = _name(line[: -len(b" differ")].rpartition(b" and ")[2])
+        return [FileDiff(name, name, at, obstacle=_BINARY)]
+    if line.startswith((b"--- ", b"+++ ")) and b"/" in line and not reader.peek():
+        raise reader.error("the diff is cut off in a file header", at)
+    return []
+
+
+def _git_file(reader: Reader, recount: bool) -> FileDiff:
+    at = reader.number
+    both = reader.take()[len(b"diff --git ") :].rstrip()
+    headers = {}
+    while match := re.match(_GIT_HEADER, reader.peek()):
+        headers[match[1]] = match[2].rstrip()
+        reader.take()
+    # Without a rename the two names are equally long, whatever spaces they hold.
+    name = _name(both[len(both) // 2 + 1 :])
+    created, deleted = b"new file mode" in headers, b"deleted file mode" in headers
+    diff = FileDiff(None if created else name, None if deleted else name, at)
+    if _at_file_header(reader):
+        diff = _plain_file(reader, recount)._replace(at=at)
+    for move in (b"rename", b"copy"):
+        if move + b" from" in headers and move + b" to" in headers:
+            old, new = _name(headers[move + b" from"]), _name(headers[move + b" to"])
+            diff = diff._replace(old=old, new=new, move=move.decode())
+    if b"Binary files" in headers or b"GIT binary" in headers:
+        return diff._replace(obstacle=_BINARY)
+    if b"new mode" in headers or headers.get(b"new file mode", b"100644") != b"100644":
+        return diff._replace(obstacle="a fix cannot set a file's mode, or make a link")
+    empty_file = (created or deleted) and b"e69de29" in headers.get(b"index", b"e69de29")
+    pure_move = diff.move and headers.get(b"similarity index", b"100%") == b"100%"
+    if not (diff.hunks or empty_file or pure_move):
+        raise reader.error("the diff is cut off: this file has no hunks", at)
+    return diff
+
+
+def _plain_file(reader: Reader, recount: bool) -> FileDiff:
+    at = reader.number
+    old_line, new_line = reader.take(), reader.take()
+    hunks = []
+    while reader.peek().startswith(b"@@"):
+        hunks.append(_hunk(reader, new_line.endswith(b"\r\n"), recount))
+        reader.skip_blank_lines()
+    rest = reader.peek()
+    signature = rest.rstrip() == b"--"
+    if rest.startswith((b"+", b"-", b" ")) and not signature and not _at_file_header(reader):
+        raise reader.error("the hunk has more lines than its @@ header counts")
+    old = _side(old_line, has_lines=any(hunk.old or hunk.start for hunk in hunks))
+    new = _side(new_line, has_lines=any(hunk.reversed().old or hunk.start for hunk in hunks))
+    if not (old or new) or (old and new and not hunks):
+        raise reader.error("the diff is cut off: this file has no name or no hunks", at)
+    return FileDiff(old, new, at, tuple(hunks))
+
+
+def _hunk(reader: Reader, crlf: bool, recount: bool) -> Hunk:
+    at = reader.number
+    match = re.match(_HUNK, reader.take())
+    if not match:
+        raise reader.error("the @@ header is malformed", at)
+    old_left, new_left = int(match[2] or 1), int(match[3] or 1)
+    start = max(int(match[1]) - bool(old_left), 0)
+    lines = []
+    while old_left or (reader.peek().startswith(b"+") if recount else new_left):
+        line = reader.peek()
+        if line in (b"\n", b"\r\n"):  # blank context whose space was stripped
+            line = b" " + reader.take_content(crlf)
+        elif line.startswith((b" ", b"-", b"+")):
+            line = reader.take_content(crlf)
+        elif old_left <= CONTEXT and (recount or old_left == new_left):
+            # Editors drop blank lines at the end. If these were not blank, the hunk won't fit.
+            line = b" \n"
+        else:
+            raise reader.error("the hunk is cut short", at)
+        old_left -= not line.startswith(b"+")
+        new_left -= not line.startswith(b"-")
+        if old_left < 0 or (new_left < 0 and not recount):
+            raise reader.error("the hunk's lines do not agree with its @@ header", at)
+        lines.append(line)
+    hunk = Hunk(start, tuple(lines), at)
+    if not hunk.edits() and not recount:
+        raise reader.error("the hunk is cut short, or changes nothing", at)
+    return hunk
+
+
+def _side(header: bytes, *, has_lines: bool) -> str | None:
+    name = _name(header[4:].split(b"\t")[0].rstrip())
+    absent = name == "/dev/null" or (not has_lines and re.search(_EPOCH, header))
+    return None if absent else name
+
+
+def _name(text: bytes) -> str:
+    if len(text) > 1 and text.startswith(b'"') and text.endswith(b'"'):
+        text = re.sub(rb'\\([0-3][0-7]{2}|[tn"\\])', _unescape, text[1:-1])
+    return text.decode(errors="surrogateescape")
+
+
+def _unescape(match: re.Match[bytes]) -> bytes:
+    return codecs.decode(match[0], "unicode_escape").encode("latin-1")

@@ -1,0 +1,73 @@
+"""The one error family. Each member stands for one exit code."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager
+from typing import Any, Iterator, Mapping
+
+SCHEMA = 1
+"""The version of every JSON object that raypatch prints."""
+
+
+class RaypatchError(Exception):
+    """`message` says what happened and to which file; `hint` says what mends it."""
+
+    exit_code = 6
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+    def to_json(self) -> dict[str, object]:
+        return {"code": self.exit_code, "message": self.message, "hint": self.hint}
+
+
+class UsageError(RaypatchError):
+    """The request itself is wrong."""
+
+    exit_code = 2
+
+
+class UnsupportedError(RaypatchError):
+    """There is no Ray here, or there are no fixes for this Ray."""
+
+    exit_code = 3
+
+
+class ModifiedError(RaypatchError):
+    """A file of Ray's, a backup or the state file holds content that we do not know."""
+
+    exit_code = 4
+
+
+class PatchError(RaypatchError):
+    """A patch, set or wheel is malformed, stale, conflicting or past a limit."""
+
+    exit_code = 5
+
+
+class RefusedError(RaypatchError):
+    """The system refused: permission, disk, lock, engine, or a node out of reach."""
+
+    exit_code = 6
+
+
+def error_from_json(error: Mapping[str, Any]) -> RaypatchError:
+    kinds = {kind.exit_code: kind for kind in RaypatchError.__subclasses__()}
+    return kinds[error["code"]](error["message"], error["hint"])
+
+
+def describe(error: OSError) -> str:
+    path = error.filename2 or error.filename
+    reason = error.strerror or str(error)
+    return f"{path}: {reason}" if isinstance(path, str) else reason
+
+
+@contextmanager
+def refusals() -> Iterator[None]:
+    """Bring the operating system's errors into the family."""
+    try:
+        yield
+    except OSError as error:
+        raise RefusedError(describe(error), "Mend that, then run the command again.") from error

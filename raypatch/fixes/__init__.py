@@ -1,0 +1,1 @@
+"""Fixes and their pairs: the set format, the packed form, and selection."""

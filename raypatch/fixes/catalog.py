@@ -1,0 +1,104 @@
+"""Fixes by name, with all their versions: the built-in ones, overlaid with users' folders."""
+
+from __future__ import annotations
+
+import os
+from typing import Iterable, NamedTuple
+
+from raypatch.errors import UnsupportedError
+from raypatch.fixes.manifest import read_folder
+from raypatch.fixes.model import BUILTIN, PORTED, Fix, StockDigest, release_number
+from raypatch.fixes.packed import pack, unpack
+from raypatch.reading import dump_document, field, parse_document
+
+CARRIED = "carried.json"
+"""A bundle has this file in place of the built-in sets."""
+
+_FORMAT = 1
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+class Catalog(NamedTuple):
+    """Some fixes, each with one version for each release that it was made for."""
+
+    versions: dict[str, list[Fix]]
+    given: bool = False
+    """Someone asked for these, so they replace whatever a node has."""
+    pinned: bool = False
+    """These are not simply the defaults, so a later run with no selection keeps them."""
+
+    def overlaid(self, fixes: Iterable[Fix]) -> Catalog:
+        """A fix replaces the one of its name, unless it merely is that one, ported."""
+        versions = dict(self.versions)
+        for name, found in by_name(fixes).items():
+            extends = all(fix.origin == PORTED for fix in found)
+            versions[name] = [*versions.get(name, []), *found] if extends else found
+        return self._replace(versions=versions)
+
+    def is_optional(self, name: str) -> bool:
+        return any(fix.optional for fix in self.versions[name])
+
+    def nearest_first(self, name: str, release: str) -> list[Fix]:
+        target = release_number(release)
+        return sorted(
+            self.versions[name],
+            key=lambda fix: (abs(release_number(fix.release) - target), fix.release != release),
+        )
+
+    def serving(self, name: str, release: str, stock: StockDigest) -> Fix | None:
+        """The version whose stock hashes this Ray has, or else the word that it is upstream."""
+        versions = self.nearest_first(name, release)
+        for fix in versions:
+            if fix.pairs and fix.fits(stock):
+                return fix
+        for fix in versions:
+            if fix.upstream and release_number(fix.upstream) <= release_number(release):
+                return fix
+        return None
+
+    def for_ray(self, release: str, stock: StockDigest) -> list[Fix]:
+        """The serving version of every fix. A fix with none is an error, never a skip."""
+        found = {name: self.serving(name, release, stock) for name in sorted(self.versions)}
+        missing = [name for name, fix in found.items() if fix is None]
+        if missing:
+            raise UnsupportedError(
+                f"No pairs of {', '.join(missing)} fit the files of Ray {release}.",
+                "Move them to this Ray with `raypatch port --patches DIR`, "
+                "then add `--patches DIR` here.",
+            )
+        return [fix for fix in found.values() if fix]
+
+
+def by_name(fixes: Iterable[Fix]) -> dict[str, list[Fix]]:
+    versions: dict[str, list[Fix]] = {}
+    for fix in fixes:
+        versions.setdefault(fix.name, []).append(fix)
+    return versions
+
+
+def builtin() -> Catalog:
+    if not os.path.isdir(_PACKAGE):
+        return _carried()
+    folder = os.path.join(_PACKAGE, "patches")
+    if not os.path.isdir(folder):  # a checkout has it beside the package
+        folder = os.path.join(os.path.dirname(_PACKAGE), "patches")
+    return Catalog(by_name(read_folder(folder, BUILTIN)))
+
+
+def dump_carried(catalog: Catalog) -> bytes:
+    """`catalog`, whose fixes are loaded, as the default selection of a bundle."""
+    fixes = [
+        pack(fix._replace(optional=False))
+        for name in sorted(catalog.versions)
+        for fix in catalog.versions[name]
+    ]
+    flags = {"given": catalog.given, "pinned": catalog.pinned}
+    return dump_document({"format": _FORMAT, **flags, "fixes": fixes})
+
+
+def _carried() -> Catalog:
+    import pkgutil
+
+    document = parse_document(pkgutil.get_data("raypatch", CARRIED) or b"", _FORMAT)
+    fixes = map(unpack, field(document, "fixes", list))
+    return Catalog(by_name(fixes), field(document, "given", bool), field(document, "pinned", bool))

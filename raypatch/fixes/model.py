@@ -1,0 +1,145 @@
+"""A fix, its pairs, and what their names may be."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Callable, Iterable, NamedTuple, Optional
+
+from raypatch.reading import field
+
+MANIFEST = "manifest.json"
+BUILTIN, PORTED, USER = "builtin", "ported", "user"
+
+StockDigest = Callable[[str], Optional[str]]
+"""Gives the hash of a stock file of Ray's, or None if Ray has no such file."""
+
+_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
+_RELEASE = re.compile(r"(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?[\w.]*", re.ASCII)
+_DIGEST = re.compile(r"[0-9a-f]{64}")
+
+
+class PairFiles(NamedTuple):
+    """Where a pair lies, less the ending, and the hashes that the manifest has for it."""
+
+    stem: str
+    patch: str
+    diff: str
+
+
+class Pair(NamedTuple):
+    """One fix's change to one file. `stock` is None for a new file, `result` for a deleted one."""
+
+    path: str
+    """Under Ray's package folder, such as _private/worker.py."""
+    stock: str | None
+    result: str | None
+    files: PairFiles | None = None
+    diff: bytes = b""
+    """The unified diff. A pair from a set has none until it is loaded."""
+    patch: bytes | None = None
+    """The normal diff. A packed pair has none, since it follows from the unified one."""
+
+
+class Fix(NamedTuple):
+    """One release's version of a fix."""
+
+    name: str
+    release: str
+    reason: str
+    pairs: tuple[Pair, ...] = ()
+    link: str = ""
+    optional: bool = False
+    upstream: str = ""
+    """In place of pairs: the release from which Ray has this fix itself."""
+    origin: str = USER
+    """PORTED is a version that `port` made of a fix that lives elsewhere, such as a built-in."""
+
+    def fits(self, stock: StockDigest) -> bool:
+        """Whether a Ray has the very files that these pairs were made against."""
+        return all(stock(pair.path) == pair.stock for pair in self.pairs)
+
+
+def pairs_by_path(fixes: Iterable[Fix]) -> dict[str, dict[str, Pair]]:
+    """For each file, the pairs that change it, by the name of their fix."""
+    found: dict[str, dict[str, Pair]] = {}
+    for fix in fixes:
+        for pair in fix.pairs:
+            found.setdefault(pair.path, {})[fix.name] = pair
+    return found
+
+
+def is_release(text: str) -> bool:
+    return bool(_RELEASE.fullmatch(text))
+
+
+def release_number(release: str) -> int:
+    """One number, by which releases sort and can be near each other."""
+    match = _RELEASE.match(release)
+    major, minor, micro = map(int, match.groups("0")) if match else (0, 0, 0)
+    return (major * 10_000 + minor) * 10_000 + micro
+
+
+def check_name(name: str) -> str:
+    """Raises ValueError, as do the other checks here."""
+    if not _NAME.fullmatch(name) or name == MANIFEST:
+        raise ValueError(f"{name!r} cannot name a fix: use letters, digits, '-', '_' and '.'")
+    return name
+
+
+def check_line(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError(f"{text!r} is not one line of text")
+    return text
+
+
+def check_path(path: str) -> str:
+    parts = path.split("/")
+    if not {"", ".", ".."}.isdisjoint(parts) or "\\" in path or not path.isprintable():
+        raise ValueError(f"{path!r} is not a path inside Ray's package")
+    if "__pycache__" in parts or path.endswith((".pyc", ".orig")):
+        raise ValueError(f"{path!r} is bytecode or a backup, which no fix may change")
+    if len(path) > 1000 or len(parts[-1].encode()) > 200:
+        raise ValueError(f"the path {path[:40]!r}... is too long")
+    return path
+
+
+def check_digest(value: object) -> str | None:
+    if value is None or (isinstance(value, str) and _DIGEST.fullmatch(value)):
+        return value
+    raise ValueError(f"{str(value)[:80]!r} is not a SHA-256")
+
+
+def pair_from_json(entry: Any) -> Pair:
+    path = check_path(field(entry, "path", str))
+    stock, result = check_digest(entry.get("stock", "")), check_digest(entry.get("result", ""))
+    if stock == result:
+        raise ValueError(f"the pair for {path} changes nothing")
+    return Pair(path, stock, result)
+
+
+def pair_to_json(pair: Pair) -> dict[str, object]:
+    return {"path": pair.path, "stock": pair.stock, "result": pair.result}
+
+
+def fix_from_json(entry: Any, release: str, origin: str, pairs: Iterable[Pair]) -> Fix:
+    """The members that a manifest and the packed form have in common."""
+    fix = Fix(
+        name=check_name(field(entry, "name", str)),
+        release=release,
+        reason=check_line(field(entry, "reason", str)),
+        pairs=tuple(pairs),
+        link=check_line(field(entry, "link", str, "")),
+        optional=field(entry, "optional", bool, False),
+        upstream=field(entry, "upstream", str, ""),
+        origin=origin,
+    )
+    if is_release(fix.upstream) == bool(fix.pairs):
+        raise ValueError(f'{fix.name} needs either pairs or an "upstream" release')
+    if len({pair.path for pair in fix.pairs}) < len(fix.pairs):
+        raise ValueError(f"{fix.name} has two pairs for one file")
+    return fix
+
+
+def fix_to_json(fix: Fix) -> dict[str, object]:
+    extras = {"link": fix.link, "optional": fix.optional, "upstream": fix.upstream}
+    return {"name": fix.name, "reason": fix.reason, **{k: v for k, v in extras.items() if v}}

@@ -1,0 +1,120 @@
+"""Decide what must change for Ray to be stock plus exactly the selected fixes.
+
+Nothing here writes, or starts a program. An install and a wheel get the same plan.
+"""
+
+from __future__ import annotations
+
+from typing import Iterable, Mapping, NamedTuple
+
+from raypatch.errors import ModifiedError
+from raypatch.fixes import pairs as pair_files
+from raypatch.fixes.catalog import Catalog, builtin
+from raypatch.fixes.model import Fix, Pair, pairs_by_path
+from raypatch.install.state import State
+from raypatch.install.survey import MODIFIED, Seen, Survey
+
+
+class Target(NamedTuple):
+    seen: Seen
+    pairs: Mapping[str, Pair]
+    """By the name of their fix. With none, the file goes back to stock."""
+    in_place: bool
+    """The file is known to hold what it should."""
+
+    @property
+    def backup(self) -> str | None:
+        """The hash that its backup should have."""
+        return self.seen.stock if self.pairs else None
+
+
+class Plan(NamedTuple):
+    fixes: tuple[Fix, ...]
+    upstream: tuple[str, ...]
+    kept: bool
+    pinned: bool
+    targets: tuple[Target, ...]
+    settled: bool
+    """There is nothing to write."""
+
+
+def make_plan(survey: Survey, catalog: Catalog, *, force: bool = False) -> Plan:
+    state = survey.state
+    kept = bool(state.fixes) and state.pinned and not catalog.given
+    serving = state.fixes if kept else catalog.for_ray(survey.release, survey.stock_digest)
+    fixes = tuple(pair_files.load([fix for fix in serving if fix.pairs], survey.stock))
+    upstream = tuple(fix.name for fix in serving if not fix.pairs)
+    wanted, applied = pairs_by_path(fixes), pairs_by_path(state.fixes)
+    files = survey.files(wanted if wanted or state.files else watched_paths(survey))
+    for seen in files:
+        _check_replaceable(survey, seen, force)
+    targets = tuple(
+        _target(seen, wanted.get(seen.path, {}), applied.get(seen.path, {}), state)
+        for seen in files
+    )
+    pinned = state.pinned if kept else catalog.pinned
+    settled = (
+        _identity(fixes) == _identity(state.fixes)
+        and (pinned or not state.pinned)
+        and all(target.in_place for target in targets)
+        and is_in_order(survey, [target.seen for target in targets])
+    )
+    return Plan(fixes, upstream, kept, pinned, targets, settled)
+
+
+def watched_paths(survey: Survey) -> list[str]:
+    """Where to look for edits in a Ray that we have not patched: the default fixes' files."""
+    catalog = builtin()
+    names = [name for name in catalog.versions if not catalog.is_optional(name)]
+    paths = pairs_by_path(catalog.nearest_first(name, survey.release)[0] for name in names)
+    return [path for path in paths if survey.stock_digest(path)]
+
+
+def is_in_order(survey: Survey, files: Iterable[Seen]) -> bool:
+    """Whether the state is final, and RECORD and the backups are just as it says."""
+    state, record = survey.state, survey.record
+    if state.pending or (survey.state_name in record) != bool(state.files):
+        return False
+    for seen in files:
+        known = state.files.get(seen.path)
+        if known is None:
+            if _has_stray_backup(seen):
+                return False
+        elif not (
+            seen.backup == seen.stock == record.digest(survey.backup_name(seen.path))
+            and record.digest("ray/" + seen.path) == known.result
+        ):
+            return False
+    return True
+
+
+def _has_stray_backup(seen: Seen) -> bool:
+    return seen.backup is not None and seen.backup == seen.stock
+
+
+def _check_replaceable(survey: Survey, seen: Seen, force: bool) -> None:
+    if seen.stock_is_lost:
+        raise survey.lost(seen)
+    if seen.state == MODIFIED and not force:
+        what = "is missing" if seen.content is None else "was edited by hand"
+        raise ModifiedError(
+            f"ray/{seen.path} {what}: it is neither stock nor what raypatch wrote.",
+            "Add --force to replace it. Any edit is saved first.",
+        )
+
+
+def _target(
+    seen: Seen, pairs: Mapping[str, Pair], applied: Mapping[str, Pair], state: State
+) -> Target:
+    results = sorted(str(pair.result) for pair in pairs.values())
+    if len(pairs) <= 1:
+        in_place = seen.digest == next((pair.result for pair in pairs.values()), seen.stock)
+    else:
+        # Only rendering tells the hash of a combination, unless it is the one that we made last.
+        as_before = results == sorted(str(pair.result) for pair in applied.values())
+        in_place = as_before and seen.digest == state.files[seen.path].result
+    return Target(seen, pairs, in_place)
+
+
+def _identity(fixes: Iterable[Fix]) -> set[tuple[str, str, str | None]]:
+    return {(fix.name, pair.path, pair.result) for fix in fixes for pair in fix.pairs}

@@ -1,0 +1,85 @@
+"""Ray's RECORD, edited line by line so that a revert restores its very bytes."""
+
+from __future__ import annotations
+
+import binascii
+import csv
+from typing import Container, Iterable, Mapping, NamedTuple
+
+_TO_URLSAFE = bytes.maketrans(b"+/", b"-_")
+_FROM_URLSAFE = bytes.maketrans(b"-_", b"+/")
+_SHA256 = "sha256="
+
+
+class Row(NamedTuple):
+    line: int
+    tail: str
+    """What follows the name: the hash, a comma, the size."""
+
+
+def row_tail(digest: str, size: int) -> str:
+    encoded = binascii.b2a_base64(bytes.fromhex(digest)).translate(_TO_URLSAFE).rstrip(b"=\n")
+    return f"{_SHA256}{encoded.decode()},{size}"
+
+
+class Record:
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._lines = data.decode(errors="surrogateescape").split("\n")
+        self._index = {
+            _unquoted(line) if line[0] == '"' else line.partition(",")[0]: at
+            for at, line in enumerate(self._lines)
+            if "," in line
+        }
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._index
+
+    def names(self) -> Iterable[str]:
+        return self._index
+
+    def row(self, name: str) -> Row:
+        at = self._index[name]
+        return Row(at, ",".join(self._lines[at].rstrip("\r").rsplit(",", 2)[1:]))
+
+    def digest(self, name: str) -> str | None:
+        """The SHA-256 that a file should have, or None if it is not listed with one."""
+        stated = self.row(name).tail.partition(",")[0] if name in self else ""
+        if not stated.startswith(_SHA256):
+            return None
+        try:
+            encoded = stated[len(_SHA256) :].encode().translate(_FROM_URLSAFE)
+            return binascii.a2b_base64(encoded + b"==").hex()
+        except ValueError:
+            return None
+
+    def edited(self, put: Mapping[str, Row], drop: Container[str] = ()) -> Record:
+        """Rows to `put` replace their namesakes, or else go in at their line.
+
+        A line past the end means "before the last row", which is RECORD's own by custom.
+        """
+        ending = "\r" if self._lines[0].endswith("\r") else ""
+        lines: list[str | None] = list(self._lines)
+        for name, at in self._index.items():
+            if name in put:
+                head = self._lines[at].rsplit(",", 2)[0]
+                lines[at] = f"{head},{put[name].tail}" + "\r" * self._lines[at].endswith("\r")
+            elif name in drop:
+                lines[at] = None
+        kept = [line for line in lines if line is not None]
+        for line, name in sorted((row.line, name) for name, row in put.items() if name not in self):
+            end = len(kept) - 1
+            at = line if line <= end else max(end - (kept[end] == ""), 0)
+            kept.insert(at, f"{quoted(name)},{put[name].tail}{ending}")
+        return Record("\n".join(kept).encode(errors="surrogateescape"))
+
+
+def quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""')) if '"' in name or "," in name else name
+
+
+def _unquoted(line: str) -> str:
+    try:
+        return next(csv.reader([line]))[0]
+    except csv.Error:
+        return line

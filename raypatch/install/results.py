@@ -1,0 +1,61 @@
+"""What `status`, `apply` and `revert` return."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from raypatch.errors import SCHEMA
+
+
+class Ray(NamedTuple):
+    version: str
+    path: str
+
+
+class FileStatus(NamedTuple):
+    path: str
+    """Under `Ray.path`."""
+    state: str
+    """stock, patched, outdated (by a change that was cut short), skypilot or modified."""
+
+
+class Status(NamedTuple):
+    state: str
+    """patched, stock, partial, skypilot, unsupported or modified."""
+    ray: Ray
+    fingerprint: str | None
+    """Set when `state` is patched."""
+    fixes: tuple[str, ...]
+    files: tuple[FileStatus, ...]
+    restart_needed: tuple[int, ...]
+    hook: bool
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "schema": SCHEMA,
+            **self._asdict(),
+            "ray": self.ray._asdict(),
+            "files": [file._asdict() for file in self.files],
+        }
+
+
+class Result(NamedTuple):
+    """With `check`, this is what would happen, and `status` is what is there now."""
+
+    changed: bool
+    status: Status
+    fixes: tuple[str, ...]
+    changes: tuple[str, ...]
+    """The paths under `Ray.path` whose content changed."""
+    upstream: tuple[str, ...]
+    """Selected fixes that this release of Ray has itself."""
+    kept: bool
+    """No selection was given, so the one that the node was given earlier was kept."""
+    saved: tuple[str, ...]
+    """Where `force` put hand edits."""
+    engine: str | None
+    engine_failures: tuple[str, ...]
+
+    def to_json(self) -> dict[str, object]:
+        own = {key: value for key, value in self._asdict().items() if key != "status"}
+        return {**self.status.to_json(), **own}

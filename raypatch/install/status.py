@@ -1,0 +1,66 @@
+"""Say what an install holds, whichever selection put it there."""
+
+from __future__ import annotations
+
+import os
+from typing import Sequence
+
+from raypatch.fixes.catalog import builtin
+from raypatch.install.locate import Install
+from raypatch.install.lock import lock_file, locked
+from raypatch.install.plan import is_in_order, watched_paths
+from raypatch.install.processes import older_processes
+from raypatch.install.results import FileStatus, Ray, Status
+from raypatch.install.survey import MODIFIED, PATCHED, SKYPILOT, STOCK, Seen, Survey
+
+PARTIAL, UNSUPPORTED = "partial", "unsupported"
+
+
+def read_status(install: Install) -> Status:
+    with locked(lock_file(install), exclusive=False):
+        return status_of(install, Survey(install))
+
+
+def status_of(install: Install, survey: Survey) -> Status:
+    files = survey.files(() if survey.state.files else watched_paths(survey))
+    state = _summary(survey, files)
+    package = install.path("ray")
+    return Status(
+        state=state,
+        ray=Ray(survey.release, package),
+        fingerprint=survey.state.fingerprint if state == PATCHED else None,
+        fixes=() if state in (STOCK, UNSUPPORTED) else tuple(f.name for f in survey.state.fixes),
+        files=tuple(FileStatus(seen.path, seen.state) for seen in files),
+        restart_needed=older_processes(package, _last_change(install, survey)),
+        hook=install.hooked,
+    )
+
+
+def _summary(survey: Survey, files: Sequence[Seen]) -> str:
+    states = {seen.state for seen in files}
+    # A state file that RECORD does not list is left over from before Ray was reinstalled.
+    ours = survey.state_name in survey.record
+    if not ours and not _is_served(survey) and states.isdisjoint((PATCHED, SKYPILOT)):
+        return UNSUPPORTED
+    if MODIFIED in states:
+        return MODIFIED
+    if SKYPILOT in states:
+        return SKYPILOT
+    if states <= {STOCK} and not ours:
+        return STOCK
+    complete = all(survey.file(path).state == PATCHED for path in survey.state.files)
+    return PATCHED if complete and is_in_order(survey, files) else PARTIAL
+
+
+def _is_served(survey: Survey) -> bool:
+    catalog = builtin()
+    return all(
+        catalog.is_optional(name) or catalog.serving(name, survey.release, survey.stock_digest)
+        for name in catalog.versions
+    )
+
+
+def _last_change(install: Install, survey: Survey) -> float:
+    if survey.state.files:
+        return os.stat(install.path(survey.state_name)).st_ctime  # the moment of its rename
+    return os.stat(install.path(survey.record_name)).st_mtime

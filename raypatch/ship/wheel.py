@@ -1,0 +1,115 @@
+"""`wheel`: a Ray wheel with the fixes in it, just as `apply` would leave an install."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import BinaryIO, NamedTuple
+
+from raypatch.diffs.engines import Renderer, check_engine
+from raypatch.errors import UsageError
+from raypatch.fixes.catalog import Catalog
+from raypatch.install.contents import render_plan
+from raypatch.install.ledger import draw_up
+from raypatch.install.plan import make_plan
+from raypatch.install.record import Record, quoted, row_tail
+from raypatch.install.staging import scratch_folder
+from raypatch.install.survey import Survey
+from raypatch.install.wheelfile import WheelFile, damaged
+from raypatch.reading import sha256
+from raypatch.ship.archive import ArchiveWriter
+from raypatch.ship.output import whole_file
+
+
+class Built(NamedTuple):
+    path: str
+    pin: str
+    fingerprint: str
+    fixes: tuple[str, ...]
+    upstream: tuple[str, ...]
+
+
+def build_wheel(wheel: WheelFile, catalog: Catalog, folder: str, engine: str) -> Built:
+    check_engine(engine)
+    # The tags come from the file name, as they do for installers: Ray's WHEEL file has others.
+    named = re.fullmatch(r"ray-[^-]+((?:-[^-]+){3,4}\.whl)", os.path.basename(wheel.path))
+    if not named:
+        raise UsageError(
+            f"{wheel.path} has lost its platform tags.",
+            "Give it back its name, such as ray-2.9.3-cp311-cp311-manylinux2014_x86_64.whl.",
+        )
+    survey = Survey(wheel)
+    wheel.verify(survey.record)
+    plan = make_plan(survey, catalog)
+    if not plan.fixes:
+        raise UsageError("No selected fix changes this Ray.", "Use the wheel as it is.")
+    with scratch_folder() as scratch:
+        contents = render_plan(plan, Renderer(engine, scratch), wheel.interpreter)
+    ledger = draw_up(survey, plan, contents, {})
+    old = wheel.info[len("ray-") : -len(".dist-info")]
+    version = _local_version(old, ledger.state.fingerprint)
+    files = {
+        **{"ray/" + path: content for path, content in contents.items()},
+        **{survey.backup_name(path): content for path, content in ledger.backups.items()},
+        survey.state_name: ledger.state_bytes,
+        f"{wheel.info}/METADATA": _metadata(wheel, version),
+    }
+    path = os.path.join(folder, f"ray-{version}{named[1]}")
+    with whole_file(path) as stream:
+        _write(stream, wheel, survey.record, files, (old, version))
+    names = tuple(fix.name for fix in plan.fixes)
+    return Built(path, f"ray=={version}", ledger.state.fingerprint, names, plan.upstream)
+
+
+def _local_version(version: str, fingerprint: str) -> str:
+    """The h keeps an all-digit fingerprint from being read as a number, and losing its zeros."""
+    base = re.sub(r"[+.]raypatch\.h[0-9a-f]+$", "", version)
+    return f"{base}{'.' if '+' in base else '+'}raypatch.h{fingerprint}"
+
+
+def _metadata(wheel: WheelFile, version: str) -> bytes:
+    data = wheel.read(f"{wheel.info}/METADATA") or b""
+    data, count = re.subn(rb"(?m)^Version:[^\r\n]*", f"Version: {version}".encode(), data, count=1)
+    if not count:
+        raise damaged(wheel.path, "its METADATA has no version")
+    return data
+
+
+def _write(
+    stream: BinaryIO,
+    wheel: WheelFile,
+    record: Record,
+    files: dict[str, bytes | None],
+    versions: tuple[str, str],
+) -> None:
+    """`files` replace, add or with None remove members, by their installed names."""
+    members = wheel.members
+    library = members["ray/__init__.py"].filename[: -len("ray/__init__.py")]
+    record_name = f"{wheel.info}/RECORD"
+
+    def renamed(name: str) -> str:
+        if name in members:
+            name = members[name].filename
+        elif name.startswith("ray/"):
+            name = library + name
+        pattern = rf"^ray-{re.escape(versions[0])}\.(?=(data|dist-info)/)"
+        return re.sub(pattern, f"ray-{versions[1]}.", name)
+
+    # A signature of the old RECORD would be false now. The .dist-info goes last, by custom.
+    names = [name for name in {**members, **files} if not name.startswith(record_name)]
+    names.sort(key=lambda name: name.startswith(wheel.info))
+    writer = ArchiveWriter(stream)
+    rows = []
+    with open(wheel.path, "rb") as source:
+        for name in names:
+            data = files.get(name)
+            if data is not None:
+                original = members.get(re.sub(r"-v[^/]*\.orig$", "", name), members[record_name])
+                writer.add(renamed(name), data, original)
+                rows.append(f"{quoted(renamed(name))},{row_tail(sha256(data), len(data))}\n")
+            elif name not in files and not members[name].is_dir():
+                writer.copy(renamed(name), members[name], source)
+                rows.append(f"{quoted(renamed(name))},{record.row(name).tail}\n")
+    rows.append(f"{renamed(record_name)},,\n")
+    writer.add(renamed(record_name), "".join(rows).encode(), members[record_name])
+    writer.finish()
