@@ -10,7 +10,7 @@ from raypatch.author.store import known_fixes, save
 from raypatch.errors import PatchError
 from raypatch.fixes import pairs as pair_files
 from raypatch.fixes.catalog import Catalog
-from raypatch.fixes.model import BUILTIN, PORTED, USER, Fix
+from raypatch.fixes.model import BUILTIN, PORTED, USER, Fix, pairs_by_path
 from raypatch.install.survey import Survey
 
 UNCHANGED, MOVED, UPSTREAM, CONFLICT = "unchanged", "moved", "already upstream", "conflict"
@@ -77,14 +77,19 @@ def _port_fix(catalog: Catalog, name: str, survey: Survey) -> Ported:
         (fix,) = pair_files.load([serving], survey.stock)
         return Ported(UNCHANGED if fix.pairs else UPSTREAM, serving, fix)
     versions = catalog.nearest_first(name, survey.release)
-    failures = []
-    for version in (version for version in versions if version.pairs):
-        result = _finish(attempt(version, survey), survey)
-        if result.fix:
-            return result
-        failures.append(result)
+    results = []
+    for version in _whole_versions([fix for fix in versions if fix.pairs], survey):
+        results.append(_finish(attempt(version, survey), survey))
+        if results[-1].fix:
+            return results[-1]
     nothing = Ported(CONFLICT, versions[0], problem="No release has pairs for it to start from.")
-    return failures[0] if failures else nothing
+    return results[0] if results else nothing
+
+
+def _whole_versions(versions: list[Fix], survey: Survey) -> list[Fix]:
+    """A version from before the fix grew to another file would port cleanly, and be half a fix."""
+    needed = {path for path in pairs_by_path(versions[:1]) if survey.stock_digest(path)}
+    return [fix for fix in versions if needed <= pairs_by_path([fix]).keys()]
 
 
 def _finish(tried: Attempt, survey: Survey) -> Ported:
