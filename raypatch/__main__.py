@@ -1,5 +1,3 @@
-import sys
+from raypatch.cli.main import run
 
-from raypatch.cli.main import main
-
-sys.exit(main())
+run()

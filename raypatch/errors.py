@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Iterator, Mapping
+
+from raypatch.hints import Any
 
 SCHEMA = 1
 """The version of every JSON object that raypatch prints."""
@@ -56,6 +58,13 @@ class RefusedError(RaypatchError):
 def error_from_json(error: Mapping[str, Any]) -> RaypatchError:
     kinds = {kind.exit_code: kind for kind in RaypatchError.__subclasses__()}
     return kinds[error["code"]](error["message"], error["hint"])
+
+
+def shell_word(text: str) -> str:
+    """For the commands in hints, which people paste."""
+    import shlex
+
+    return shlex.quote(text)
 
 
 def describe(error: OSError) -> str:

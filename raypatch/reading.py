@@ -8,15 +8,18 @@ import hashlib
 import json
 import os
 import stat
-from typing import Any, BinaryIO, TypeVar
 
 from raypatch.errors import PatchError
+from raypatch.hints import TYPE_CHECKING, Any, BinaryIO
 
 MIB = 1024 * 1024
 INPUT_LIMIT = 16 * MIB
 """The largest patch file or manifest."""
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    T = TypeVar("T")
 
 
 def digest(data: bytes | None) -> str | None:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from raypatch.diffs.compare import compare
 from raypatch.diffs.engines import engines_at_hand
 from raypatch.diffs.model import splice, split_lines
 from raypatch.errors import PatchError
 from raypatch.fixes.model import Fix, Pair, check_path, pairs_by_path
-from raypatch.fixes.pairs import combined_edits, render_pair, with_texts
-from raypatch.install.contents import Contents, check_compiles
+from raypatch.fixes.pairs import combined_edits, render_pairs, with_texts
+from raypatch.install.contents import check_compiles
+from raypatch.install.plan import Contents
 from raypatch.install.staging import scratch_folder
 from raypatch.install.survey import Survey
 from raypatch.reading import INPUT_LIMIT, digest, too_large
@@ -33,8 +34,7 @@ def prove(pairs: Sequence[Pair], survey: Survey) -> None:
     """Render the pairs under each engine that works here."""
     with scratch_folder() as scratch:
         for renderer in engines_at_hand(scratch):
-            for pair in pairs:
-                render_pair(pair, survey.stock(pair.path), renderer)
+            render_pairs(pairs, survey.stock, renderer)
 
 
 def check_combines(fix: Fix, others: Iterable[Fix], survey: Survey) -> None:

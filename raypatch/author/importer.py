@@ -6,7 +6,7 @@ import email.parser
 import email.policy
 import os
 import re
-from typing import NamedTuple, Sequence
+from collections.abc import Sequence
 
 from raypatch.author.build import build_fix
 from raypatch.author.moving import Conflict, Moved, move_hunks
@@ -15,6 +15,7 @@ from raypatch.author.store import Saved, known_fixes, save_fix
 from raypatch.diffs.unified import FileDiff, parse_unified
 from raypatch.errors import PatchError, UsageError
 from raypatch.fixes.model import USER, Fix
+from raypatch.hints import NamedTuple
 from raypatch.install.survey import Survey
 from raypatch.reading import as_utf8
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import NamedTuple, Sequence
+from collections.abc import Sequence
 
 from raypatch.diffs.fit import Misfit, place
 from raypatch.diffs.model import Hunk, splice, split_lines
+from raypatch.hints import NamedTuple
 
 _MARGIN = 2
 

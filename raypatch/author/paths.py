@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Callable, Iterable
+from collections.abc import Callable, Iterable
 
 from raypatch.diffs.unified import FileDiff
 from raypatch.fixes.model import check_path

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from raypatch.author.build import build_fix, check_combines
 from raypatch.author.moving import Conflict, move_hunks
 from raypatch.author.store import known_fixes, save
 from raypatch.errors import PatchError
-from raypatch.fixes import pairs as pair_files
 from raypatch.fixes.catalog import Catalog
+from raypatch.fixes.loading import load
 from raypatch.fixes.model import BUILTIN, PORTED, USER, Fix, pairs_by_path
+from raypatch.fixes.pairs import hunks_of
+from raypatch.hints import NamedTuple
 from raypatch.install.survey import Survey
 
 UNCHANGED, MOVED, UPSTREAM, CONFLICT = "unchanged", "moved", "already upstream", "conflict"
@@ -57,13 +57,13 @@ def port(catalog: Catalog, folder: str, survey: Survey) -> list[Ported]:
 
 def attempt(version: Fix, survey: Survey) -> Attempt:
     stock = survey.stock if version.fits(survey.stock_digest) else None
-    (source,) = pair_files.load([version], stock)
+    (source,) = load([version], stock)
     contents, conflicts = {}, []
     for pair in source.pairs:
         contents[pair.path], found = move_hunks(
             pair.path,
             survey.stock(pair.path),
-            pair_files.hunks_of(pair),
+            hunks_of(pair),
             creates=pair.stock is None,
             deletes=pair.result is None,
         )
@@ -74,7 +74,7 @@ def attempt(version: Fix, survey: Survey) -> Attempt:
 def _port_fix(catalog: Catalog, name: str, survey: Survey) -> Ported:
     serving = catalog.serving(name, survey.release, survey.stock_digest)
     if serving:
-        (fix,) = pair_files.load([serving], survey.stock)
+        (fix,) = load([serving], survey.stock)
         return Ported(UNCHANGED if fix.pairs else UPSTREAM, serving, fix)
     versions = catalog.nearest_first(name, survey.release)
     results = []

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Callable
+from collections.abc import Callable
 
 from raypatch.author.build import build_fix
 from raypatch.author.moving import move_hunks
 from raypatch.author.store import save
 from raypatch.errors import PatchError, UnsupportedError
-from raypatch.fixes import pairs as pair_files
+from raypatch.fixes.loading import load, read_pair_file
 from raypatch.fixes.model import Fix, Pair
+from raypatch.fixes.pairs import hunks_of
 from raypatch.fixes.selection import read_user_folder
 from raypatch.install.survey import Survey
-from raypatch.reading import read_file
 
 
 def refresh(folder: str, survey: Callable[[], Survey], *, check: bool) -> list[str]:
@@ -30,7 +30,7 @@ def refresh(folder: str, survey: Callable[[], Survey], *, check: bool) -> list[s
 
 def _is_in_step(fix: Fix, pair: Pair) -> bool:
     try:
-        pair_files.load([fix._replace(pairs=(pair,))], None)
+        load([fix._replace(pairs=(pair,))], None)
     except PatchError:
         return False
     return True
@@ -48,16 +48,14 @@ def _refreshed(fix: Fix, stale: list[Pair], survey: Survey) -> Fix:
 
 
 def _content(fix: Fix, pair: Pair, survey: Survey) -> bytes | None:
-    source = pair_files.source_of(pair, "diff")
+    source = pair.source("diff")
     if survey.stock_digest(pair.path) != pair.stock:
         raise UnsupportedError(
             f"{source} is for Ray {fix.release}, and Ray {survey.release} has another file.",
             f"Name a Ray {fix.release} with --python or --wheel.",
         )
-    diff = read_file(source)
-    if diff is None:
-        raise PatchError(f"{source} is missing.", "Restore it from version control.")
-    hunks = pair_files.hunks_of(pair._replace(diff=diff), recount=True)
+    diff = read_pair_file(pair, "diff")
+    hunks = hunks_of(pair._replace(diff=diff), recount=True)
     content, conflicts = move_hunks(
         pair.path,
         survey.stock(pair.path),

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from raypatch.author.build import check_combines
 from raypatch.errors import PatchError, UsageError
-from raypatch.fixes import pairs as pair_files
 from raypatch.fixes.catalog import Catalog
+from raypatch.fixes.loading import load
 from raypatch.fixes.manifest import dump_manifest, pair_stem, read_set
 from raypatch.fixes.model import MANIFEST, Fix, PairFiles, check_line, check_name, pairs_by_path
 from raypatch.fixes.selection import Selection, available
+from raypatch.hints import NamedTuple
 from raypatch.install import staging
 from raypatch.install.lock import locked
 from raypatch.install.survey import Survey
@@ -54,7 +55,7 @@ def save_fix(folder: str, fix: Fix, survey: Survey) -> Saved:
     sharing = [other for other in serving if other and paths & pairs_by_path([other]).keys()]
     warnings = []
     try:
-        check_combines(fix, pair_files.load(sharing, survey.stock), survey)
+        check_combines(fix, load(sharing, survey.stock), survey)
     except PatchError as error:
         warnings.append(f"{error.message} `apply` will refuse them together. {error.hint}")
     save(folder, survey.release, [fix])

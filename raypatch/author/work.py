@@ -5,17 +5,17 @@ from __future__ import annotations
 import codecs
 import os
 import re
-import shlex
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, Sequence
 
 from raypatch.author.build import build_fix, valid_path
 from raypatch.author.moving import Conflict
 from raypatch.author.port import attempt
 from raypatch.author.store import Saved, changed, known_fixes, save_fix, writing_in
-from raypatch.errors import PatchError, UsageError
+from raypatch.errors import PatchError, UsageError, shell_word
 from raypatch.fixes.model import BUILTIN, PORTED, USER, Fix
+from raypatch.hints import NamedTuple
 from raypatch.install.survey import Survey
 from raypatch.install.transaction import commit
 from raypatch.reading import digest, dump_document, field, parse_document, read_file
@@ -94,7 +94,7 @@ class Work(NamedTuple):
         if notes is None:
             raise UsageError(
                 f"There is no work on {self.name} in {self.folder}.",
-                f"Begin with: raypatch edit {self.name} FILE --patches {shlex.quote(self.folder)}",
+                f"Begin with: raypatch edit {self.name} FILE --patches {shell_word(self.folder)}",
             )
         copies = {path: read_file(self._copy(path)) for path in {*notes.files, *self._paths()}}
         for path, handed_out in notes.unresolved.items():
@@ -126,7 +126,7 @@ class Work(NamedTuple):
 
     @property
     def _discard(self) -> str:
-        return f"To discard the work, delete {shlex.quote(self.path)}"
+        return f"To discard the work, delete {shell_word(self.path)}"
 
     def _copy(self, path: str) -> str:
         return f"{self.path}/ray/{path}"

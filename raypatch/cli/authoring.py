@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import os
-import shlex
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Iterable, Iterator
 
 from raypatch.author.importer import ConflictError, default_reason, import_diffs
 from raypatch.author.moving import Conflict
@@ -18,7 +17,7 @@ from raypatch.cli import options
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
 from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import field
-from raypatch.errors import PatchError, UsageError
+from raypatch.errors import PatchError, UsageError, shell_word
 from raypatch.fixes.model import Fix
 from raypatch.fixes.selection import available, choose, patch_folders
 from raypatch.install.interpreter import find_interpreter
@@ -122,7 +121,7 @@ def _edit(arguments: Arguments, console: Console) -> int:
         console.warn("what is shown above did not fit, and is not in the copies. Add it by hand.")
     for file in new:
         console.warn(f"Ray {survey.release} has no {file}. If you create it, the fix adds it.")
-    commit = f"raypatch commit {work.name} --patches {shlex.quote(os.path.abspath(work.folder))}"
+    commit = f"raypatch commit {work.name} --patches {shell_word(os.path.abspath(work.folder))}"
     console.note(f"Edit the copies of Ray {survey.release}'s files, then run: {commit}")
     console.data({"path": work.path})
     if not console.as_json:  # even with -q, since scripts read it
@@ -231,7 +230,7 @@ def _port(arguments: Arguments, console: Console) -> int:
         console.note(f"\n{result.source.name}: {result.problem}".rstrip())
         _show_conflicts(result.conflicts, console)
     names = [result.source.name for result in failed]
-    finish = f"{names[0]} --patches {shlex.quote(folder)}"
+    finish = f"{names[0]} --patches {shell_word(folder)}"
     error = PatchError(
         f"{', '.join(names)} did not port to Ray {survey.release}. Any others were saved.",
         f"Finish by hand: `raypatch edit {finish}`, then `raypatch commit {finish}`.",

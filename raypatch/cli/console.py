@@ -6,9 +6,10 @@ import json
 import os
 import re
 import sys
-from typing import Mapping, TextIO
+from collections.abc import Mapping
 
 from raypatch.errors import SCHEMA, RaypatchError
+from raypatch.hints import TextIO
 
 GREEN, YELLOW, RED = "32", "33", "31"
 

@@ -8,9 +8,10 @@ from raypatch.cli import options
 from raypatch.cli.console import Console
 from raypatch.cli.options import Arguments, Parser
 from raypatch.errors import UnsupportedError
-from raypatch.fixes import pairs as pair_files
 from raypatch.fixes.catalog import Catalog
+from raypatch.fixes.loading import load
 from raypatch.fixes.model import Fix, StockDigest, pairs_by_path
+from raypatch.fixes.pairs import combined_diff
 from raypatch.fixes.selection import available, choose, select
 from raypatch.install.interpreter import find_interpreter
 from raypatch.install.locate import locate
@@ -85,11 +86,11 @@ def _remark(fix: Fix, selected: bool) -> str:
 def _diff(arguments: Arguments, console: Console) -> int:
     catalog = select(options.selection_of(arguments))
     release, stock, survey = _target(arguments, catalog)
-    fixes = pair_files.load(catalog.for_ray(release, stock), survey.stock if survey else None)
+    fixes = load(catalog.for_ray(release, stock), survey.stock if survey else None)
     for fix in fixes:
         if fix.upstream:
             console.note(f"raypatch: Ray {release} has {fix.name} upstream.")
-    diff = b"".join(pair_files.combined_diff(p) for _, p in sorted(pairs_by_path(fixes).items()))
+    diff = b"".join(combined_diff(p) for _, p in sorted(pairs_by_path(fixes).items()))
     console.data({"ray": {"version": release}, "diff": diff.decode(errors="surrogateescape")})
     if not (console.quiet or console.as_json):
         sys.stdout.buffer.write(diff)

@@ -13,7 +13,6 @@ from raypatch.cli.console import Console
 from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import show_result, show_status
 from raypatch.errors import RefusedError, UsageError
-from raypatch.install.processes import STARTED
 from raypatch.install.results import Result
 
 _STATUS_CODES = {"patched": 0, "unsupported": 3, "modified": 4}
@@ -81,20 +80,25 @@ def _revert(arguments: Arguments, console: Console) -> int:
 
 
 def _report(result: Result, arguments: Arguments, console: Console) -> int:
-    console.data(result.to_json())
+    if console.as_json:
+        console.data(result.to_json())
     show_result(result, console, check=arguments.check)
     return int(arguments.check and result.changed)
 
 
 def _status(arguments: Arguments, console: Console) -> int:
     status = api.status(python=arguments.python)
-    console.data(status.to_json())
-    show_status(status, console)
+    if console.as_json:
+        console.data(status.to_json())
+    else:
+        show_status(status, console)
     return _STATUS_CODES.get(status.state, 1)
 
 
 def _exec(arguments: Arguments, console: Console) -> int:
     import signal
+
+    from raypatch.install.processes import STARTED
 
     command = arguments.command[arguments.command[:1] == ["--"] :]
     if not command or not command[0]:

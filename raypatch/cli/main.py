@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import os
 import sys
-from typing import Sequence
+from collections.abc import Sequence
 
 from raypatch import __version__
 from raypatch.cli.console import Console
 from raypatch.cli.options import Arguments, Parser, add_general
 from raypatch.errors import RaypatchError, RefusedError, refusals
+from raypatch.hints import NoReturn
 
 _NODE_COMMANDS = {
     "apply": ("local", "make Ray stock plus exactly the selected fixes"),
@@ -40,6 +42,13 @@ exit codes:
 
 `raypatch COMMAND --help` has each command's options and an example."""
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def run(*, bundled: bool = False) -> NoReturn:
+    """The whole life of the process."""
+    code = main(bundled=bundled)
+    gc.freeze()  # or exiting spends a tenth of a short run on collecting garbage
+    sys.exit(code)
 
 
 def main(argv: Sequence[str] | None = None, *, bundled: bool = False) -> int:

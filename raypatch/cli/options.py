@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any, Callable, NoReturn
+from collections.abc import Callable
 
 from raypatch.cli.console import Console
-from raypatch.diffs.engines import ENGINES
+from raypatch.diffs import ENGINES
 from raypatch.errors import UsageError
 from raypatch.fixes.selection import Selection, make_selection
+from raypatch.hints import Any, NoReturn, TypeAlias
 
 Arguments = argparse.Namespace
-Handler = Callable[[Arguments, Console], int]
+Handler: TypeAlias = "Callable[[Arguments, Console], int]"
 
 _SELECT = ("patches", "defaults", "no_builtin", "only", "skip", "with_")
 

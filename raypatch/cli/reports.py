@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from collections.abc import Sequence
 
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
 from raypatch.install.results import Result, Status
@@ -84,6 +84,6 @@ def _verdict(result: Result, check: bool) -> str:
 
 
 def _restarts(status: Status, console: Console) -> None:
-    if status.restart_needed:
-        pids = shortened([str(pid) for pid in status.restart_needed], console)
+    pids = shortened([str(pid) for pid in status.restart_needed], console)
+    if pids:
         field(console, "restart", [f"these Ray processes still run the old code: {pids}"])

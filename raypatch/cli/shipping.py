@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import shlex
-
 from raypatch.cli import options
 from raypatch.cli.console import GREEN, YELLOW, Console, count
 from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import field, show_result
+from raypatch.errors import shell_word
 from raypatch.fixes.selection import select
 from raypatch.install.interpreter import find_interpreter
 from raypatch.install.locate import locate
@@ -61,7 +60,7 @@ def _bundle(arguments: Arguments, console: Console) -> int:
     size = f"{len(bundle) / 1024:,.0f} KiB"
     console.say(f"Wrote {arguments.output}: {count(len(names), 'fix')}, {size}.", GREEN)
     field(console, "fixes", names)
-    field(console, "on a node", [f"python {shlex.quote(arguments.output)} apply"])
+    field(console, "on a node", [f"python {shell_word(arguments.output)} apply"])
     if len(bundle) > SIZE_GOAL:
         console.warn(f"at {size}, it may not fit a ConfigMap. `raypatch wheel` has no such limit.")
     return 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from raypatch.diffs.model import Edit, collide
 from raypatch.errors import PatchError

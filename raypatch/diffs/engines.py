@@ -8,18 +8,21 @@ from __future__ import annotations
 import io
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from types import ModuleType
-from typing import Sequence
 
 from raypatch.diffs import render
 from raypatch.diffs.model import Edit, split_lines
-from raypatch.errors import RaypatchError, RefusedError, UsageError
-from raypatch.reading import read_file, sha256
+from raypatch.errors import RaypatchError, RefusedError
+from raypatch.hints import NamedTuple
+from raypatch.reading import INPUT_LIMIT, digest, read_file, sha256
 
-ENGINES = ("auto", "system", "library")
 _TIMEOUT_SECONDS = 5
+_BATCH = 50
 _ARMOUR = b"\x01"
+_END_OF_FILE = _ARMOUR + b"end\n"
 _GET_ONE = "Install GNU patch (apt-get install patch), or the library (pip install patch==1.16)."
 
 
@@ -27,9 +30,15 @@ class EngineError(Exception):
     """An engine is missing, or did not do the work."""
 
 
-def check_engine(engine: str) -> None:
-    if engine not in ENGINES:
-        raise UsageError(f"There is no engine {engine!r}.", f"Use one of: {', '.join(ENGINES)}.")
+class Job(NamedTuple):
+    """One pair to render. Each engine gets the edits of its own pair file."""
+
+    name: str
+    stock: bytes
+    normal: Sequence[Edit]
+    unified: Sequence[Edit]
+    result: str
+    """The hash that the output must have."""
 
 
 class Renderer:
@@ -43,28 +52,45 @@ class Renderer:
         self.used: str | None = None
         self.failures: list[str] = []
 
-    def render(
-        self, stock: bytes, normal: Sequence[Edit], unified: Sequence[Edit], result: str, name: str
-    ) -> bytes:
-        """The bytes with the hash `result`. Each engine gets the edits of its own pair file."""
-        lines = [_armoured(line) for line in split_lines(stock)]
+    def render(self, jobs: Sequence[Job]) -> list[bytes]:
+        batches = (jobs[at : at + _BATCH] for at in range(0, len(jobs), _BATCH))
+        return [output for batch in batches for output in self._render_with_any(batch)]
+
+    def _render_with_any(self, jobs: Sequence[Job]) -> list[bytes]:
         while self._candidates:
             engine = self._candidates[0]
             try:
-                if engine == "system":
-                    output = _run_system(lines, _armoured_edits(normal), self._scratch)
-                else:
-                    output = _run_library(lines, _armoured_edits(unified))
-                output = b"".join(map(_bare, split_lines(output)))
-                if sha256(output) != result:
-                    raise EngineError(f"it gave the wrong bytes for {name}")
+                outputs = self._render_with(engine, jobs)
             except (EngineError, RaypatchError, OSError, ValueError) as error:
                 self.failures.append(f"{engine} engine: {error}")
                 del self._candidates[0]
             else:
                 self.used = engine
-                return output
+                return outputs
         raise RefusedError(f"No engine could do the work ({'; '.join(self.failures)}).", self._hint)
+
+    def _render_with(self, engine: str, jobs: Sequence[Job]) -> list[bytes]:
+        # Starting a program costs more than its work, so the files are patched end to end.
+        lines: list[bytes] = []
+        edits: list[Edit] = []
+        for job in jobs:
+            own = job.normal if engine == "system" else job.unified
+            edits += [
+                Edit(len(lines) + edit.start, _armoured(edit.old), _armoured(edit.new))
+                for edit in own
+            ]
+            stock = split_lines(job.stock)
+            lines += stock if _is_plain(job.stock) else _armoured(stock)
+            lines.append(_END_OF_FILE)
+        if engine == "system":
+            output = _run_system(lines, edits, self._scratch)
+        else:
+            output = _run_library(lines, edits)
+        outputs = [_bare(part) for part in output.split(_END_OF_FILE)[: len(jobs)]]
+        for job, part in zip_longest(jobs, outputs):
+            if digest(part) != job.result:
+                raise EngineError(f"it gave the wrong bytes for {job.name}")
+        return outputs
 
 
 def engines_at_hand(scratch: str) -> list[Renderer]:
@@ -73,7 +99,7 @@ def engines_at_hand(scratch: str) -> list[Renderer]:
     renderers = [Renderer("system", scratch), Renderer("library", scratch)]
     for renderer in renderers:
         with suppress(RefusedError):
-            renderer.render(b"old\n", edits, edits, sha256(b"new\n"), "a trial")
+            renderer.render([Job("a trial", b"old\n", edits, edits, sha256(b"new\n"))])
     return [renderer for renderer in renderers if renderer.used] or [Renderer("auto", scratch)]
 
 
@@ -98,25 +124,28 @@ def load_library() -> ModuleType:
     return library
 
 
-def _armoured(line: bytes) -> bytes:
-    """Spell a line in hex if an engine could mangle it.
+def _armoured(lines: Sequence[bytes]) -> tuple[bytes, ...]:
+    """Spell in hex each line that an engine could mangle.
 
     The library rewrites line ends and adds a final newline, and each system patch has its
     own ideas about CR. Ordinary lines, which is all of Ray's, pass unchanged.
     """
-    plain = line.endswith(b"\n") and not (b"\r" in line or b"\0" in line or line[:1] == _ARMOUR)
-    return line if plain else _ARMOUR + line.hex().encode() + b"\n"
+    return tuple(
+        line if _is_plain(line) else _ARMOUR + line.hex().encode() + b"\n" for line in lines
+    )
 
 
-def _bare(line: bytes) -> bytes:
-    return bytes.fromhex(line[1:].decode()) if line[:1] == _ARMOUR else line
+def _is_plain(text: bytes) -> bool:
+    return text.endswith(b"\n") and not (b"\r" in text or b"\0" in text or _ARMOUR in text)
 
 
-def _armoured_edits(edits: Sequence[Edit]) -> list[Edit]:
-    return [
-        Edit(edit.start, tuple(map(_armoured, edit.old)), tuple(map(_armoured, edit.new)))
-        for edit in edits
-    ]
+def _bare(text: bytes) -> bytes:
+    if _ARMOUR not in text:
+        return text
+    return b"".join(
+        bytes.fromhex(line[1:].decode()) if line.startswith(_ARMOUR) else line
+        for line in split_lines(text)
+    )
 
 
 def _run_library(lines: Sequence[bytes], edits: Sequence[Edit]) -> bytes:
@@ -142,7 +171,7 @@ def _run_system(lines: Sequence[bytes], edits: Sequence[Edit], scratch: str) -> 
         [program, "-f", "-N", "-s", "-n", "-F0", "-r", "rej", "-o", "out", "-i", "pair", "in"],
         scratch,
     )
-    result = read_file(output)
+    result = read_file(output, _BATCH * INPUT_LIMIT)
     if result is None:
         raise EngineError(f"{program} wrote no result; it may be BusyBox's, which cannot")
     return result

@@ -6,10 +6,11 @@ trailing spaces, and may have the other kind of line end.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import Callable, NamedTuple, Sequence
 
 from raypatch.diffs.model import Edit, Hunk, collide
+from raypatch.hints import NamedTuple
 
 
 class Misfit(NamedTuple):

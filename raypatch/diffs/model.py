@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import io
+from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Iterable, NamedTuple, Sequence
+
+from raypatch.hints import NamedTuple
 
 _OPPOSITE = {b"+": b"-", b"-": b"+", b" ": b" "}
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import codecs
 import re
-from typing import NamedTuple
 
 from raypatch.diffs.lines import Reader
 from raypatch.diffs.model import Hunk
 from raypatch.diffs.render import CONTEXT
+from raypatch.hints import NamedTuple
 
 _HUNK = rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@"
 _GIT_HEADER = (

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import Iterable, NamedTuple
+from collections.abc import Iterable
 
 from raypatch.errors import UnsupportedError
 from raypatch.fixes.manifest import read_folder
 from raypatch.fixes.model import BUILTIN, PORTED, Fix, StockDigest, release_number
 from raypatch.fixes.packed import pack, unpack
+from raypatch.hints import NamedTuple
 from raypatch.reading import dump_document, field, parse_document
 
 CARRIED = "carried.json"

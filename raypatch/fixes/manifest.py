@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Iterable
+from collections.abc import Iterable
 
 from raypatch.errors import PatchError, UsageError
 from raypatch.fixes.model import (
@@ -19,6 +19,7 @@ from raypatch.fixes.model import (
     pair_from_json,
     pair_to_json,
 )
+from raypatch.hints import Any
 from raypatch.reading import (
     INPUT_LIMIT,
     NewerFormatError,

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Callable, Iterable, NamedTuple, Optional
+from collections.abc import Callable, Iterable
 
-from raypatch.reading import field
+from raypatch.hints import Any, NamedTuple, TypeAlias
+from raypatch.reading import field, sha256
 
 MANIFEST = "manifest.json"
 BUILTIN, PORTED, USER = "builtin", "ported", "user"
 
-StockDigest = Callable[[str], Optional[str]]
+Stock: TypeAlias = "Callable[[str], bytes | None]"
+"""Gives the stock content of a path under Ray."""
+
+StockDigest: TypeAlias = "Callable[[str], str | None]"
 """Gives the hash of a stock file of Ray's, or None if Ray has no such file."""
 
-_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
+_HEX = "0123456789abcdef"
 _RELEASE = re.compile(r"(\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?[\w.]*", re.ASCII)
-_DIGEST = re.compile(r"[0-9a-f]{64}")
 
 
 class PairFiles(NamedTuple):
@@ -38,6 +41,17 @@ class Pair(NamedTuple):
     """The unified diff. A pair from a set has none until it is loaded."""
     patch: bytes | None = None
     """The normal diff. A packed pair has none, since it follows from the unified one."""
+
+    @property
+    def is_as_saved(self) -> bool:
+        hashes = (sha256(self.patch or b""), sha256(self.diff))
+        return self.files is not None and hashes == (self.files.patch, self.files.diff)
+
+    def source(self, kind: str) -> str:
+        """Where its "patch" or its "diff" is."""
+        return (
+            f"{self.files.stem}.{kind}" if self.files else f"the stored {kind} of ray/{self.path}"
+        )
 
 
 class Fix(NamedTuple):
@@ -81,7 +95,12 @@ def release_number(release: str) -> int:
 
 def check_name(name: str) -> str:
     """Raises ValueError, as do the other checks here."""
-    if not _NAME.fullmatch(name) or name == MANIFEST:
+    plain = name.replace("-", "").replace("_", "").replace(".", "")
+    if (
+        not (plain.isascii() and plain.isalnum() and name[0].isalnum())
+        or name == MANIFEST
+        or len(name) > 100
+    ):
         raise ValueError(f"{name!r} cannot name a fix: use letters, digits, '-', '_' and '.'")
     return name
 
@@ -104,7 +123,7 @@ def check_path(path: str) -> str:
 
 
 def check_digest(value: object) -> str | None:
-    if value is None or (isinstance(value, str) and _DIGEST.fullmatch(value)):
+    if value is None or (isinstance(value, str) and len(value) == 64 and not value.strip(_HEX)):
         return value
     raise ValueError(f"{str(value)[:80]!r} is not a SHA-256")
 

@@ -5,8 +5,6 @@ A node's state file and a bundle both hold fixes in this form.
 
 from __future__ import annotations
 
-from typing import Any
-
 from raypatch.fixes.model import (
     Fix,
     Pair,
@@ -16,6 +14,7 @@ from raypatch.fixes.model import (
     pair_from_json,
     pair_to_json,
 )
+from raypatch.hints import Any
 from raypatch.reading import MIB, field
 
 PACKED_LIMIT = 64 * MIB

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import os
-from typing import Iterable, NamedTuple, Union
+from collections.abc import Iterable
 
 from raypatch.errors import UsageError
 from raypatch.fixes.catalog import Catalog, builtin
 from raypatch.fixes.manifest import read_folder
 from raypatch.fixes.model import Fix
+from raypatch.hints import NamedTuple, TypeAlias
 
-PathLike = Union[str, "os.PathLike[str]"]
-Paths = Union[PathLike, Iterable[PathLike]]
-Names = Union[str, Iterable[str]]
+PathLike: TypeAlias = "str | os.PathLike[str]"
+Paths: TypeAlias = "PathLike | Iterable[PathLike]"
+Names: TypeAlias = "str | Iterable[str]"
 
 
 class Selection(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Iterable
+from collections.abc import Iterable
 
 from raypatch.install.compiler import HASH_BASED
 from raypatch.install.locate import Install

@@ -5,12 +5,16 @@ from __future__ import annotations
 import marshal
 import sys
 import warnings
-from typing import Sequence, Tuple, Union
+from collections.abc import Sequence
 
-Job = Tuple[bytes, str, int, int, int]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing_extensions import TypeAlias
+
+Job: TypeAlias = "tuple[bytes, str, int, int, int]"
 """The source, its file name, the optimisation level, the .pyc's flags, and the source's mtime."""
 
-Outcome = Union[bytes, str]
+Outcome: TypeAlias = "bytes | str"
 """The content of the .pyc, or where and why the source does not compile."""
 
 HASH_BASED = 1

@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
-from typing import Mapping, Optional
+from collections.abc import Mapping
 
 from raypatch.diffs.engines import Renderer
 from raypatch.diffs.model import splice, split_lines
 from raypatch.errors import PatchError
-from raypatch.fixes.model import BUILTIN, Pair
-from raypatch.fixes.pairs import combined_edits, render_pair
+from raypatch.fixes.model import BUILTIN
+from raypatch.fixes.pairs import combined_edits, render_pairs
 from raypatch.install.interpreter import Interpreter
-from raypatch.install.plan import Plan
-
-Contents = Mapping[str, Optional[bytes]]
-"""By path under Ray."""
+from raypatch.install.plan import Contents, Plan
 
 
 def render_plan(plan: Plan, renderer: Renderer, interpreter: Interpreter) -> Contents:
-    # A built-in pair is known to compile on every Python, and compiling is the dearest step.
-    proven = [{fix.name} for fix in plan.fixes if fix.origin == BUILTIN]
-    contents = {}
+    # Compiling is the dearest step, and the tests compile every mix of built-in fixes.
+    proven = {fix.name for fix in plan.fixes if fix.origin == BUILTIN}
+    changing = [target for target in plan.targets if not target.in_place]
+    pairs = [pair for target in changing for pair in target.pairs.values()]
+    stock = {seen.path: seen.original for seen, _, _ in changing}
+    contents = {**{seen.path: seen.content for seen, _, _ in plan.targets}, **stock}
+    contents.update(zip((pair.path for pair in pairs), render_pairs(pairs, stock.get, renderer)))
     unproven = {}
-    for seen, pairs, in_place in plan.targets:
-        contents[seen.path] = seen.content if in_place else _render(pairs, seen.original, renderer)
-        if pairs and not in_place and set(pairs) not in proven:
-            unproven[seen.path] = (seen.original, contents[seen.path], " with ".join(pairs))
+    for seen, by_fix, _ in changing:
+        path = seen.path
+        if len(by_fix) > 1:  # each has passed its own hash, and now their edits are combined
+            contents[path] = splice(split_lines(stock[path]), combined_edits(by_fix))
+        if not proven.issuperset(by_fix):
+            unproven[path] = (stock[path], contents[path], " with ".join(by_fix))
     check_compiles(unproven, interpreter)
     return contents
 
@@ -47,10 +50,3 @@ def check_compiles(
 
 def _compiles(source: bytes, interpreter: Interpreter) -> bool:
     return isinstance(interpreter.compile([(source, "stock", 0, 0, 0)])[0], bytes)
-
-
-def _render(pairs: Mapping[str, Pair], stock: bytes | None, renderer: Renderer) -> bytes | None:
-    results = [render_pair(pair, stock, renderer) for pair in pairs.values()]
-    if len(results) > 1:
-        return splice(split_lines(stock), combined_edits(pairs))
-    return results[0] if results else stock

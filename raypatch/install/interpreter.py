@@ -5,9 +5,10 @@ from __future__ import annotations
 import marshal
 import os
 import sys
-from typing import NamedTuple, Sequence
+from collections.abc import Sequence
 
 from raypatch.errors import RefusedError, UsageError
+from raypatch.hints import NamedTuple
 from raypatch.install import compiler
 
 _TIMEOUT_SECONDS = 300

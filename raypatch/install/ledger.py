@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import sys
-from typing import Mapping, NamedTuple
+from collections.abc import Mapping
 
 from raypatch.fixes.packed import PACKED_LIMIT
+from raypatch.hints import NamedTuple
 from raypatch.install.bytecode import source_name
-from raypatch.install.contents import Contents
-from raypatch.install.plan import Plan, Target
+from raypatch.install.plan import Contents, Plan, Target
 from raypatch.install.record import Record, Row, row_tail
 from raypatch.install.state import FileRecord, State, dump_state
 from raypatch.install.survey import OUTDATED, PATCHED, Survey

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
-from typing import NamedTuple, Protocol
 
-from raypatch.errors import PatchError, UnsupportedError
+from raypatch.errors import PatchError, UnsupportedError, shell_word
 from raypatch.fixes.packed import PACKED_LIMIT
+from raypatch.hints import NamedTuple, Protocol
 from raypatch.install.interpreter import Interpreter
 from raypatch.reading import read_file
 
@@ -65,12 +64,16 @@ class Install(NamedTuple):
 
     def renew_hint(self) -> str:
         # No cache: a patcher that wrote through uv's links has spoiled it too.
-        python = shlex.quote(self.interpreter.executable)
+        python = shell_word(self.interpreter.executable)
         if (read_file(f"{self.site}/{self.info}/INSTALLER") or b"").strip() == b"uv":
             command = f"uv pip install --python {python} --reinstall --no-cache"
         else:
             command = f"{python} -m pip install --force-reinstall"
         return f"Reinstall Ray: {command} --no-deps ray=={release_of(self)}"
+
+    @property
+    def staging_folder(self) -> str:
+        return self.path(self.info + "/")
 
     @property
     def hooked(self) -> bool:

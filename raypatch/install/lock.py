@@ -10,8 +10,8 @@ import errno
 import fcntl
 import os
 import time
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Iterator
 
 from raypatch.errors import RefusedError, UsageError
 from raypatch.install.locate import Install

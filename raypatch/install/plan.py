@@ -5,14 +5,22 @@ Nothing here writes, or starts a program. An install and a wheel get the same pl
 
 from __future__ import annotations
 
-from typing import Iterable, Mapping, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
 
 from raypatch.errors import ModifiedError
-from raypatch.fixes import pairs as pair_files
 from raypatch.fixes.catalog import Catalog, builtin
+from raypatch.fixes.loading import load
 from raypatch.fixes.model import Fix, Pair, pairs_by_path
+from raypatch.hints import NamedTuple, TypeAlias
+from raypatch.install.results import Result, Status
 from raypatch.install.state import State
 from raypatch.install.survey import MODIFIED, Seen, Survey
+
+Contents: TypeAlias = "Mapping[str, bytes | None]"
+"""What each file should hold, by its path under Ray."""
+
+Trial: TypeAlias = "Callable[[Contents], Callable[[], None]]"
+"""Called before a change. What it returns is called after, and undoes the change by raising."""
 
 
 class Target(NamedTuple):
@@ -37,12 +45,16 @@ class Plan(NamedTuple):
     settled: bool
     """There is nothing to write."""
 
+    def result(self, status: Status) -> Result:
+        names = tuple(fix.name for fix in self.fixes)
+        return Result(not self.settled, status, names, self.upstream, self.kept)
+
 
 def make_plan(survey: Survey, catalog: Catalog, *, force: bool = False) -> Plan:
     state = survey.state
     kept = bool(state.fixes) and state.pinned and not catalog.given
     serving = state.fixes if kept else catalog.for_ray(survey.release, survey.stock_digest)
-    fixes = tuple(pair_files.load([fix for fix in serving if fix.pairs], survey.stock))
+    fixes = tuple(load([fix for fix in serving if fix.pairs], survey.stock))
     upstream = tuple(fix.name for fix in serving if not fix.pairs)
     wanted, applied = pairs_by_path(fixes), pairs_by_path(state.fixes)
     files = survey.files(wanted if wanted or state.files else watched_paths(survey))

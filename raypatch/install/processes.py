@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Iterator, NamedTuple
+
+from raypatch.hints import NamedTuple
 
 STARTED = "RAYPATCH_STARTED"
 """`exec` sets this for its command, which keeps a start time from before the change."""

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import binascii
-import csv
-from typing import Container, Iterable, Mapping, NamedTuple
+import re
+from collections.abc import Container, Iterable, Mapping
+from functools import lru_cache
+
+from raypatch.hints import NamedTuple
 
 _TO_URLSAFE = bytes.maketrans(b"+/", b"-_")
 _FROM_URLSAFE = bytes.maketrans(b"-_", b"+/")
@@ -26,11 +29,12 @@ class Record:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self._lines = data.decode(errors="surrogateescape").split("\n")
-        self._index = {
-            _unquoted(line) if line[0] == '"' else line.partition(",")[0]: at
-            for at, line in enumerate(self._lines)
-            if "," in line
-        }
+        names = [line.partition(",")[0] for line in self._lines]
+        if b'"' in data:
+            names = [_unquoted(line) or name for line, name in zip(self._lines, names)]
+        self._index = dict(zip(names, range(len(names))))
+        for blank in ("", "\r"):
+            self._index.pop(blank, None)
 
     def __contains__(self, name: str) -> bool:
         return name in self._index
@@ -71,7 +75,12 @@ class Record:
             end = len(kept) - 1
             at = line if line <= end else max(end - (kept[end] == ""), 0)
             kept.insert(at, f"{quoted(name)},{put[name].tail}{ending}")
-        return Record("\n".join(kept).encode(errors="surrogateescape"))
+        return parse_record("\n".join(kept).encode(errors="surrogateescape"))
+
+
+@lru_cache(maxsize=2)  # a run reads the same thousands of rows under each lock, and to verify
+def parse_record(data: bytes) -> Record:
+    return Record(data)
 
 
 def quoted(name: str) -> str:
@@ -79,7 +88,5 @@ def quoted(name: str) -> str:
 
 
 def _unquoted(line: str) -> str:
-    try:
-        return next(csv.reader([line]))[0]
-    except csv.Error:
-        return line
+    match = re.match(r'"((?:[^"]|"")*)",', line)
+    return match[1].replace('""', '"') if match else ""

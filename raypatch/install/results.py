@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from raypatch.errors import SCHEMA
+from raypatch.hints import NamedTuple
 
 
 class Ray(NamedTuple):
@@ -27,8 +26,16 @@ class Status(NamedTuple):
     """Set when `state` is patched."""
     fixes: tuple[str, ...]
     files: tuple[FileStatus, ...]
-    restart_needed: tuple[int, ...]
     hook: bool
+    changed_at: float
+    """When raypatch or an installer last changed this Ray, in seconds since the epoch."""
+
+    @property
+    def restart_needed(self) -> tuple[int, ...]:
+        """The ids of its processes that predate that. They are looked for when this is read."""
+        from raypatch.install.processes import older_processes
+
+        return older_processes(self.ray.path, self.changed_at)
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -36,6 +43,7 @@ class Status(NamedTuple):
             **self._asdict(),
             "ray": self.ray._asdict(),
             "files": [file._asdict() for file in self.files],
+            "restart_needed": self.restart_needed,
         }
 
 
@@ -45,16 +53,16 @@ class Result(NamedTuple):
     changed: bool
     status: Status
     fixes: tuple[str, ...]
-    changes: tuple[str, ...]
-    """The paths under `Ray.path` whose content changed."""
     upstream: tuple[str, ...]
     """Selected fixes that this release of Ray has itself."""
     kept: bool
     """No selection was given, so the one that the node was given earlier was kept."""
-    saved: tuple[str, ...]
+    changes: tuple[str, ...] = ()
+    """The paths under `Ray.path` whose content changed."""
+    saved: tuple[str, ...] = ()
     """Where `force` put hand edits."""
-    engine: str | None
-    engine_failures: tuple[str, ...]
+    engine: str | None = None
+    engine_failures: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, object]:
         own = {key: value for key, value in self._asdict().items() if key != "status"}

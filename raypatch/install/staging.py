@@ -9,10 +9,11 @@ from __future__ import annotations
 import errno
 import os
 import stat
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Iterator, NamedTuple
 
 from raypatch.errors import RefusedError
+from raypatch.hints import NamedTuple
 
 _PREFIX = ".raypatch-tmp."
 

@@ -7,10 +7,10 @@ old or new, and writes the final state last.
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
 
 from raypatch.fixes.model import Fix, check_digest, check_path, pairs_by_path
 from raypatch.fixes.packed import pack, unpack
+from raypatch.hints import Any, NamedTuple
 from raypatch.install.bytecode import source_name
 from raypatch.install.record import Row
 from raypatch.reading import dump_document, field, parse_document, sha256

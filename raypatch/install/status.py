@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-from typing import Sequence
+from collections.abc import Sequence
 
 from raypatch.fixes.catalog import builtin
 from raypatch.install.locate import Install
 from raypatch.install.lock import lock_file, locked
 from raypatch.install.plan import is_in_order, watched_paths
-from raypatch.install.processes import older_processes
 from raypatch.install.results import FileStatus, Ray, Status
 from raypatch.install.survey import MODIFIED, PATCHED, SKYPILOT, STOCK, Seen, Survey
 
@@ -24,15 +23,14 @@ def read_status(install: Install) -> Status:
 def status_of(install: Install, survey: Survey) -> Status:
     files = survey.files(() if survey.state.files else watched_paths(survey))
     state = _summary(survey, files)
-    package = install.path("ray")
     return Status(
         state=state,
-        ray=Ray(survey.release, package),
+        ray=Ray(survey.release, install.path("ray")),
         fingerprint=survey.state.fingerprint if state == PATCHED else None,
         fixes=() if state in (STOCK, UNSUPPORTED) else tuple(f.name for f in survey.state.fixes),
         files=tuple(FileStatus(seen.path, seen.state) for seen in files),
-        restart_needed=older_processes(package, _last_change(install, survey)),
         hook=install.hooked,
+        changed_at=_last_change(install, survey),
     )
 
 

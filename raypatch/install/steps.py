@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 import time
-from typing import Mapping
+from collections.abc import Mapping
 
 from raypatch.install.bytecode import CACHE, find_bytecode, level_for
-from raypatch.install.contents import Contents
 from raypatch.install.ledger import Ledger, draw_up
 from raypatch.install.locate import Install
-from raypatch.install.plan import Plan
-from raypatch.install.staging import Attributes, attributes_of, require_ownable, require_writable
+from raypatch.install.plan import Contents, Plan
+from raypatch.install.staging import Attributes, attributes_of
 from raypatch.install.state import dump_state
 from raypatch.install.survey import MODIFIED, STOCK, Seen, Survey
 from raypatch.install.transaction import Phases, Put, Remove, Step
@@ -20,13 +19,6 @@ SAVED_EDITS = "raypatch-saved"
 """Beside Ray, not in it: no uninstall may take an edit, or leave an importable `ray` folder."""
 
 _SECOND = 10**9
-
-
-def require_access(install: Install, survey: Survey, plan: Plan) -> None:
-    changing = ["ray/" + target.seen.path for target in plan.targets if not target.in_place]
-    for path in map(install.path, [survey.record_name, *changing]):
-        require_writable(path)
-        require_ownable(path)
 
 
 def saved_edits(install: Install, plan: Plan) -> dict[str, bytes]:

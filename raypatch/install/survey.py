@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Iterable, NamedTuple
+from collections.abc import Iterable
 
-from raypatch.diffs.model import invert, splice, split_lines
 from raypatch.errors import ModifiedError, PatchError, UnsupportedError
 from raypatch.fixes.model import pairs_by_path
-from raypatch.fixes.pairs import combined_edits
+from raypatch.hints import NamedTuple
 from raypatch.install import skypilot
 from raypatch.install.locate import Tree, release_of
-from raypatch.install.record import Record
+from raypatch.install.record import parse_record
 from raypatch.install.state import NO_STATE, STATE_FILE, State, parse_state
 from raypatch.reading import NewerFormatError, digest
 
@@ -49,7 +48,7 @@ class Survey:
                 f"{self.record_name} is missing or empty, so stock Ray cannot be told from edits.",
                 tree.renew_hint().replace("--force-reinstall", "--ignore-installed"),
             )
-        self.record = Record(record)
+        self.record = parse_record(record)
         self.state = self._read_state()
         self._applied = pairs_by_path(self.state.fixes)
         self._seen: dict[str, Seen] = {}
@@ -133,6 +132,9 @@ class Survey:
 
     def _undo(self, path: str, content: bytes | None, stock: str) -> bytes | None:
         """With no sound backup, take the recorded edits back out. The hash proves the outcome."""
+        from raypatch.diffs.model import invert, splice, split_lines
+        from raypatch.fixes.pairs import combined_edits  # the parsers, which most runs never need
+
         try:
             edits = combined_edits(self._applied[path]) if path in self._applied else []
         except PatchError:

@@ -7,10 +7,11 @@ share, and a reader must never see half a file.
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Callable, NamedTuple, Sequence, Union
 
 from raypatch.errors import RefusedError, describe
+from raypatch.hints import NamedTuple, TypeAlias
 from raypatch.install import staging
 from raypatch.install.staging import Attributes
 
@@ -30,8 +31,8 @@ class Remove(NamedTuple):
     path: str
 
 
-Step = Union[Put, Remove]
-Phases = Sequence[Sequence[Step]]
+Step: TypeAlias = "Put | Remove"
+Phases: TypeAlias = "Sequence[Sequence[Step]]"
 """Each phase is on the disk before the next begins, so their order outlasts a power cut."""
 
 

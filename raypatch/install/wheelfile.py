@@ -7,8 +7,8 @@ import os
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Iterator
 
 from raypatch.errors import PatchError, UnsupportedError, UsageError
 from raypatch.fixes.packed import PACKED_LIMIT

@@ -8,9 +8,9 @@ from __future__ import annotations
 import struct
 import zipfile
 import zlib
-from typing import BinaryIO
 
 from raypatch.errors import PatchError
+from raypatch.hints import BinaryIO
 from raypatch.reading import MIB
 
 _LOCAL_HEADER_SIZE = 30

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from raypatch.diffs.engines import EngineError, load_library
 from raypatch.errors import RefusedError
-from raypatch.fixes import pairs as pair_files
 from raypatch.fixes.catalog import CARRIED, Catalog, dump_carried
+from raypatch.fixes.loading import load
 from raypatch.fixes.model import Pair
+from raypatch.fixes.pairs import combined_edits
 
 SIZE_GOAL = 256 * 1024
 
@@ -25,17 +26,12 @@ _NODE_SOURCES = (
     "ship/node.py",
     "ship/trial.py",
 )
-_MAIN = b"""import sys
-
-from raypatch.cli.main import main
-
-sys.exit(main(bundled=True))
-"""
+_MAIN = b"from raypatch.cli.main import run\n\nrun(bundled=True)\n"
 
 
 def build_bundle(catalog: Catalog) -> bytes:
     """It carries every release's version of each fix, so it outlasts an upgrade of Ray."""
-    loaded = {name: pair_files.load(fixes, None) for name, fixes in catalog.versions.items()}
+    loaded = {name: load(fixes, None) for name, fixes in catalog.versions.items()}
     catalog = catalog._replace(versions=loaded)
     _check_overlaps(catalog)
     files = {
@@ -65,7 +61,7 @@ def _check_overlaps(catalog: Catalog) -> None:
             for pair in fix.pairs:
                 by_file.setdefault((fix.release, pair.path, pair.stock), {})[name] = pair
     for pairs in by_file.values():
-        pair_files.combined_edits(pairs)
+        combined_edits(pairs)
 
 
 def _library_source() -> bytes:

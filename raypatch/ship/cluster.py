@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Dict, Iterable, Iterator, NamedTuple, Protocol, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from raypatch.errors import SCHEMA, RaypatchError, RefusedError, UsageError, error_from_json
+from raypatch.hints import Any, NamedTuple, Protocol, TypeAlias
 from raypatch.ship.link import Answer, Node
 
 UNREACHABLE = "unreachable"
@@ -19,10 +20,10 @@ _NO_STATUS: dict[str, Any] = {
     "hook": False,
 }
 
-Report = Dict[str, Any]
+Report: TypeAlias = "dict[str, Any]"
 """A node's own JSON, with its id, address and host name, and `error` if it has one."""
 
-Progress = Callable[[str, int, int], None]
+Progress: TypeAlias = "Callable[[str, int, int], None]"
 """Told the step, how many nodes have answered, and how many were asked."""
 
 

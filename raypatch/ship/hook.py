@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import glob
 import os
-from typing import NamedTuple
 
 from raypatch.errors import ModifiedError
 from raypatch.fixes.catalog import Catalog, builtin
 from raypatch.fixes.model import USER
+from raypatch.hints import NamedTuple
 from raypatch.install import staging
 from raypatch.install.change import Change
 from raypatch.install.interpreter import Interpreter, script_text

@@ -8,10 +8,11 @@ import os
 import queue
 import subprocess
 import threading
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, Iterator, NamedTuple, Sequence
 
 from raypatch.errors import RaypatchError, RefusedError, UnsupportedError, UsageError
+from raypatch.hints import Any, NamedTuple
 from raypatch.install.interpreter import Interpreter, script_text
 
 IN_FLIGHT = 64

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from raypatch.errors import RaypatchError, refusals
 from raypatch.fixes.catalog import builtin
+from raypatch.hints import Any
 from raypatch.install.change import NO_FIXES, Change
 from raypatch.install.interpreter import find_interpreter
 from raypatch.install.locate import Install, locate

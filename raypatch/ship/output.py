@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO, Iterator
 
 from raypatch.errors import UsageError
+from raypatch.hints import BinaryIO
 from raypatch.install.staging import temporary_name
 
 

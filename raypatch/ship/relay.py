@@ -12,7 +12,8 @@ import os
 import socket
 import sys
 import time
-from typing import Any, Callable, Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 
 def on_node(bundle: bytes, request: dict[str, Any]) -> dict[str, Any]:

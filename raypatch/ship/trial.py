@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import subprocess
-from typing import Callable, Sequence
+from collections.abc import Callable, Sequence
 
 from raypatch.errors import PatchError
-from raypatch.install.contents import Contents
 from raypatch.install.locate import Install
+from raypatch.install.plan import Contents
 
 # Without these, no task could run on the node to undo the change.
 _VITAL = ("ray", "ray._private.workers.default_worker")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from typing import BinaryIO, NamedTuple
 
-from raypatch.diffs.engines import Renderer, check_engine
+from raypatch.diffs.engines import Renderer
 from raypatch.errors import UsageError
 from raypatch.fixes.catalog import Catalog
+from raypatch.hints import BinaryIO, NamedTuple
 from raypatch.install.contents import render_plan
 from raypatch.install.ledger import draw_up
 from raypatch.install.plan import make_plan
@@ -30,7 +30,6 @@ class Built(NamedTuple):
 
 
 def build_wheel(wheel: WheelFile, catalog: Catalog, folder: str, engine: str) -> Built:
-    check_engine(engine)
     # The tags come from the file name, as they do for installers: Ray's WHEEL file has others.
     named = re.fullmatch(r"ray-[^-]+((?:-[^-]+){3,4}\.whl)", os.path.basename(wheel.path))
     if not named:
