@@ -1,0 +1,45 @@
+"""A driver whose tasks write progress bars. Its stdout is what the test looks at."""
+
+import io
+import sys
+import time
+
+import ray
+from ray._private.ray_logging import global_worker_stdstream_dispatcher as dispatcher
+
+CASES = {
+    "trailing": [(0, "a 1\r"), (0, "a 2\r"), (0, "a done\n")],
+    "leading": [(0, "\rb 1"), (0, "\rb 2"), (0, "\n")],
+    "at once": [(0, "c 1\rc 2\rc done\n")],
+    "crlf": [(0, "one\r\ntwo\r\nthree\r\n")],
+    "split crlf": [(0, "four\r"), (0, "\n"), (0, "five\n")],
+    "other worker": [(0, "final result 100%\r"), (1, "hi\n")],
+    "text after a bar": [(0, "\rd 1"), (0, "careful\n"), (0, "\rd 2"), (0, "\n")],
+    "shorter": [(0, "a long first frame\r"), (0, "short\n")],
+    "two bars": [(w, f"loading shard {n} of {w}\r") for n in (1, 2, 3) for w in (0, 1)],
+    "left open": [(0, "last words\r")],
+}
+
+
+@ray.remote(num_cpus=0)
+class Writer:
+    def write(self, text):
+        io.FileIO(1, "w", closefd=False).write(text.encode())
+
+
+ray.init(address="auto")
+writers = [Writer.remote() for _ in range(2)]
+ray.get([writer.write.remote("") for writer in writers])
+arrived = []
+dispatcher.add_handler("probe", lambda data: data["is_err"] or arrived.append(data))
+for name in sys.argv[1:] or CASES:
+    for worker, text in [(0, f"== {name.replace(' ', '_')}\n"), *CASES[name]]:
+        # "Slowly" means that each write is printed before the next is made.
+        count = len(arrived)
+        ray.get(writers[worker].write.remote(text))
+        deadline = time.time() + 60
+        while len(arrived) == count:
+            assert time.time() < deadline
+            time.sleep(0.01)
+ray.shutdown()
+print("== end")

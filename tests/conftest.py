@@ -1,0 +1,95 @@
+import shutil
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import real, toy
+from tests.support.node import Node, make_tools, run
+from tests.support.sandbox import Sandbox
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"slim", "whole", "stock_ray"} & set(item.fixturenames):
+            item.add_marker("real")
+        if "behaviour" in item.path.parts:
+            item.add_marker("behaviour")
+
+
+@pytest.fixture(autouse=True)
+def _no_inherited_selection(monkeypatch):
+    monkeypatch.delenv("RAYPATCH_PATCHES", raising=False)
+
+
+@pytest.fixture(scope="session")
+def tools(tmp_path_factory):
+    folder = make_tools(tmp_path_factory.mktemp("tools"))
+    run([sys.executable, "-m", "compileall", "-q", folder])
+    return folder
+
+
+@pytest.fixture
+def bare(tmp_path, tools):
+    """An environment with nothing in it."""
+    yield Node(tmp_path / "venv", tools)
+    shutil.rmtree(tmp_path / "venv", ignore_errors=True)  # with a whole Ray, it is large
+
+
+@pytest.fixture
+def node(bare):
+    """The made-up Ray."""
+    toy.install(bare.site)
+    return bare
+
+
+@pytest.fixture
+def slim(bare):
+    return real.copy_slim(bare)
+
+
+@pytest.fixture
+def whole(bare):
+    return real.copy_whole(bare)
+
+
+@pytest.fixture(scope="session")
+def toy_set(tmp_path_factory, tools):
+    folder = tmp_path_factory.mktemp("toy")
+    desk = Node(folder / "venv", tools)
+    toy.install(desk.site)
+    for name, files in toy.FIXES.items():
+        toy.author(desk, folder / "fixes", name, files)
+    return folder / "fixes"
+
+
+@pytest.fixture
+def fixes(toy_set, tmp_path):
+    """The made-up fixes, in a folder that the test may change."""
+    return shutil.copytree(toy_set, tmp_path / "fixes")
+
+
+@pytest.fixture
+def own(fixes):
+    """The flags that select the made-up fixes."""
+    return ("--no-builtin", "--patches", fixes)
+
+
+@pytest.fixture(params=["system", "library"])
+def engine(request):
+    return ("--engine", request.param)
+
+
+@pytest.fixture
+def sandbox():
+    with Sandbox() as box:
+        yield box

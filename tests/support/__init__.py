@@ -1,0 +1,1 @@
+"""Throwaway installs and sandboxes. No test changes the environment that it runs in."""

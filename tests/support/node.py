@@ -1,0 +1,142 @@
+"""A throwaway environment, and the real command run against it."""
+
+import base64
+import csv
+import hashlib
+import importlib.util
+import json
+import marshal
+import os
+import shutil
+import stat
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import raypatch
+
+
+def record_hash(data):
+    return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(data).digest()).decode().rstrip("=")
+
+
+def make_tools(folder, *, library=True):
+    """A copy of raypatch that any user and any Python can import, with no Ray beside it."""
+    package = Path(raypatch.__file__).parent
+    shutil.copytree(package, folder / "raypatch")
+    if not (package / "patches").exists():
+        shutil.copytree(package.parent / "patches", folder / "raypatch" / "patches")
+    if library:
+        shutil.copy(importlib.util.find_spec("patch").origin, folder)
+    return folder
+
+
+def run(command, *, code=0, env=(), **settings):
+    """Run a program, and check its exit code. None in `env` unsets a variable."""
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("RAY", "PYTHON"))}
+    merged = {k: str(v) for k, v in {**inherited, **dict(env)}.items() if v is not None}
+    if "input" not in settings:
+        settings.setdefault("stdin", subprocess.DEVNULL)
+    settings = {"cwd": "/", "timeout": 300, "errors": "surrogateescape", **settings}
+    done = subprocess.run(list(map(str, command)), env=merged, capture_output=True, **settings)
+    assert code is None or done.returncode == code, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done
+
+
+class Node:
+    def __init__(self, folder, tools, python=sys.executable):
+        run([python, "-m", "venv", "--without-pip", folder])
+        self.folder, self.tools = Path(folder), tools
+        self.python = self.folder / "bin" / "python"
+        (self.site,) = self.folder.glob("lib/python*/site-packages")
+        self.ray = self.site / "ray"
+
+    @property
+    def info(self):
+        (found,) = self.site.glob("ray-*.dist-info")
+        return found
+
+    @property
+    def version(self):
+        return self.info.name[len("ray-") : -len(".dist-info")].partition("+")[0]
+
+    def backup(self, path):
+        return self.ray / f"{path}-v{self.version}.orig"
+
+    def command(self, *words):
+        return ["/usr/bin/env", f"PYTHONPATH={self.tools}", self.python, "-m", "raypatch", *words]
+
+    def __call__(self, *words, **settings):
+        done = run(self.command(*words), **settings)
+        assert "-v" in words or "Traceback" not in done.stderr
+        assert "defect in raypatch" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *words, **settings):
+        return json.loads(self(*words, "--json", **{"code": None, **settings}).stdout)
+
+    def state(self):
+        return self.json("status")["state"]
+
+    def eval(self, script, **settings):
+        return run([self.python, "-c", script], **settings).stdout.strip()
+
+    def refuses(self, *words, code, **settings):
+        """The command fails with a message and a hint, and writes nothing. Gives what it said."""
+        before = self.snapshot(times=True)
+        done = self(*words, code=code, **settings)
+        assert self.snapshot(times=True) == before
+        assert done.stderr.splitlines()[-2].startswith("raypatch: ")
+        return done.stderr
+
+    def snapshot(self, **settings):
+        return snapshot(self.site, **settings)
+
+    def check_record(self):
+        """RECORD is true, and lists everything in Ray but bytecode."""
+        with open(self.info / "RECORD", newline="", encoding="utf-8") as stream:
+            rows = {name: (digest, size) for name, digest, size in csv.reader(stream)}
+        files = [p for top in (self.ray, self.info) for p in top.rglob("*") if not p.is_dir()]
+        for path in files:
+            name = path.relative_to(self.site).as_posix()
+            if path.suffix != ".pyc" and path.name != "RECORD":
+                data = path.read_bytes()
+                assert rows[name] == (record_hash(data), str(len(data))), name
+        return rows
+
+
+def snapshot(folder, *, times=False, bytecode=True):
+    """Each name's mode, owner and content. For bytecode, whether it is true to its source."""
+    found = {}
+    for path in sorted(Path(folder).rglob("*")):
+        if not bytecode and "__pycache__" in path.parts:
+            continue
+        info = path.lstat()
+        if stat.S_ISDIR(info.st_mode):
+            content = "folder"
+        elif path.suffix == ".pyc":
+            content = _bytecode(path)
+        else:
+            content = hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else "link"
+        identity = (info.st_ino, info.st_mtime_ns) if times and content != "folder" else ()
+        name = path.relative_to(folder).as_posix()
+        found[name] = (content, info.st_mode, info.st_uid, info.st_gid, *identity)
+    return found
+
+
+def _bytecode(path):
+    data = path.read_bytes()
+    if data[:4] != importlib.util.MAGIC_NUMBER:
+        return "another Python's bytecode"
+    source = Path(importlib.util.source_from_cache(str(path)))
+    if not source.exists():
+        return "stale bytecode"
+    flags, text = data[4], source.read_bytes()
+    level = int(path.stem[-1]) if ".opt-" in path.name else 0
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        same_code = marshal.loads(data[16:]) == compile(text, "", "exec", 0, True, level)
+    timed = int(source.stat().st_mtime).to_bytes(4, "little") + len(text).to_bytes(4, "little")
+    stamp = importlib.util.source_hash(text) if flags & 1 else timed
+    return f"bytecode with flags {flags}" if same_code and data[8:16] == stamp else "stale bytecode"

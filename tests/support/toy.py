@@ -1,0 +1,109 @@
+"""A small made-up Ray, and fixes for it, for breadth."""
+
+import csv
+import difflib
+import shutil
+from pathlib import Path
+
+from tests.support.node import record_hash
+
+WORKER = "_private/worker.py"
+
+
+def numbered(name, count=40):
+    return "".join(f"{name}_{n} = {n}\n" + "\n" * (n % 5 == 0) for n in range(1, count + 1))
+
+
+FILES = {
+    "__init__.py": "from ray._private import worker\n\nSEEN = worker.value_3\n",
+    "_private/__init__.py": "",
+    WORKER: numbered("value"),
+    "_private/utils.py": numbered("util"),
+    "_raylet.pyx": "cdef int x\n",
+    "dashboard/head.py": numbered("head"),
+    "notes.txt": "one\ntwo\nthree\n",
+    "old.py": "OLD = 1\n",
+    "rllib/algorithm.py": numbered("step"),
+    "util/worker.py": numbered("other"),
+}
+
+
+def changed(path, number, files=FILES):
+    """The file with one of its values changed, and its size kept."""
+    return files[path].replace(f"_{number} = {number}\n", f"_{number} = {'9' * len(str(number))}\n")
+
+
+FIXES = {
+    "early": {WORKER: changed(WORKER, 3), "_private/utils.py": changed("_private/utils.py", 7)},
+    "late": {WORKER: changed(WORKER, 33)},
+    "shape": {"extra/deep/new.py": "NEW = 1\n", "old.py": None},
+}
+
+
+def as_bytes(text):
+    return text.encode() if isinstance(text, str) else text
+
+
+def write(folder, files):
+    for path, text in files.items():
+        target = Path(folder, path)
+        if text is None:
+            target.unlink()
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(as_bytes(text))
+
+
+def install(site, files=FILES, version="1.0.0", *, installed=True):
+    info = f"ray-{version}.dist-info"
+    contents = {f"ray/{path}": as_bytes(text) for path, text in files.items()}
+    contents[f"{info}/METADATA"] = (
+        f"Metadata-Version: 2.1\nName: ray\nVersion: {version}\n".encode()
+    )
+    if installed:
+        contents[f"{info}/INSTALLER"] = b"pip\n"
+    contents[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    write(site, contents)
+    rows = [(name, record_hash(data), len(data)) for name, data in contents.items()]
+    with open(site / info / "RECORD", "w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream).writerows(sorted([*rows, (f"{info}/RECORD", "", "")]))
+
+
+def wheel(folder, files=FILES, version="1.0.0"):
+    tree = Path(folder, f"tree-{version}")
+    install(tree, files, version, installed=False)
+    archive = Path(shutil.make_archive(str(tree), "zip", tree))
+    return archive.rename(Path(folder, f"ray-{version}-py3-none-any.whl"))
+
+
+def uninstall(site):
+    """As pip does: what RECORD lists, and its bytecode."""
+    for record in list(site.glob("ray-*.dist-info/RECORD")):
+        for name, *_ in list(csv.reader(record.read_text().splitlines())):
+            if (site / name).is_file():
+                (site / name).unlink()
+    for folder in sorted(site.rglob("*"), reverse=True):
+        if folder.name == "__pycache__" and folder.parent != site:
+            shutil.rmtree(folder)
+        elif folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def reinstall(node, files=FILES, version="1.0.0"):
+    uninstall(node.site)
+    install(node.site, files, version)
+
+
+def author(node, folder, name, files, *options, code=0):
+    """Write a fix as a user does."""
+    paths = [f"ray/{path}" for path in files]
+    work = node("edit", name, *paths, "--patches", folder).stdout.strip()
+    write(Path(work, "ray"), files)
+    return node("commit", name, "-m", f"Why {name}", "--patches", folder, *options, code=code)
+
+
+def diff(path, new, *, old=None, names=None):
+    old = FILES[path] if old is None else old
+    first, second = names or (f"a/python/ray/{path}", f"b/python/ray/{path}")
+    lines = difflib.unified_diff(old.splitlines(True), new.splitlines(True), first, second)
+    return "".join(lines)

@@ -1,0 +1,273 @@
+"""apply, status, revert, list and diff, through the real command on Ray's real files."""
+
+import itertools
+import json
+import os
+import pty
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import needs, real, toy
+from tests.support.node import Node, make_tools, run
+
+DEFAULTS = [
+    "job-shell-command",
+    "progress-bars",
+    "refresh-node-state",
+    "ssh-control-persist",
+    "strict-spread",
+    "upscaling-speed-zero",
+]
+WORKER = "_private/worker.py"
+
+
+def applied_defaults():
+    return [name for name in DEFAULTS if name != "strict-spread" or not real.at_least(2, 44)]
+
+
+def test_apply_changes_exactly_its_files_and_revert_leaves_no_trace(slim, engine):
+    stock = slim.snapshot()
+    assert slim("status", code=1).stdout.count("Stock") == 1
+    output = slim("apply", *engine).stdout
+    for fact in (f"Ray {slim.version} at {slim.ray}", f"{engine[1]} engine", *DEFAULTS):
+        assert fact in output
+    patched = slim.snapshot()
+    files = [f"ray/{path}" for path in real.default_files()]
+    differing = {name for name in stock if stock[name] != patched[name]}
+    assert differing == {*files, f"{slim.info.name}/RECORD"}
+    backups = {f"{name}-v{slim.version}.orig": stock[name] for name in files}
+    assert patched.keys() - stock.keys() == {*backups, f"{slim.info.name}/raypatch.json"}
+    assert {name: patched[name] for name in backups} == backups
+    slim.check_record()
+    slim("revert")
+    assert slim.snapshot() == stock
+    assert "Nothing changed" in slim("revert").stdout
+
+
+def test_every_engine_gives_the_same_bytes_and_a_repeat_writes_nothing(slim):
+    slim("apply", "--engine", "system")
+    by_system = slim.snapshot()
+    slim("revert")
+    assert slim.json("apply", env={"PATH": ""})["engine"] == "library"
+    assert slim.snapshot() == by_system
+    before = slim.snapshot(times=True), slim.info.stat().st_mtime_ns
+    for engine in ("auto", "system", "library"):
+        assert "Nothing changed" in slim("apply", "--engine", engine).stdout
+    assert (slim.snapshot(times=True), slim.info.stat().st_mtime_ns) == before
+
+
+def test_status_json(slim):
+    assert slim.json("status", code=1)["fingerprint"] is None
+    fingerprint = slim.json("apply", code=0)["fingerprint"]
+    status = slim.json("status", code=0)
+    expected = {
+        "schema": 1,
+        "state": "patched",
+        "ray": {"version": slim.version, "path": str(slim.ray)},
+        "fingerprint": fingerprint,
+        "fixes": applied_defaults(),
+        "files": [{"path": path, "state": "patched"} for path in real.default_files()],
+        "restart_needed": [],
+    }
+    assert {key: status[key] for key in expected} == expected
+    assert slim.json("apply", "--skip", "progress-bars")["fingerprint"] != fingerprint
+
+
+def test_check_writes_nothing(slim):
+    before = slim.snapshot(times=True)
+    assert f"ray/{WORKER}" in slim("apply", "--check", code=1).stdout
+    slim("revert", "--check")
+    assert slim.snapshot(times=True) == before
+    slim("apply")
+    slim("apply", "--check")
+    slim("revert", "--check", code=1)
+    slim("apply", "--check", "--skip", "progress-bars", code=1)
+    assert slim.state() == "patched"
+
+
+def test_apply_is_declarative_but_keeps_an_earlier_selection(slim):
+    slim("apply", "--only", "job-shell-command,progress-bars", "--only", "refresh-node-state")
+    chosen = slim.snapshot()
+    assert "selection given earlier" in slim("apply").stdout
+    assert slim.snapshot() == chosen
+    assert slim.json("apply", "--defaults")["fixes"] == applied_defaults()
+    assert "given earlier" not in slim("apply").stdout
+    slim("apply", "--skip", "upscaling-speed-zero,ssh-control-persist,strict-spread")
+    assert slim.snapshot() == chosen
+
+
+def test_every_mix_of_fixes_to_one_file_compiles(slim):
+    """`apply` itself does not compile what only built-in fixes made."""
+    sharing = ["strict-spread", "upscaling-speed-zero"]
+    for size in (1, 2):
+        for names in itertools.combinations(sharing, size):
+            slim("apply", "--only", ",".join(names))
+            run([sys.executable, "-m", "compileall", "-qf", slim.ray / "autoscaler"])
+
+
+def test_the_fixes_compile_on_the_oldest_python(slim):
+    if real.at_least(2, 11):
+        pytest.skip("this Ray does not run on Python 3.8")
+    slim("apply", "--with", "no-pkg-resources,click-sentinel")
+    run([needs.python("3.8"), "-m", "compileall", "-qf", slim.ray])
+
+
+def test_ray_version(slim):
+    assert "not 2.8.0" in slim.refuses("apply", "--ray-version", "2.8.0", code=3)
+    slim("apply", "--ray-version", slim.version)
+
+
+def test_hashes_decide_and_not_the_version(slim):
+    record = slim.info / "RECORD"
+    record.write_bytes(
+        record.read_bytes().replace(slim.info.name.encode(), b"ray-2.99.0.dist-info")
+    )
+    slim.info.rename(slim.site / "ray-2.99.0.dist-info")
+    assert slim.json("apply", code=0)["fixes"] == applied_defaults()
+    assert slim.backup(WORKER).name == "worker.py-v2.99.0.orig"
+    assert slim.backup(WORKER).exists()
+
+
+def test_python_names_a_venv_or_an_interpreter_that_has_no_raypatch(slim):
+    outside = [sys.executable, "-m", "raypatch"]
+    run([*outside, "apply", "--python", slim.folder])
+    assert slim.state() == "patched"
+    run([*outside, "--python", slim.python, "revert"])
+    assert slim.state() == "stock"
+    for python in (slim.folder / "nothing", "/bin/true"):
+        assert "--python takes" in run([*outside, "apply", "--python", python], code=2).stderr
+
+
+def test_no_ray(bare):
+    for command in ("apply", "status", "revert"):
+        assert "pip install" in bare.refuses(command, code=3)
+    error = bare.json("apply", code=3)
+    assert (error["schema"], error["error"]["code"]) == (1, 3)
+    assert set(error["error"]) == {"code", "message", "hint"}
+    assert "progress-bars" in bare("list").stdout
+
+
+@pytest.mark.parametrize("old_backups", [False, True])
+def test_a_ray_that_no_set_serves(node, old_backups):
+    if old_backups:
+        toy.write(node.ray, {f"{WORKER}-v2.9.3.orig": "from before the upgrade\n"})
+    assert "raypatch port" in node.refuses("apply", code=3)
+    assert node.json("status", code=3)["state"] == "unsupported"
+    node.refuses("diff", code=3)
+
+
+@pytest.mark.parametrize("patched", [False, True])
+def test_a_hand_edit_is_named_and_kept(slim, patched):
+    if patched:
+        slim("apply")
+    with open(slim.ray / WORKER, "a") as stream:
+        stream.write("# mine\n")
+    for command in ("apply", "revert"):
+        said = slim.refuses(command, code=4)
+        assert f"ray/{WORKER}" in said
+        assert (
+            "--force" if patched else "--reinstall" if "uv " in said else "--force-reinstall"
+        ) in said
+    assert slim.json("status", code=4)["state"] == "modified"
+    if not patched:  # with no backup, there is nothing to put in its place
+        slim.refuses("apply", "--force", code=4)
+
+
+@pytest.mark.parametrize("ending", ["patch", "diff"])
+@pytest.mark.parametrize("patched", [False, True])
+def test_a_damaged_built_in_pair(slim, tmp_path, engine, ending, patched):
+    slim.tools = make_tools(tmp_path / "tools")
+    if patched:
+        slim("apply")
+    for path in slim.tools.glob(f"raypatch/patches/*/ssh-control-persist/**/*.{ending}"):
+        path.write_text(path.read_text().replace("300s", "900s"))
+    said = slim.refuses("apply", *engine, code=5)
+    assert f"command_runner.py.{ending}" in said
+    assert "refresh" in said
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["apply", "--only", "progres-bar"], "Did you mean progress-bars?"),
+        (["apply", "--only", ""], "no fix named ''"),
+        (["apply", "--defaults", "--no-builtin"], "contradicts"),
+        (["apply", "--patches", "/no/such/folder"], "no folder"),
+        (["apply", "--engine", "other"], "--engine"),
+        (["aply"], "no command 'aply'"),
+        ([], "Name a command"),
+    ],
+)
+def test_usage_errors(node, words, said):
+    assert said in node.refuses(*words, code=2)
+    assert node.json(*words)["error"]["code"] == 2
+
+
+def test_list_and_diff(slim, tmp_path):
+    listed = {fix["name"]: fix for fix in slim.json("list")["fixes"]}
+    assert [name for name in listed if listed[name]["selected"]] == DEFAULTS
+    assert listed["progress-bars"]["files"] == ["_private/log_monitor.py", WORKER]
+    assert listed["progress-bars"]["reason"] in slim("list").stdout
+    shutil.copytree(slim.ray, tmp_path / "ray")
+    diff = slim("diff").stdout
+    said = run([needs.program("patch"), "-p1", "-F0"], input=diff, cwd=tmp_path).stdout
+    assert "offset" not in said
+    slim("apply")
+    assert slim("diff").stdout == diff
+    for path in real.default_files():
+        assert (tmp_path / "ray" / path).read_bytes() == (slim.ray / path).read_bytes()
+
+
+def test_quiet_and_verbose(node, own):
+    done = node("apply", "-q", *own)
+    assert done.stdout + done.stderr == ""
+    failed = node("apply", "-q", "--defaults", code=3)
+    assert (failed.stdout, len(failed.stderr.splitlines())) == ("", 2)
+    assert "Traceback" in node("apply", "-v", "--defaults", code=3).stderr
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
+def test_colour_only_on_a_terminal(node, own, no_color, coloured):
+    assert "\x1b" not in node("apply", *own).stdout
+    ours, theirs = pty.openpty()
+    subprocess.run(node.command("status"), stdout=theirs, env={"NO_COLOR": no_color}, check=True)
+    assert (b"\x1b[32m" in os.read(ours, 9999)) == coloured
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_the_python_api(slim):
+    script = """
+import json, sys, raypatch
+found = [raypatch.status().state, raypatch.apply(check=True).changed]
+result = raypatch.patch()
+found += [type(result).__name__, result.changed, result.status.state, raypatch.patch().changed]
+found += [raypatch.apply(only="progress-bars", engine="library").changes]
+try:
+    raypatch.apply(ray_version="1.0")
+except raypatch.RaypatchError as error:
+    found += [type(error).__name__, error.exit_code]
+found += [raypatch.revert().status.state, "ray" in sys.modules]
+print(json.dumps(found))
+"""
+    done = run([slim.python, "-c", script], env={"PYTHONPATH": slim.tools})
+    undone = [path for path in real.default_files() if not path.startswith("_private")]
+    expected = ["stock", True, "Result", True, "patched", False, undone, "UnsupportedError", 3]
+    assert (json.loads(done.stdout), done.stderr) == ([*expected, "stock", False], "")
+
+
+def test_awkward_paths_and_locale(tmp_path, tools, toy_set, engine):
+    folder = tmp_path / 'it\'s a [café] "$(dir)"'
+    plain = Node(tmp_path / "plain", tools)
+    toy.install(plain.site)
+    plain.folder.rename(folder)
+    node = Node(folder, tools)
+    fixes = shutil.copytree(toy_set, folder / "my fixes*")
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    node("apply", "--no-builtin", "--patches", fixes, *engine, env=env)
+    assert node.eval("import ray; print(ray.SEEN)") == "9"
+    node("status", env=env)
+    node.check_record()

@@ -1,0 +1,86 @@
+"""bundle and exec."""
+
+import os
+import shutil
+import signal
+import subprocess
+import zipfile
+
+import pytest
+
+from tests.support import needs, real, toy
+from tests.support.node import Node, make_tools, run
+
+
+def test_a_bundle_is_small_reproducible_and_carries_the_librarys_notice(bare, tmp_path):
+    bare("bundle", "--with", "no-pkg-resources,click-sentinel", "-o", tmp_path / "one")
+    bare.tools = make_tools(tmp_path / "elsewhere")
+    words = ["bundle", "--with", "click-sentinel,no-pkg-resources", "-o", tmp_path / "two"]
+    bare(*words, env={"TZ": "Asia/Tokyo"}, preexec_fn=lambda: os.umask(0o077))
+    assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
+    assert (tmp_path / "one").stat().st_size < 256 * 1024
+    notice = zipfile.ZipFile(tmp_path / "one").read("NOTICE")
+    assert b"anatoly techtonik" in notice
+    assert b"Permission is hereby granted" in notice
+
+
+@pytest.mark.parametrize("version", ["3.8", "3.13"])
+def test_a_node_needs_only_python_and_ray(slim, tmp_path, tools, sandbox, version):
+    folder, bundle = tmp_path / "fixes", tmp_path / "raypatch.pyz"
+    toy.author(slim, folder, "mine", {"mine.py": "MINE = 1\n"})
+    slim("bundle", "--patches", folder, "-o", bundle)
+    fingerprint = slim.json("apply", "--patches", folder)["fingerprint"]
+    shutil.rmtree(folder)
+    offline = real.copy_slim(Node(tmp_path / "offline", tools, needs.python(version)))
+    stock = offline.snapshot()
+
+    def call(*words, code=0):
+        return sandbox.run(
+            [offline.python, "-Werror", bundle, *words], env={"PATH": ""}, code=code
+        ).stdout
+
+    assert "Stock" in call("status", code=1)
+    assert "library engine" in call("apply")
+    assert fingerprint in call("status")
+    assert offline.snapshot() == slim.snapshot()
+    call("revert")
+    assert offline.snapshot() == stock
+    assert call("exec", "--", "/bin/cat", offline.ray / "mine.py") == "MINE = 1\n"
+    call("hook", "install", code=2)
+
+
+def test_a_bundle_is_a_selection_only_if_it_was_given_one(slim, tmp_path):
+    slim("bundle", "-o", tmp_path / "plain")
+    slim("bundle", "--only", "progress-bars", "-o", tmp_path / "chosen")
+    slim("apply", "--only", "job-shell-command")
+    for name, fixes in (("plain", ["job-shell-command"]), ("chosen", ["progress-bars"])):
+        run([slim.python, tmp_path / name, "apply"])
+        assert slim.json("apply")["fixes"] == fixes
+
+
+def test_a_failed_bundle_keeps_the_old_file(node, fixes, own, tmp_path):
+    (tmp_path / "out").write_text("old")
+    (fixes / "1.0.0/shape/old.py.diff").write_text("rubbish")
+    node.refuses("bundle", *own, "-o", tmp_path / "out", code=5)
+    assert (tmp_path / "out").read_text() == "old"
+    node.refuses("bundle", "-o", tmp_path, code=2)
+
+
+def test_exec_becomes_the_command(node, own):
+    script = "import os, sys, ray; print(os.getpid(), ray.SEEN, sys.argv[1:], flush=True); input()"
+    words = node.command("exec", *own, "--", node.python, "-c", script, "--json", "--", "a b")
+    with subprocess.Popen(
+        words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as process:
+        assert process.stdout.readline() == f"{process.pid} 9 ['--json', '--', 'a b']\n"
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+    node("exec", "--", "sh", "-c", "exit 42", code=42)
+    node("exec", "--", "sh", "-c", "kill -PIPE $$", code=-signal.SIGPIPE)
+    node("exec", "--", "no-such-program", code=127)
+    node("exec", "--", code=2)
+
+
+def test_exec_runs_nothing_if_applying_fails(node, tmp_path):
+    node.refuses("exec", "--", "touch", tmp_path / "ran", code=3)
+    assert not (tmp_path / "ran").exists()

@@ -1,0 +1,237 @@
+"""cluster, on a real cluster of three nodes, each with a venv of its own."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support import real, toy
+from tests.support.node import Node
+from tests.support.sandbox import ADDRESS, Sandbox, wait_for
+
+pytestmark = [pytest.mark.real, pytest.mark.slow]
+WORKER = "_private/worker.py"
+
+
+class Rig:
+    def __init__(self, box, nodes):
+        self.box, self.nodes = box, nodes
+        self.head = nodes[0]
+
+    def __call__(self, *words, code=0, **settings):
+        done = self.box.run(self.head.command("cluster", *words), code=code, **settings)
+        assert "Traceback" not in done.stderr
+        return done
+
+    def reports(self, *words, **settings):
+        """In the order of the venvs."""
+        nodes = json.loads(self(*words, "--json", **settings).stdout)["nodes"]
+        return sorted(nodes, key=lambda node: node["ray"]["path"] or "~")
+
+    def states(self):
+        return [node.state() for node in self.nodes]
+
+    def add_node(self, node):
+        """A further node on an existing venv. Gives its id, and what signals its raylet."""
+        known = {report["node_id"] for report in self.reports("status", code=None)}
+        parent = self.box.start_worker(node, "--num-cpus=1")
+        (new,) = {report["node_id"] for report in self.reports("status", code=None)} - known
+        return new, lambda name: self.box.run(["pkill", f"-{name}", "-P", parent, "-x", "raylet"])
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory, tools):
+    folder = tmp_path_factory.mktemp("cluster")
+    nodes = [real.copy_whole(Node(folder / f"node{n}", tools)) for n in range(3)]
+    with Sandbox() as box:
+        # Or the GCS would notice a stopped node before our own time-out does.
+        config = json.dumps({"health_check_failure_threshold": 1000})
+        box.start_head(nodes[0], "--num-cpus=0", f"--system-config={config}")
+        for node in nodes[1:]:
+            box.start_worker(node, "--num-cpus=1")
+        yield Rig(box, nodes)
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def cluster(running):
+    for node in running.nodes:
+        node("revert", "--force")
+    return running
+
+
+def test_drift_is_found_mended_and_confirmed(cluster):
+    fingerprint = cluster.nodes[0].json("apply")["fingerprint"]
+    cluster.nodes[1]("apply")
+    odd = cluster.reports("status", code=1)[2]
+    assert odd["state"] == "stock"
+    assert {"node_id", "address", "hostname"} < odd.keys() >= cluster.head.json("status").keys()
+    said = cluster("status", code=1).stdout.splitlines()
+    assert said[0].startswith("2 nodes: patched")
+    assert said[1].startswith("1 node: stock")
+    assert said[2].startswith(f"  {odd['node_id'][:12]} (127.0.0.1")
+    assert "1 node: stock" in cluster("apply", "--check", code=1).stdout
+    assert cluster.states() == ["patched", "patched", "stock"]
+    assert [report["changed"] for report in cluster.reports("apply")] == [False, False, True]
+    reports = cluster.reports("status", "--address", ADDRESS, env={"RAY_ADDRESS": "127.0.0.1:1"})
+    assert {report["fingerprint"] for report in reports} == {fingerprint}
+    monitors = cluster.box.run(["pgrep", "-f", r"_private/log_monitor\.py"]).stdout.split()
+    stale = [set(map(str, report["restart_needed"])) for report in reports]
+    assert [len(pids.intersection(monitors)) for pids in stale] == [1, 1, 1]
+    said = cluster("apply").stdout
+    assert "old code on 3 nodes" in said
+    assert "join later" in said
+    cluster("status", "--skip", "progress-bars", code=1)
+    cluster("revert")
+    assert cluster.states() == ["stock"] * 3
+
+
+def test_one_hand_edited_node_blocks_all_changes(cluster):
+    cluster.nodes[2]("apply", "--only", "progress-bars")
+    with open(cluster.nodes[2].ray / WORKER, "a") as stream:
+        stream.write("# mine\n")
+    edited = cluster.reports("status", code=1)[2]["node_id"]
+    for action in (["apply", "--defaults"], ["revert"]):
+        said = cluster(*action, code=4).stderr
+        assert edited[:12] in said
+        assert f"ray/{WORKER}" in said
+    assert cluster.states() == ["stock", "stock", "modified"]
+    assert len(cluster.reports("apply", "--force", "--node", edited[:8])) == 1
+    assert cluster.states() == ["stock", "stock", "patched"]
+    assert "--defaults" in cluster("apply", code=1).stderr  # that node keeps its own selection
+    cluster("apply", "--defaults")
+    cluster("status", "--node", "nonsense", code=2)
+
+
+@pytest.mark.parametrize(
+    ("path", "module"),
+    [("__init__.py", "ray"), ("dashboard/modules/job/cli.py", "ray.dashboard.modules.job.cli")],
+)
+def test_a_fix_that_breaks_an_import_is_undone_on_the_first_node(cluster, tmp_path, path, module):
+    broken = (cluster.head.ray / path).read_text() + "import no_such_module\n"
+    toy.author(cluster.head, tmp_path / "fixes", "broken", {path: broken})
+    cluster("apply", "--only", "progress-bars")
+    before = [node.snapshot(bytecode=False) for node in cluster.nodes]
+    assert (
+        f"`import {module}` fails"
+        in cluster("apply", "--patches", tmp_path / "fixes", code=5).stderr
+    )
+    assert [node.snapshot(bytecode=False) for node in cluster.nodes] == before
+
+
+def gated_fix(cluster, folder, then=""):
+    """A fix whose trial waits, so that a test can act midway. Gives its two signal files."""
+    began, go = folder / "began", folder / "go"
+    path = "dashboard/modules/job/cli.py"
+    wait = f"open('{began}', 'w').close()\nwhile not os.path.exists('{go}'): time.sleep(0.05)\n"
+    toy.author(
+        cluster.head,
+        folder / "fixes",
+        "gated",
+        {path: (cluster.head.ray / path).read_text() + wait + then},
+    )
+    return began, go
+
+
+def start_apply(cluster, folder, *words):
+    command = cluster.box.command(
+        cluster.head.command("cluster", "apply", "--patches", folder / "fixes", *words)
+    )
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def test_ctrl_c_during_a_trial_leaves_every_node_whole(cluster, tmp_path):
+    began, go = gated_fix(cluster, tmp_path, then="raise SystemExit\n")
+    with start_apply(cluster, tmp_path) as driver:
+        wait_for(began.exists, "the trial")
+        cluster.box.run(["pkill", "-INT", "-f", "[-]m raypatch cluster"])
+        assert "interrupted" in driver.communicate()[1]
+    assert driver.returncode == 130
+    wait_for(
+        lambda: cluster.box.run(["pgrep", "-f", "^ray::on_node"], code=None).returncode,
+        "the task to end",
+    )
+    go.touch()
+    assert cluster.states() == ["stock"] * 3  # status waits for the lock, and so for the verdict
+
+
+def test_a_full_node_a_hook_and_a_runtime_env(cluster, tmp_path):
+    hog = "import ray, time; ray.init('auto'); A = ray.remote(num_cpus=1)(type('A', (), {})); "
+    hog += "a = [A.remote() for _ in 'ab']; ray.get([x.__ray_ready__.remote() for x in a]); "
+    log, pid = cluster.box.start(
+        [cluster.head.python, "-uc", hog + "print('full'); time.sleep(999)"]
+    )
+    wait_for(lambda: log.exists() and "full" in log.read_text(), "the nodes to fill")
+    toy.write(tmp_path, {"ray/__init__.py": "raise SystemExit('the wrong Ray')\n"})
+    job = json.dumps({"runtime_env": {"env_vars": {"PYTHONPATH": str(tmp_path)}}, "metadata": {}})
+    reports = cluster.reports("apply", env={"RAY_JOB_CONFIG_JSON_ENV_VAR": job}, cwd=tmp_path)
+    assert [report["ray"]["path"] for report in reports] == [
+        str(node.ray) for node in cluster.nodes
+    ]
+    cluster.nodes[1]("hook", "install")
+    said = cluster("revert").stdout
+    cluster.nodes[1]("hook", "remove")
+    cluster.box.run(["kill", pid])
+    assert f"hook remove` there:\n  {reports[1]['node_id'][:12]}" in said
+
+
+def test_a_ray_of_another_version(cluster, whole):
+    for path in (whole.ray / "_version.py", whole.ray / "__init__.py"):
+        if path.exists():
+            path.write_text(path.read_text().replace(f'"{real.version()}"', '"2.0.1"'))
+    said = cluster("status", "--python", whole.folder, code=3).stderr
+    assert "2.0.1" in said
+    assert real.version() in said
+
+
+def test_nodes_that_share_an_install_hang_or_die(cluster, tmp_path):
+    """Last, since the cluster does not get over it."""
+    extra, signal_it = cluster.add_node(cluster.nodes[2])
+    assert [report["changed"] for report in cluster.reports("apply")].count(True) == 3
+    signal_it("STOP")
+    reports = cluster.reports("revert", "--timeout", "10", code=6)
+    assert [report["state"] for report in reports] == ["patched"] * 3 + ["unreachable"]
+    assert reports[3]["node_id"] == extra
+    cluster("revert", "--timeout", "10", "--skip-unreachable")
+    assert cluster.states() == ["stock"] * 3
+    signal_it("CONT")
+
+    # The node with the last id has the trial. Another one dies while that is under way.
+    ids = sorted(report["node_id"] for report in cluster.reports("status", code=1))
+    while extra == ids[-1]:
+        extra, signal_it = cluster.add_node(cluster.nodes[2])
+        ids = sorted([*ids, extra])
+    began, go = gated_fix(cluster, tmp_path)
+    with start_apply(cluster, tmp_path, "--json", "--timeout", "15") as driver:
+        wait_for(began.exists, "the trial")
+        signal_it("KILL")
+        go.touch()
+        output, errors = driver.communicate()
+    assert driver.returncode == 6
+    assert extra[:12] in errors
+    states = {report["node_id"]: report["state"] for report in json.loads(output)["nodes"]}
+    assert states == {**dict.fromkeys(ids, "patched"), extra: "unreachable"}
+    assert cluster.states() == ["patched"] * 3
+
+
+@pytest.mark.parametrize(
+    ("address", "code"),
+    [
+        (None, 6),
+        ("127.0.0.1:1", 6),
+        ("127.0.0.1:7777", 6),
+        ("local", 2),
+        ("http://127.0.0.1:8265", 2),
+    ],
+)
+def test_no_cluster(bare, sandbox, address, code):
+    real.link_dependencies(bare)
+    (bare.site / "ray").symlink_to(real.SITE / "ray")  # imported, never patched
+    silent = "import socket, time; s = socket.create_server(('127.0.0.1', 7777)); time.sleep(99)"
+    sandbox.start([bare.python, "-c", silent])
+    command = bare.command("cluster", "status", "--timeout", "5")
+    said = sandbox.run(command, env={"RAY_ADDRESS": address or ""}, code=code).stderr
+    assert len(said.splitlines()) == 2
+    assert "--address" in said
+    sandbox.run(["pgrep", "raylet|gcs_server"], code=1)

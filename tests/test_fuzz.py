@@ -1,0 +1,140 @@
+"""Mutated input gives a result or a clear error, and nothing else.
+
+FUZZ_SECONDS=600 pytest -s tests/test_fuzz.py runs it for ten minutes.
+"""
+
+import os
+import random
+import time
+from contextlib import suppress
+
+from raypatch.author import importer
+from raypatch.diffs.fit import fit_in_place
+from raypatch.diffs.normal import parse_normal
+from raypatch.errors import RaypatchError
+from raypatch.fixes.manifest import read_set
+from raypatch.fixes.selection import Selection, select
+from raypatch.install.interpreter import find_interpreter
+from raypatch.install.ledger import draw_up
+from raypatch.install.locate import Install
+from raypatch.install.plan import make_plan
+from raypatch.install.status import status_of
+from raypatch.install.survey import Survey
+from tests.support import toy
+
+ROUNDS = 1500
+TOKENS = [
+    *(
+        b"\n",
+        b"\r\n",
+        b"\\",
+        b"\0",
+        b"\xff\xfe",
+        b"\xef\xbb\xbf",
+        b'"',
+        b",",
+        b"0",
+        b"-1",
+        b"999999999",
+    ),
+    *(
+        b"@@ -0,0 +0,0 @@\n",
+        b"--- ",
+        b"+++ ",
+        b"/dev/null",
+        b"../",
+        b"\\ No newline\n",
+        b"=?utf-8?q?",
+    ),
+    *(b"null", b"true", b"[]", b"{}", b"1e999", b'"\\ud800"', b"copy from ", b"Only in ", b"3d2\n"),
+]
+MAIL = f"""From {"0" * 40} Mon Sep 17 00:00:00 2001
+Subject: [PATCH] =?UTF-8?q?caf=C3=A9?=
+
+---
+diff --git a/python/ray/old.py "b/python/ray/\\303\\251.py"
+similarity index 100%
+rename from python/ray/old.py
+rename to "python/ray/\\303\\251.py"
+diff --git a/rllib/new.py b/rllib/new.py
+new file mode 100644
+--- /dev/null
++++ b/rllib/new.py
+@@ -0,0 +1 @@
++x = 1
+\\ No newline at end of file
+{toy.diff(toy.WORKER, toy.changed(toy.WORKER, 18), names=["a/worker.py", "b/worker.py"])}--
+2.39.5
+""".encode()
+
+
+def mutated(data, chance):
+    for _ in range(chance.choice([1, 1, 2, 5])):
+        rows = data.splitlines(True) or [b""]
+        at, row = chance.randrange(len(data) + 1), chance.randrange(len(rows))
+        token, end = chance.choice(TOKENS), at + chance.choice([0, 1, 1, 4, 30])
+        key = rows[row].partition(b": ")[0]
+        data = chance.choice(
+            [
+                data[:at] + token + data[end:],
+                data[:at] + bytes([chance.randrange(256)]) + data[at + 1 :],
+                data[:at] + data[end:],
+                data[:at],
+                b"".join([*rows[:row], *rows[row + 1 :]]),
+                b"".join([*rows[:row], chance.choice(rows), *rows[row:]]),
+                b"".join([*rows[:row], key + b": " + token + b",\n", *rows[row + 1 :]]),
+            ]
+        )
+    return data
+
+
+def test_nothing_but_a_clear_error_comes_out(node, fixes, own):
+    node("apply", *own)
+    install = Install(str(node.site), node.info.name, find_interpreter())
+    survey, catalog = (
+        Survey(install),
+        select(Selection((str(fixes),), no_builtin=True, only=("late",))),
+    )
+    stock = toy.FILES[toy.WORKER].encode().splitlines(True)
+
+    def as_import(data):
+        importer.default_reason("d", data)
+        importer._applied(importer._mapped([("d", data)], survey)[0], survey)
+
+    def as_node(_):
+        fresh = Survey(install)
+        status_of(install, fresh)
+        plan = make_plan(fresh, catalog)
+        draw_up(
+            fresh, plan, {target.seen.path: target.seen.original for target in plan.targets}, {}
+        )
+
+    pair = fixes / "1.0.0/late" / toy.WORKER
+    targets = [
+        (None, MAIL, as_import),
+        (
+            None,
+            b"3c3\n< value_3 = 3\n---\n> x\n5a6\n> y\n7,8d7\n< a\n< b\n",
+            lambda data: fit_in_place(parse_normal(data, "p"), stock),
+        ),
+        (fixes / "1.0.0/manifest.json", None, lambda _: read_set(str(fixes), "1.0.0")),
+        (pair.with_name("worker.py.diff"), None, as_node),
+        (node.info / "raypatch.json", None, as_node),
+        (node.info / "RECORD", None, as_node),
+    ]
+    chance, deadline = random.Random(1), time.monotonic() + float(os.environ.get("FUZZ_SECONDS", 0))
+    rounds = accepted = 0
+    while rounds < ROUNDS or time.monotonic() < deadline:
+        path, seed, use = targets[rounds % len(targets)]
+        seed = seed or path.read_bytes()
+        data = mutated(seed, chance)
+        if path:
+            path.write_bytes(data)
+        with suppress(RaypatchError):
+            use(data)
+            accepted += 1
+        if path:
+            path.write_bytes(seed)
+        rounds += 1
+    print(f"{rounds} inputs, {accepted} accepted")
+    assert 0 < accepted < rounds

@@ -1,0 +1,141 @@
+"""The import hook."""
+
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support import needs, real, toy
+from tests.support.node import Node, run
+from tests.support.programs import installer
+
+SEEN = "import ray; print(ray.SEEN)"
+
+
+def imports(node, script=SEEN, code=0):
+    done = run([node.python, "-c", script], code=code)
+    return done.stdout, done.stderr
+
+
+@pytest.fixture
+def hooked(node, own, fixes):
+    node("hook", "install", *own)
+    shutil.rmtree(fixes)
+    return node
+
+
+def test_the_next_import_restores_the_fixes_before_any_of_ray_loads(hooked):
+    fingerprint = hooked.json("status", code=0)["fingerprint"]
+    toy.reinstall(hooked)
+    assert imports(hooked, "pass") == ("", "")
+    assert hooked.state() != "patched"
+    assert imports(hooked, "from ray._private.worker import value_3; print(value_3)") == ("9\n", "")
+    assert hooked.json("status", code=0)["fingerprint"] == fingerprint
+
+
+def test_python_that_never_imports_ray_loads_one_module(node, own):
+    script = "import sys; print(*sys.modules)"
+    before = set(node.eval(script).split())
+    node("hook", "install", *own)
+    assert set(node.eval(script).split()) - before == {"_raypatch_hook"}
+
+
+def test_a_patched_ray_starts_no_process(hooked):
+    assert imports(hooked, "import sys, ray; print('subprocess' in sys.modules)") == ("False\n", "")
+
+
+def test_50_workers_at_once(hooked):
+    toy.reinstall(hooked)
+    with ThreadPoolExecutor(50) as pool:
+        assert set(pool.map(lambda _: imports(hooked), range(50))) == {("9\n", "")}
+    hooked.check_record()
+
+
+@pytest.mark.parametrize("trouble", ["upgrade", "edit", "bundle"])
+def test_it_warns_once_or_with_strict_fails(node, own, trouble):
+    twice = "import sys, ray; del sys.modules['ray']; import ray; print(ray.SEEN)"
+    for strict in ([], ["--strict"]):
+        toy.reinstall(node)
+        node("hook", "install", *own, *strict)
+        toy.reinstall(
+            node, {**toy.FILES, "old.py": "NEWER = 1\n"} if trouble == "upgrade" else toy.FILES
+        )
+        if trouble != "upgrade":
+            toy.write(
+                node.site, {"ray/old.py" if trouble == "edit" else "raypatch-hook.pyz": "x = 1\n"}
+            )
+        output, errors = imports(node, twice, code=len(strict))
+        assert output == ("" if strict else "3\n")
+        assert "Ray is not patched" in errors.splitlines()[-1]
+        assert "ImportError" in errors if strict else len(errors.splitlines()) == 1
+
+
+def test_revert_says_that_the_hook_will_apply_again(hooked):
+    assert "hook remove" in hooked("revert").stderr
+    assert imports(hooked) == ("9\n", "")
+    hooked("hook", "remove")
+    assert hooked("revert").stderr == ""
+    assert imports(hooked) == ("3\n", "")
+
+
+def test_status_and_remove(node, own):
+    stock = node.snapshot()
+    assert node.json("hook", "status", code=1)["installed"] is False
+    node("hook", "install", *own, "--only", "late", "--strict")
+    installed = node.snapshot(times=True)
+    node("hook", "install", "--strict")  # with no selection, the node's own
+    assert node.snapshot(times=True) == installed
+    status = node.json("hook", "status", code=0)
+    assert (status["strict"], status["fixes"]) == (True, ["late"])
+    (node.site / "raypatch-hook.pyz").unlink()
+    assert "hook install" in node.refuses("hook", "status", code=4)
+    node("hook", "remove")
+    node("hook", "remove")
+    assert node.state() == "patched"
+    node("revert")
+    assert node.snapshot() == stock
+
+
+def test_no_hook_is_left_if_the_selection_cannot_be_applied(node):
+    node.refuses("hook", "install", code=3)
+
+
+def test_a_later_selection_is_not_undone(node, own):
+    node("hook", "install", *own)
+    node("apply", *own, "--only", "late")
+    assert imports(node) == ("3\n", "")
+
+
+def test_silent_once_ray_or_raypatch_is_uninstalled(node, own):
+    (node.site / "raypatch-0.1.0.dist-info").mkdir()
+    node("hook", "install", "--strict", *own)
+    toy.uninstall(node.site)
+    assert imports(node, code=1)[1].endswith("ModuleNotFoundError: No module named 'ray'\n")
+    toy.install(node.site)  # the uninstall took the empty folder that stood for raypatch too
+    assert imports(node) == ("3\n", "")
+    (node.site / "raypatch-0.2.0.dist-info").mkdir()
+    assert imports(node) == ("9\n", "")
+
+
+def test_python_3_15_needs_only_the_start_file(tmp_path, tools, own):
+    node = Node(tmp_path / "venv", tools, needs.python("3.15"))
+    toy.install(node.site)
+    run([sys.executable, "-m", "raypatch", "hook", "install", *own, "--python", node.folder])
+    for _ in range(2):
+        toy.reinstall(node)
+        assert run([node.python, "-Werror", "-c", SEEN]).stdout == "9\n"
+        toy.write(node.site, {"raypatch-hook.pth": ""})
+
+
+@pytest.mark.real
+@pytest.mark.slow
+def test_it_survives_a_real_reinstall(bare, sandbox):
+    real.link_dependencies(bare)
+    reinstall = ["install", "--no-deps", "--no-compile", "--force-reinstall", real.wheel()]
+    installer("pip", bare, *reinstall)
+    bare("hook", "install", "--strict")
+    installer("uv", bare, *reinstall)
+    assert bare.state() == "stock"
+    sandbox.run([bare.python, "-c", "from ray._private.worker import _print_frame"])
+    assert bare.state() == "patched"

@@ -1,0 +1,238 @@
+"""import, on the diffs that people really have."""
+
+import pytest
+
+from tests.support import needs, toy
+from tests.support.node import run, snapshot
+from tests.support.savings import SAVINGS
+from tests.support.toy import WORKER
+
+NEW = toy.changed(WORKER, 18)
+CLEAN = toy.diff(WORKER, NEW)
+
+
+class Repository:
+    """Laid out as Ray's is."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir()
+        self.git("init", "-q")
+        extra = {
+            "doc/index.md": "x\n",
+            "python/ray/tests/test_a.py": "x\n",
+            "python/setup.py": "x\n",
+        }
+        outside = {"src/ray/raylet.cc": "x\n", "src/ray/protobuf/gcs.proto": "x\n", **extra}
+        self.commit({**{self.place(path): text for path, text in toy.FILES.items()}, **outside})
+        self.git("tag", "base")
+
+    def place(self, path):
+        return path if path.startswith(("dashboard/", "rllib/")) else f"python/ray/{path}"
+
+    def git(self, *words):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        env = {"GIT_CONFIG_GLOBAL": "/dev/null"}
+        return run([needs.program("git"), *identity, *words], cwd=self.folder, env=env).stdout
+
+    def commit(self, files, message="Base"):
+        toy.write(self.folder, files)
+        self.git("add", "-A")
+        self.git("commit", "-q", "-m", message)
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return Repository(tmp_path / "repository")
+
+
+@pytest.fixture
+def bring(node, tmp_path):
+    """Imports a diff, and with `gives`, applies it under both engines and compares the files."""
+    folder, file = tmp_path / "fixes", tmp_path / "brought.diff"
+
+    def go(diff, *options, gives=None, code=0):
+        file.write_bytes(toy.as_bytes(diff))
+        done = node("import", file, "--name", "fix", "--patches", folder, *options, code=code)
+        if gives is None:
+            assert not folder.exists()
+        for engine in ("system", "library") if gives else ():
+            changed = node.json("apply", "--no-builtin", "--patches", folder, "--engine", engine)
+            files = {path: node.ray / path for path in changed["changes"]}
+            assert {p: f.read_text() if f.exists() else None for p, f in files.items()} == gives
+            node("revert")
+        return done.stdout + done.stderr
+
+    return go
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["diff", "base"],
+        ["diff", "--no-prefix", "-U1", "base"],
+        ["format-patch", "--stdout", "base"],
+        ["format-patch", "--stdout", "--no-signature", "--no-stat", "base"],
+        ["log", "-p", "--reverse", "base.."],
+    ],
+    ids=" ".join,
+)
+def test_a_pull_request(bring, repository, command):
+    final = {
+        WORKER: NEW.replace("_18 = 99", "_18 = 77"),
+        "dashboard/head.py": toy.changed("dashboard/head.py", 1),
+        "rllib/algorithm.py": toy.changed("rllib/algorithm.py", 40),
+        "util/é new.py": "X = 1\n",
+        "util/empty.py": "",
+        "old.py": None,
+        "_private/utils.py": None,
+        "_private/tools.py": toy.changed("_private/utils.py", 9),
+        "notes.txt": "one\ntwo\nthree",
+    }
+    message = "Mend the worker\n\nOnly in a: b\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n"
+    repository.commit({f"python/ray/{WORKER}": NEW, "doc/index.md": "y\n"}, message)
+    tests = {"python/ray/tests/test_a.py": "y\n", "python/ray/tests/test_new.py": "y\n"}
+    repository.commit({**{repository.place(p): text for p, text in final.items()}, **tests}, "More")
+    said = bring(repository.git(*command), gives=final)
+    for name in ("doc/index.md", *tests):
+        assert f"left out  {name}" in said
+
+
+def test_a_mails_subject_is_the_reason_and_stdin_works(node, repository, tmp_path):
+    repository.commit({f"python/ray/{WORKER}": NEW}, "[core] Mend the café")
+    mail, folder = repository.git("format-patch", "--stdout", "base"), tmp_path / "fixes"
+    node("import", "-", "--name", "fix", "--patches", folder, input=mail)
+    assert "\n  [core] Mend the café\n" in node("list", "--patches", folder).stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "whole"),
+    [
+        (["-u", f"old/ray/{WORKER}", f"new/ray/{WORKER}"], False),
+        (["-ru", "-x", "added.py", "-x", "old.py", "old/ray", "new/ray"], False),
+        (["-ruN", "old", "new"], True),
+    ],
+)
+def test_gnu_diff(bring, tmp_path, words, whole):
+    changes = {WORKER: NEW, "added.py": "X = 1\n", "old.py": None}
+    for side in ("old", "new"):
+        toy.write(tmp_path / side / "ray", toy.FILES)
+    toy.write(tmp_path / "new/ray", changes)
+    said = bring(run(["diff", "-ru", "old", "new"], cwd=tmp_path, code=1).stdout, code=5)
+    assert "new/ray/added.py" in said
+    assert "diff -ruN" in said
+    diff = run(["diff", *words], cwd=tmp_path, code=1).stdout
+    bring(diff, gives=changes if whole else {WORKER: NEW})
+
+
+@pytest.mark.parametrize("prefixes", [("", ""), ("a/", "b/")])
+@pytest.mark.parametrize(
+    "name",
+    [f"{top}{WORKER}" for top in ("python/ray/", "ray/", "lib/site-packages/ray/", "")]
+    + ["worker.py"],
+)
+def test_ways_to_name_a_file(bring, name, prefixes):
+    bring(toy.diff(WORKER, NEW, names=[prefix + name for prefix in prefixes]), gives={WORKER: NEW})
+
+
+def test_a_bare_name_that_fits_several_files(node, bring):
+    toy.reinstall(node, {**toy.FILES, "util/worker.py": toy.FILES[WORKER]})
+    said = bring(toy.diff(WORKER, NEW, names=["a/worker.py", "b/worker.py"]), code=5)
+    assert f"ray/{WORKER}, ray/util/worker.py" in said
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("src/ray/raylet.cc", "y\n"),
+        ("src/ray/protobuf/gcs.proto", "y\n"),
+        ("python/ray/_raylet.pyx", "y\n"),
+        ("python/ray/logo.png", b"\x89PNG\0"),
+        ("python/setup.py", "y\n"),
+        ("python/ray/notes.txt", "mode"),
+    ],
+)
+def test_a_pull_request_that_no_fix_can_hold(bring, repository, path, content):
+    if content == "mode":
+        (repository.folder / path).chmod(0o755)
+    repository.commit(
+        {f"python/ray/{WORKER}": NEW, **({} if content == "mode" else {path: content})}
+    )
+    for command in (["diff", "base"], ["format-patch", "--stdout", "base"]):
+        assert f"{path} cannot be imported" in bring(repository.git(*command), code=5)
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+def test_a_diff_as_people_save_it(bring, saving):
+    assert CLEAN.endswith("\n \n")
+    bring(SAVINGS[saving](CLEAN.encode()), gives={WORKER: NEW})
+
+
+def test_context_whose_trailing_spaces_were_stripped(node, bring):
+    old = "a = 1  \nb = 2\t\nc = 3\n"
+    toy.reinstall(node, {**toy.FILES, WORKER: old})
+    diff = SAVINGS["stripped spaces"](toy.diff(WORKER, old.replace("3", "4"), old=old).encode())
+    bring(diff, gives={WORKER: old.replace("3", "4")})
+
+
+def test_hunks_move_only_to_one_exact_place(node, bring):
+    stock = toy.FILES[WORKER]
+    toy.reinstall(node, {**toy.FILES, WORKER: "# new\n" + stock + stock})
+    assert "matches both at line" in bring(CLEAN, code=5)
+    toy.reinstall(node, {**toy.FILES, WORKER: stock.replace("_20 = 20", "_20 = 0")})
+    said = bring(CLEAN, code=5)
+    assert "value_20 = 20" in said
+    assert "value_20 = 0" in said
+    toy.reinstall(node, {**toy.FILES, WORKER: "# new\n" + stock})
+    bring(CLEAN, gives={WORKER: "# new\n" + NEW})
+
+
+@pytest.mark.parametrize(
+    "new",
+    [NEW, toy.FILES[WORKER] + "end = 1\n", "top = 1\n" + toy.FILES[WORKER]],
+    ids=["middle", "end", "top"],
+)
+def test_a_change_that_is_already_in(node, bring, new):
+    toy.reinstall(node, {**toy.FILES, WORKER: new})
+    assert "already has this change" in bring(toy.diff(WORKER, new))
+
+
+def test_commits_that_build_on_each_other_and_are_already_in(node, bring):
+    final = NEW.replace("_18 = 99", "_18 = 77")
+    toy.reinstall(node, {**toy.FILES, WORKER: final})
+    assert "already has this change" in bring(CLEAN + toy.diff(WORKER, final, old=NEW))
+
+
+BAD = {
+    "empty": "",
+    "html": "<!DOCTYPE html>\n<html><body>404</body></html>\n",
+    "truncated": CLEAN[: CLEAN.index("+value_18")],
+    "truncated in its context": CLEAN[: CLEAN.index(" value_19")],
+    "truncated after a header": CLEAN + "diff --git a/ray/old.py b/ray/old.py\nindex 1..2 100644\n",
+    "too long": CLEAN + "+uncounted = 1\n",
+    "ed": "18c\nvalue_18 = 1\n.\n!touch ran\n",
+    "dots": toy.diff(WORKER, NEW, names=[f"ray/../ray/{WORKER}"] * 2),
+    "outside": toy.diff(
+        "__init__.py", "x = 1\n", names=["a/numpy/__init__.py", "b/numpy/__init__.py"]
+    ),
+    "absolute": toy.diff("x", "x = 1\n", old="", names=["/dev/null", "/etc/cron.d/x"]),
+    "does not compile": toy.diff(WORKER, NEW.replace("= 99", "= )")),
+    "only docs": toy.diff("x", "y\n", old="x\n", names=["a/doc/x.md", "b/doc/x.md"]),
+}
+
+
+@pytest.mark.parametrize("name", BAD)
+def test_bad_input_is_refused_by_file_and_line(bring, name):
+    said = bring(BAD[name], code=5)
+    assert (f"ray/{WORKER}:21:" if name == "does not compile" else "brought.diff:") in said
+
+
+def test_a_name_that_is_taken(node, fixes, tmp_path):
+    (tmp_path / "d").write_text(CLEAN)
+    words = ["import", tmp_path / "d", "--name", "late", "--patches", fixes]
+    before = snapshot(fixes, times=True)
+    assert "--force" in node.refuses(*words, code=2)
+    assert snapshot(fixes, times=True) == before
+    node(*words, "--force")
+    node(*words)
+    assert "value_18" in node("diff", "--no-builtin", "--only", "late", "--patches", fixes).stdout

@@ -1,0 +1,82 @@
+"""Ray as pip, uv and SkyPilot leave it."""
+
+
+import pytest
+
+from tests.support import real, toy
+from tests.support.node import Node, run, snapshot
+from tests.support.programs import installer, skypilot_patcher
+
+pytestmark = [pytest.mark.real, pytest.mark.slow]
+
+
+@pytest.mark.parametrize("mode", ["hardlink", "symlink"])
+def test_uvs_cache_and_sibling_environments_stay_stock(bare, tmp_path, tools, mode):
+    sibling = Node(tmp_path / "sibling", tools)
+    for node in (bare, sibling):
+        installer("uv", node, "install", "--no-deps", "--link-mode", mode, real.wheel())
+    worker = bare.ray / "_private/worker.py"
+    assert worker.samefile(sibling.ray / "_private/worker.py")
+    cache, stock = snapshot(tmp_path / "cache", times=True), worker.read_bytes()
+    for engine in ("system", "library"):
+        bare("apply", "--engine", engine)
+        assert (bare.state(), sibling.state()) == ("patched", "stock")
+        bare("revert")
+    assert worker.read_bytes() == stock
+    assert snapshot(tmp_path / "cache", times=True) == cache
+
+
+@pytest.mark.parametrize("name", ["pip", "uv"])
+def test_reinstall_upgrade_and_uninstall(bare, tmp_path, name):
+    yes = ["-y"] * (name == "pip")
+    install = ["install", "--no-deps", "--no-compile", "--force-reinstall"]
+    installer(name, bare, *install, real.wheel())
+    bare("apply")
+    bare.check_record()
+    installer(name, bare, *install, real.wheel())
+    assert bare.state() == "stock"
+    assert not list(bare.site.rglob("*.orig"))
+    bare("apply")
+    installer(name, bare, *install, toy.wheel(tmp_path))
+    assert bare.state() == "unsupported"
+    installer(name, bare, *install, real.wheel())
+    bare("apply")
+    installer(name, bare, "uninstall", *yes, "ray")
+    assert list(bare.site.iterdir()) == []
+    assert "No module named 'ray'" in run([bare.python, "-c", "import ray"], code=1).stderr
+
+
+@pytest.mark.parametrize("name", ["pip", "uv"])
+def test_uninstalling_after_fixes_that_add_and_delete(bare, tmp_path, own, name):
+    installer(name, bare, "install", toy.wheel(tmp_path))
+    stock = bare.snapshot()
+    bare("apply", *own)
+    assert all((bare.site / row).exists() for row in bare.check_record())
+    bare("revert")
+    assert bare.snapshot() == stock
+    bare("apply", *own)
+    bare.eval("import ray.extra.deep.new")
+    installer(name, bare, "uninstall", *["-y"] * (name == "pip"), "ray")
+    assert list(bare.site.iterdir()) == []
+
+
+def test_taking_over_from_skypilot(whole, tmp_path, sandbox):
+    if real.version() != "2.9.3":
+        pytest.skip("SkyPilot patches only Ray 2.9.3")
+
+    stock = whole.snapshot(bytecode=False)
+    whole("apply")
+    ours = whole.snapshot(bytecode=False)
+    whole("revert")
+    patcher = [whole.python, *skypilot_patcher(tmp_path / "sky")]
+    # First on stock, then again over our own fixes, as when SkyPilot sets a node up anew.
+    for command, expected in (("revert", stock), ("apply", ours), ("apply", ours)):
+        sandbox.run(patcher)
+        status = whole.json("status", code=1)
+        assert status["state"] == "skypilot"
+        assert status["files"] == [{"path": path, "state": "skypilot"} for path in real.SEVEN]
+        whole(command)
+        assert whole.snapshot(bytecode=False) == expected
+    sandbox.run(patcher)
+    whole("apply", "--only", "job-shell-command")
+    assert len(list(whole.ray.rglob("*.orig"))) == 1

@@ -1,0 +1,116 @@
+"""No manifest, pair or state file reaches outside Ray's package, runs a command, or fills memory."""
+
+import hashlib
+import json
+import resource
+
+import pytest
+
+from tests.support import toy
+from tests.support.node import snapshot
+
+ESCAPES = ["../victim.py", "a/../../victim.py", "{site}/victim.py", "", "a//b", "a\\..\\b", "a\nb"]
+
+
+def rewrite(path, change):
+    document = json.loads(path.read_text())
+    change(document)
+    path.write_text(json.dumps(document))
+
+
+def little_memory():
+    resource.setrlimit(resource.RLIMIT_DATA, (200 * 2**20,) * 2)
+
+
+@pytest.fixture
+def manifest(fixes):
+    return fixes / "1.0.0" / "manifest.json"
+
+
+@pytest.mark.parametrize("path", [*ESCAPES, "__pycache__/x.pyc", "old.py-v1.0.0.orig"])
+def test_a_path_in_a_manifest(node, own, manifest, path):
+    rewrite(manifest, lambda d: d["fixes"][2]["pairs"][0].update(path=path.format(site=node.site)))
+    assert "manifest.json" in node.refuses("apply", *own, code=5)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda d: d["fixes"][0].update(name="../x"),
+        lambda d: d["fixes"][0].update(reason="\x1b[2Jtwo\nlines"),
+        lambda d: d["fixes"][0].update(pairs=[]),
+        lambda d: d["fixes"][0]["pairs"][0].pop("stock"),
+        lambda d: d["fixes"].append(d["fixes"][0]),
+        lambda d: d.update(fixes={}),
+        lambda d: d.update(format=2),
+    ],
+)
+def test_a_malformed_manifest(node, own, manifest, change):
+    rewrite(manifest, change)
+    assert "manifest.json" in node.refuses("apply", *own, code=5)
+
+
+@pytest.mark.parametrize("path", ESCAPES)
+def test_a_path_in_the_state(node, own, path):
+    node("apply", *own)
+    (node.site / "victim.py").write_text("NEW = 1\n")
+    state = node.info / "raypatch.json"
+    escaped = json.dumps(path.format(site=node.site))
+    state.write_text(state.read_text().replace('"extra/deep/new.py"', escaped))
+    node.refuses("revert", "--force", code=4)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"rows": {"../../victim": [0, ","]}},
+        {"rows": {"ray/old.py": [0, ",\n../../victim,,"]}},
+        {"bytecode": {"../__pycache__/victim.cpython-311.pyc": 0}},
+    ],
+)
+def test_a_row_or_bytecode_in_the_state(node, own, entry):
+    node("apply", *own)
+    rewrite(node.info / "raypatch.json", lambda d: d["files"]["old.py"].update(entry))
+    node.refuses("revert", code=4)
+
+
+@pytest.mark.parametrize("folder", ["", "_private", "extra", "_private/__pycache__"])
+def test_a_linked_folder(node, own, tmp_path, folder):
+    inside, outside = node.ray / folder, tmp_path / "outside"
+    inside.mkdir(exist_ok=True)
+    inside.rename(outside)
+    inside.symlink_to(outside)
+    before = snapshot(outside, times=True)
+    assert "is a link" in node.refuses("apply", *own, code=5)
+    assert snapshot(outside, times=True) == before
+
+
+def test_an_ed_script_with_a_matching_hash_never_runs(node, own, fixes, manifest, tmp_path, engine):
+    script = f"1a\nx\n.\n!touch {tmp_path}/ran\n".encode()
+    (fixes / f"1.0.0/late/{toy.WORKER}.patch").write_bytes(script)
+    digest = hashlib.sha256(script).hexdigest()
+    rewrite(manifest, lambda d: d["fixes"][1]["pairs"][0].update(patch=digest))
+    assert "worker.py.patch:1" in node.refuses("apply", *own, *engine, code=5)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["manifest.json", f"late/{toy.WORKER}.diff", "shape/old.py.patch"])
+def test_a_huge_file_is_refused_unread(node, own, fixes, name):
+    with open(fixes / "1.0.0" / name, "wb") as stream:
+        stream.truncate(2**33)
+    assert "16 MiB" in node.refuses("apply", *own, code=5, preexec_fn=little_memory)
+
+
+def test_an_endless_import_is_refused(node, fixes):
+    with open("/dev/zero") as endless:
+        words = ["import", "-", "--name", "x", "--patches", fixes]
+        assert "16 MiB" in node.refuses(*words, stdin=endless, code=5, preexec_fn=little_memory)
+
+
+def test_too_many_pairs(node, own, manifest):
+    def flood(document):
+        pair = document["fixes"][0]["pairs"][0]
+        document["fixes"][0]["pairs"] = [{**pair, "path": f"{n}.py"} for n in range(10_001)]
+
+    rewrite(manifest, flood)
+    assert "limit of 10,000" in node.refuses("apply", *own, code=5, preexec_fn=little_memory)

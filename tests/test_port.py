@@ -1,0 +1,110 @@
+"""port, and finishing a conflict by hand."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support import toy
+from tests.support.toy import WORKER
+
+STOCK = toy.FILES[WORKER]
+MOVED = {**toy.FILES, WORKER: "import os\n" + STOCK}
+REWRITTEN = {**toy.FILES, WORKER: STOCK.replace("value_4 = 4", "value_4 = 0")}
+
+
+def port(node, own, *options, code=0):
+    return {
+        fix["name"]: fix["outcome"] for fix in node.json("port", *own, *options, code=code)["fixes"]
+    }
+
+
+def test_unchanged_moved_and_upstream(node, own):
+    toy.reinstall(node, {**toy.FILES, WORKER: "import os\n" + toy.FIXES["late"][WORKER]}, "2.0.0")
+    assert "raypatch port" in node.refuses("apply", *own, code=3)
+    assert port(node, own) == {"early": "moved", "late": "already upstream", "shape": "unchanged"}
+    assert "late (this Ray has it already)" in node("apply", *own).stdout
+    assert node.eval("import ray; print(ray.SEEN, ray.worker.value_33)") == "9 99"
+    toy.reinstall(node)
+    assert node.json("apply", *own)["fixes"] == ["early", "late", "shape"]
+
+
+@pytest.mark.parametrize("to_wheel", [False, True])
+def test_a_conflict_is_shown_and_can_be_finished(node, fixes, own, tmp_path, to_wheel):
+    options = ["--to", toy.wheel(tmp_path, REWRITTEN, "2.0.0")] * to_wheel
+    if not to_wheel:
+        toy.reinstall(node, REWRITTEN, "2.0.0")
+    said = node("port", *own, *options, code=5).stderr
+    for shown in ("+value_3 = 9", "value_4 = 4", "4  value_4 = 0", "raypatch edit early"):
+        assert shown in said
+    assert sorted(path.name for path in (fixes / "2.0.0").iterdir()) == [
+        "late",
+        "manifest.json",
+        "shape",
+    ]
+    work = Path(node("edit", "early", "--patches", fixes).stdout.strip(), "ray")
+    assert (work / "_private/utils.py").read_text() == toy.FIXES["early"]["_private/utils.py"]
+    assert "still lacks the hunk" in node.refuses("commit", "early", "--patches", fixes, code=5)
+    toy.write(work, {WORKER: toy.changed(WORKER, 3, REWRITTEN)})
+    node("commit", "early", "--patches", fixes)
+    assert set(port(node, own, *options).values()) == {"unchanged"}
+    toy.reinstall(node, REWRITTEN, "2.0.0")
+    node("apply", *own)
+    assert node.eval("import ray; print(ray.SEEN, ray.worker.value_4)") == "9 0"
+
+
+def test_the_nearest_version_goes_first_and_then_the_others(node, fixes, own):
+    toy.reinstall(node, REWRITTEN, "5.0.0")
+    toy.author(node, fixes, "early", {WORKER: toy.changed(WORKER, 3, REWRITTEN)})
+    for files, version, source in ((MOVED, "4.0.0", "1.0.0"), (REWRITTEN, "1.1.0", "5.0.0")):
+        toy.reinstall(node, {**files, WORKER: files[WORKER] + f"# {version}\n"}, version)
+        assert node.json("port", *own, "--only", "early", code=0)["fixes"][0]["from"] == source
+
+
+def test_an_older_version_that_lacks_a_file_is_not_the_whole_fix(node, fixes, own):
+    toy.reinstall(node, MOVED, "2.0.0")
+    toy.author(node, fixes, "late", {"notes.txt": "one\n2\nthree\n"})
+    toy.reinstall(node, {**MOVED, "notes.txt": "all new\n"}, "2.1.0")
+    assert port(node, own, code=5)["late"] == "conflict"
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        ({**toy.FILES, "old.py": "OLD = 1\nKEEP = 2\n"}, "shape"),
+        ({**toy.FILES, "extra/deep/new.py": "THEIRS = 1\n"}, "shape"),
+        ({path: text for path, text in toy.FILES.items() if "utils" not in path}, "early"),
+    ],
+)
+def test_files_that_came_or_went(node, own, files, name):
+    toy.reinstall(node, files, "2.0.0")
+    assert [n for n, outcome in port(node, own, code=5).items() if outcome == "conflict"] == [name]
+
+
+def test_a_port_must_compile(bare, tmp_path):
+    stock, own = (
+        "f(\n" + "".join(f"    {name}=1,\n" for name in "abcdefgh") + ")\n",
+        tmp_path / "fixes",
+    )
+    toy.install(bare.site, {"__init__.py": stock})
+    toy.author(bare, own, "new", {"__init__.py": stock.replace("b=", "z=")})
+    toy.reinstall(bare, {"__init__.py": stock.replace("h=", "z=")}, "2.0.0")
+    assert "does not compile" in bare.refuses("port", "--no-builtin", "--patches", own, code=5)
+    assert not (own / "2.0.0").exists()
+
+
+def test_fixes_that_overlap_do_not_both_port(node, fixes, own):
+    toy.author(node, fixes, "rival", {WORKER: STOCK.replace("value_3 = 3", "value_3 = 8")})
+    toy.reinstall(node, MOVED, "2.0.0")
+    assert "early and rival overlap" in node("port", *own, code=5).stderr
+
+
+def test_built_in_fixes_port_into_a_new_folder_and_still_serve_their_own_release(slim, tmp_path):
+    version, folder = slim.version, tmp_path / "fixes"
+    files = {str(p.relative_to(slim.ray)): p.read_bytes() for p in slim.ray.rglob("*.py")}
+    fingerprint = slim.json("apply")["fingerprint"]
+    toy.reinstall(slim, {path: b"# next\n" + data for path, data in files.items()}, version + ".1")
+    assert slim.state() == "unsupported"
+    assert port(slim, ["--patches", folder])["progress-bars"] == "moved"
+    slim("apply", "--patches", folder)
+    toy.reinstall(slim, files, version)
+    assert slim.json("apply", "--patches", folder, code=0)["fingerprint"] == fingerprint

@@ -1,0 +1,64 @@
+"""Concurrent runs take turns."""
+
+import errno
+import fcntl
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import raypatch
+
+
+def at_once(node, commands):
+    with ThreadPoolExecutor(len(commands)) as pool:
+        return list(pool.map(lambda words: node.json(*words, code=0), commands))
+
+
+@pytest.mark.slow
+def test_16_first_runs_at_once_20_times(slim):
+    stock = slim.snapshot()
+    slim("apply")
+    patched = slim.snapshot()
+    for _ in range(20):
+        slim("revert")
+        assert slim.snapshot() == stock
+        results = at_once(slim, [["apply", "--engine", e] for e in ["system", "library"] * 8])
+        assert [result["changed"] for result in results].count(True) == 1
+        assert {result["state"] for result in results} == {"patched"}
+        assert slim.snapshot() == patched
+
+
+def test_apply_racing_revert(node, own):
+    stock = node.snapshot()
+    node("apply", *own)
+    patched = node.snapshot()
+    for _ in range(3):
+        results = at_once(node, [["apply", *own], ["revert"]] * 8)
+        assert {result["state"] for result in results} == {"patched", "unsupported"}
+        assert node.snapshot() in (stock, patched)
+
+
+def test_the_wait_is_bounded(node, own):
+    with open(node.info / "INSTALLER") as held:
+        fcntl.flock(held, fcntl.LOCK_SH)
+        node("status", code=3)
+        said = node.refuses("apply", *own, env={"RAYPATCH_LOCK_TIMEOUT": "0.2"}, code=6)
+        assert "lock" in said
+    node.refuses("apply", *own, env={"RAYPATCH_LOCK_TIMEOUT": "soon"}, code=2)
+
+
+def test_locking_under_the_rule_of_nfs(node, fixes, monkeypatch):
+    """There, flock(2) grants an exclusive lock only on a file that is open for writing."""
+    granted, flock = [], fcntl.flock
+
+    def as_on_nfs(descriptor, operation):
+        writable = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_RDWR
+        if operation & fcntl.LOCK_EX and not writable:
+            raise OSError(errno.EBADF, "Bad file descriptor")
+        flock(descriptor, operation)
+        granted.append(bool(operation & fcntl.LOCK_EX))
+
+    monkeypatch.setattr(fcntl, "flock", as_on_nfs)
+    assert raypatch.apply(patches=fixes, no_builtin=True, python=node.folder).changed
+    assert granted == [False, True]
