@@ -18,12 +18,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if {"slim", "whole", "stock_ray"} & set(item.fixturenames):
             item.add_marker("real")
         if "behaviour" in item.path.parts:
             item.add_marker("behaviour")
+        # Tests that share a costly fixture of their module stay on one worker.
+        if {"running", "runs", "seen", "waits"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
 @pytest.fixture(autouse=True)

@@ -2,11 +2,12 @@
 
 import json
 import shutil
+import signal
 import subprocess
 
 import pytest
 
-from tests.support import real, toy
+from tests.support import docs, real, toy
 from tests.support.node import Node
 from tests.support.sandbox import ADDRESS, Sandbox, wait_for
 
@@ -138,7 +139,13 @@ def start_apply(cluster, folder, *words):
     command = cluster.box.command(
         cluster.head.command("cluster", "apply", "--patches", folder / "fixes", *words)
     )
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
 
 
 def test_ctrl_c_during_a_trial_leaves_every_node_whole(cluster, tmp_path):
@@ -176,6 +183,12 @@ def test_a_full_node_a_hook_and_a_runtime_env(cluster, tmp_path):
     assert f"hook remove` there:\n  {reports[1]['node_id'][:12]}" in said
 
 
+def test_the_commands_in_the_docs(cluster):
+    (script,) = docs.blocks("docs/deployment.md", "sh", "A running cluster")
+    said = cluster.box.run(["bash", "-ec", script], env=docs.activate(cluster.head)).stdout
+    assert "3 nodes: patched" in said
+
+
 def test_a_ray_of_another_version(cluster, whole):
     for path in (whole.ray / "_version.py", whole.ray / "__init__.py"):
         if path.exists():
@@ -190,10 +203,10 @@ def test_nodes_that_share_an_install_hang_or_die(cluster, tmp_path):
     extra, signal_it = cluster.add_node(cluster.nodes[2])
     assert [report["changed"] for report in cluster.reports("apply")].count(True) == 3
     signal_it("STOP")
-    reports = cluster.reports("revert", "--timeout", "10", code=6)
+    reports = cluster.reports("revert", "--timeout", "8", code=6)
     assert [report["state"] for report in reports] == ["patched"] * 3 + ["unreachable"]
     assert reports[3]["node_id"] == extra
-    cluster("revert", "--timeout", "10", "--skip-unreachable")
+    cluster("revert", "--timeout", "8", "--skip-unreachable")
     assert cluster.states() == ["stock"] * 3
     signal_it("CONT")
 

@@ -42,8 +42,10 @@ class Trial:
             code = run_with_fault(self.words, point, fault)
             if code == NOT_REACHED:
                 return point
-            self.check(fault, code, self.node.snapshot())
-            self.recover()
+            now = self.node.snapshot()
+            self.check(fault, code, now)
+            if now not in (self.before, self.after):  # from those two, any run is an ordinary one
+                self.recover()
         return None
 
     def check(self, fault, code, now):

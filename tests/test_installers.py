@@ -1,6 +1,5 @@
 """Ray as pip, uv and SkyPilot leave it."""
 
-
 import pytest
 
 from tests.support import real, toy

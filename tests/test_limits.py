@@ -1,4 +1,4 @@
-"""No manifest, pair or state file reaches outside Ray's package, runs a command, or fills memory."""
+"""No manifest, pair or state file reaches outside Ray, runs a command, or fills memory."""
 
 import hashlib
 import json

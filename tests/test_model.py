@@ -75,15 +75,7 @@ class Machine(RuleBasedStateMachine):
                 raypatch.revert(force=force)
         except raypatch.ModifiedError:
             assert self.on_disk() == before
-            if self.applied is None:
-                assert self.edits
-            else:  # force needs a backup, which only a patched file has, or no stock file at all
-                unprovable = {
-                    p for p in touched_by(names) - touched_by(self.applied) if p in toy.FILES
-                }
-                assert self.edits.keys() & (
-                    unprovable if force else touched_by(names | self.applied)
-                )
+            assert self.edits.keys() & self.refused_if_edited(names, force)
             return
         replaced = {path for path, text in self.edits.items() if self.on_disk()[path] != text}
         assert force or not replaced
@@ -91,6 +83,14 @@ class Machine(RuleBasedStateMachine):
         self.saved.update(self.edits.pop(path) for path in replaced)
         self.applied, self.possible = names, [contents_with(names)]
         assert not list(self.site.glob("*/.raypatch-tmp.*"))
+
+    def refused_if_edited(self, names, force):
+        if self.applied is None:
+            return set(PATHS)
+        # With nothing applied or asked for, the built-in fixes' files are looked at.
+        concerned = touched_by(names | self.applied) or {WORKER}
+        # force needs a backup, which only a patched file has, or else no stock file at all.
+        return (concerned - touched_by(self.applied)) & toy.FILES.keys() if force else concerned
 
     @rule(names=selections, point=st.integers(0, 130), force=st.booleans())
     def crash(self, names, point, force):

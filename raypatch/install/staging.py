@@ -81,14 +81,11 @@ def scratch_folder(parent: str | None = None) -> Iterator[str]:
     if parent is None:
         import tempfile
 
-        path = tempfile.mkdtemp(prefix="raypatch-")
+        with tempfile.TemporaryDirectory(prefix="raypatch-") as path:
+            yield path
     else:
-        path = stage_folder(parent, attributes_of(parent)._replace(mode=0o700))
-    try:
-        yield path
-    finally:
-        with suppress(OSError):  # the next sweep tries again, and reports it
-            _remove(path)
+        with swept(parent):
+            yield stage_folder(parent, attributes_of(parent)._replace(mode=0o700))
 
 
 def leftovers(folder: str) -> list[str]:
@@ -98,6 +95,18 @@ def leftovers(folder: str) -> list[str]:
 def sweep(folder: str) -> None:
     for path in leftovers(folder):
         _remove(path)
+
+
+@contextmanager
+def swept(folder: str) -> Iterator[None]:
+    """Leave no temporary file, however the block ends. Its own error is the one that counts."""
+    try:
+        yield
+        sweep(folder)
+    except BaseException:
+        with suppress(OSError):
+            sweep(folder)
+        raise
 
 
 def require_writable(path: str) -> None:

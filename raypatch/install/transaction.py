@@ -47,22 +47,20 @@ class _Undo(NamedTuple):
 def commit(phases: Phases, folder: str, verify: Callable[[], None] = lambda: None) -> None:
     """Do all the steps and `verify` them, or none. `folder` takes the temporary files."""
     transaction = _Transaction(folder)
-    try:
-        transaction.run(phases)
-        verify()
-    except BaseException:
+    # The commit point is the end of this block: the sweep takes the old files' second names.
+    with staging.swept(folder):
         try:
-            transaction.roll_back()
-        except OSError as error:
-            raise RefusedError(
-                f"The change failed, and so did undoing it ({describe(error)}).",
-                "Every file is whole. Mend that, then run the command again to finish.",
-            ) from error
-        with suppress(OSError):
-            staging.sweep(folder)
-        raise
-    # The commit point: once the old files' second names go, there is no way back.
-    staging.sweep(folder)
+            transaction.run(phases)
+            verify()
+        except BaseException:
+            try:
+                transaction.roll_back()
+            except OSError as error:
+                raise RefusedError(
+                    f"The change failed, and so did undoing it ({describe(error)}).",
+                    "Every file is whole. Mend that, then run the command again to finish.",
+                ) from error
+            raise
 
 
 class _Transaction:

@@ -122,7 +122,7 @@ class Sandbox:
         return pid
 
     def start_sshd(self, uid):
-        """Debian's sshd on loopback, which lets "node" in by a new key. Gives the key and the log."""
+        """A real sshd on loopback, which lets "node" in by a new key. Gives that and its log."""
         needs.root()
         key, host_key = self.folder / "key", self.folder / "host_key"
         for path in (key, host_key):

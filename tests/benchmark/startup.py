@@ -1,0 +1,125 @@
+"""A first and a repeat run beside the other tools, interleaved, and the cost of the hook."""
+
+import shutil
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+from tests.benchmark.measuring import seconds, seconds_and_megabytes, table
+from tests.support import needs, real, toy
+from tests.support.node import Node, run
+from tests.support.programs import installer, skypilot_patcher
+
+ROUNDS, HOOK_ROUNDS = 31, 500
+PEERS = ["patch-package-py==0.2.1", "patch-package==0.1.4"]
+
+
+def measure(folder):
+    node = Node(folder / "venv", None)
+    options = ["--compile-bytecode", "--link-mode=copy"]
+    installer("uv", node, "install", *options, f"{needs.ROOT}[ray]", *PEERS)
+    skypilot_patcher(folder / "sky")
+    diff = run([node.folder / "bin/raypatch", "diff"]).stdout
+    bare_diff = diff.replace("--- a/", "--- ").replace("+++ b/", "+++ ")
+    toy.write(
+        folder, {"one/patches/ray+2.9.3.patch": diff, "two/patches/ray==2.9.3.patch": bare_diff}
+    )
+    # SkyPilot's patcher imports Ray, so the timing runs where there is no network.
+    command = ["unshare", "-rn", sys.executable, "-m", __name__, folder]
+    subprocess.run(command, check=True)
+
+
+class Bench:
+    def __init__(self, folder):
+        self.folder, self.bin = folder, folder / "venv/bin"
+        (self.site,) = folder.glob("venv/lib/*/site-packages")
+        self.files = [self.site / "ray" / path for path in real.SEVEN]
+        self.record = self.site / "ray-2.9.3.dist-info/RECORD"
+        self.stock = {path: path.read_bytes() for path in [*self.files, self.record]}
+        self.times = defaultdict(list)
+
+    def reset(self, *, bytecode):
+        for path in self.files:
+            for leftover in [
+                *path.parent.glob("*.orig"),
+                *path.parent.glob(f"*/{path.stem}.*.pyc"),
+            ]:
+                leftover.unlink()
+        self.record.with_name("raypatch.json").unlink(missing_ok=True)
+        toy.write("/", self.stock)
+        if bytecode:
+            run([self.bin / "python", "-m", "compileall", "-q", *self.files])
+        run(["sync"])
+
+    def time(self, name, command, **settings):
+        self.times["pass"].append(seconds([self.bin / "python", "-c", "pass"]))
+        self.times[name].append(seconds(command, **settings))
+
+    def cell(self, name):
+        if None in self.times[name]:
+            return "fails"
+        taken = median(self.times[name])
+        return f"{taken * 1000:,.0f} ms ({taken / median(self.times['pass']):.1f}x)"
+
+    def compare(self):
+        raypatch, folder = self.bin / "raypatch", self.folder
+        tools = {
+            "raypatch": ([raypatch, "apply"], folder),
+            "raypatch, rebuilding `.pyc` files": ([raypatch, "apply"], folder),
+            "raypatch, library engine": ([raypatch, "apply", "--engine=library"], folder),
+            "raypatch, as a bundle": ([self.bin / "python", folder / "bundle", "apply"], folder),
+            "SkyPilot 0.14.1's patcher": (
+                [self.bin / "python", *skypilot_patcher(folder / "sky")],
+                folder,
+            ),
+            "patch-package-py 0.2.1": (
+                [self.bin / "p12y", "apply", "-e", folder / "venv"],
+                folder / "one",
+            ),
+            "patch-package 0.1.4": ([self.bin / "patch-package"], folder / "two"),
+        }
+        run([raypatch, "bundle", "-o", folder / "bundle"])
+        for _ in range(ROUNDS):
+            for name, (command, cwd) in tools.items():
+                self.reset(bytecode=".pyc" in name)
+                self.time((name, "first"), command, cwd=cwd)
+                assert all(path.read_bytes() != self.stock[path] for path in self.files), name
+                self.time((name, "repeat"), command, cwd=cwd, check=name.startswith("raypatch"))
+                if name == "raypatch":
+                    self.time("status", [raypatch, "status"])
+        rows = [[name, self.cell((name, "first")), self.cell((name, "repeat"))] for name in tools]
+        table(["Tool", "First apply", "Repeat"], rows)
+        self.reset(bytecode=True)
+        peaks = [seconds_and_megabytes([raypatch, "apply"])[1] for _ in range(2)]
+        rows = [
+            ["`python -c pass`", f"{median(self.times['pass']) * 1000:.1f} ms"],
+            ["`raypatch status`", self.cell("status")],
+            [
+                "Peak memory: first apply with `.pyc` files, repeat",
+                "{:.0f} MB, {:.0f} MB".format(*peaks),
+            ],
+            ["Size of the bundle", f"{(folder / 'bundle').stat().st_size / 1024:.0f} KiB"],
+        ]
+        table(["Other", "Figure"], rows + self.hook())
+
+    def hook(self):
+        run([self.bin / "raypatch", "hook", "install"])
+        on, off = self.site / "raypatch-hook.pth", self.site / "raypatch-hook.off"
+        rows = []
+        for script, rounds in (("pass", HOOK_ROUNDS), ("import ray", ROUNDS)):
+            differences = []
+            for _ in range(rounds):
+                hooked = seconds([self.bin / "python", "-c", script])
+                shutil.move(on, off)
+                differences.append(hooked - seconds([self.bin / "python", "-c", script]))
+                shutil.move(off, on)
+            rows.append(
+                [f"What the hook adds to `{script}`", f"{median(differences) * 1000:.1f} ms"]
+            )
+        return rows
+
+
+if __name__ == "__main__":
+    Bench(Path(sys.argv[1])).compare()

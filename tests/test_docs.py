@@ -1,0 +1,87 @@
+"""The docs and the help say what is so, and their commands run."""
+
+import re
+import shlex
+
+import pytest
+
+import raypatch
+from raypatch.cli.main import _DESK_COMMANDS, _NODE_COMMANDS, _parse
+from raypatch.fixes.catalog import builtin
+from tests.support import docs, needs, real, toy
+from tests.support.node import run
+
+PAGES = [needs.ROOT / "README.md", *sorted((needs.ROOT / "docs").glob("*.md"))]
+COMMANDS = [
+    *({**_NODE_COMMANDS, **_DESK_COMMANDS}.keys() - {"hook", "cluster"}),
+    *(f"hook {action}" for action in ("install", "remove", "status")),
+    *(f"cluster {action}" for action in ("status", "apply", "revert")),
+]
+REFERENCE = (needs.ROOT / "docs/commands.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("command", sorted(COMMANDS))
+def test_each_command_has_an_example_and_each_flag_is_in_the_reference(command, capsys):
+    with pytest.raises(SystemExit):
+        _parse([*command.split(), "--help"], False)
+    options, _, examples = capsys.readouterr().out.rpartition("\nexample")
+    for example in re.findall(rf"raypatch {command}[^)\n]*", examples) or [None]:
+        assert _parse(shlex.split(example)[1:], False).handler
+    assert f"`{command}" in REFERENCE
+    for flag in set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", options)) - {"--help"}:
+        assert flag in REFERENCE
+
+
+def test_the_public_api_is_what_the_reference_names():
+    section = REFERENCE.partition("## Python API")[2]
+    assert set(re.findall(r"raypatch\.(\w+)", section)) == set(raypatch.__all__)
+    for kind in (raypatch.Status, raypatch.Result):
+        assert all(f"`{name}`" in REFERENCE for name in kind._fields)
+
+
+def test_links_lead_somewhere_and_each_fix_is_described():
+    for page in PAGES:
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
+            text = (page.parent / target if target else page).read_text("utf-8")
+            headings = [
+                re.sub(r"[^\w -]", "", h).lower() for h in re.findall(r"(?m)^#+ (.*)", text)
+            ]
+            assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]
+    for name in builtin().versions:
+        assert f"`{name}`" in PAGES[0].read_text("utf-8")
+        assert f"## {name}\n" in (needs.ROOT / "docs/fixes.md").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_a_newcomers_day(slim, tmp_path):
+    """Patch, backport, write a fix, upgrade, and ship, by the docs' own lines."""
+    if real.version() != "2.9.3":
+        pytest.skip("the docs begin on Ray 2.9.3")
+    env = docs.activate(slim)
+    wheels = [real.wheel(), needs.download("ray==2.40.0", "--python-version=3.11")]
+    env.update(PIP_NO_INDEX=1, PIP_FIND_LINKS=" ".join(str(wheel.parent) for wheel in wheels))
+    run(["pip", "install", "--force-reinstall", "ray==2.9.3"], env=env)
+    stock = (slim.ray / "_private/worker.py").read_text()
+    marked = stock.replace("\nSCRIPT_MODE = 0\n", "\nSCRIPT_MODE = 0  # backported\n")
+    (tmp_path / "pull-request.patch").write_text(toy.diff("_private/worker.py", marked, old=stock))
+    scripts = [
+        *docs.blocks("README.md", "sh", "Everyday use"),
+        *docs.blocks("docs/fixes.md", "sh"),
+        *docs.blocks("docs/deployment.md", "sh", "The bundle"),
+        *docs.blocks("docs/deployment.md", "sh", "The import hook"),
+        *docs.blocks("docs/deployment.md", "sh", "A patched wheel"),
+        *(f"python -c {shlex.quote(code)}" for code in docs.blocks("docs/commands.md", "python")),
+        *docs.blocks("docs/authoring.md", "sh"),
+    ]
+    for script in scripts:
+        run(["bash", "-ec", script], cwd=tmp_path, env={**env, "PYTHONPATH": slim.tools})
+    status = slim.json("status", code=0)
+    assert status["ray"]["version"] == "2.40.0"
+    assert {"my-backport", "more-open-logs"} < set(status["fixes"])
+    assert "# backported" in (slim.ray / "_private/worker.py").read_text()
+    (leave,) = docs.blocks("docs/safety.md", "sh", "Uninstalling")
+    run(["bash", "-ec", leave], env=env)
+    assert slim.state() == "stock"
+    assert not list(slim.site.glob("*raypatch*"))

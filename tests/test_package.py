@@ -1,0 +1,77 @@
+"""However raypatch is installed, it finds its own fixes."""
+
+import shutil
+import sys
+import tarfile
+import zipfile
+
+import pytest
+
+import raypatch
+from tests.support import docs, needs
+from tests.support.node import run
+from tests.support.programs import installer
+
+pytestmark = [pytest.mark.real, pytest.mark.slow]
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "dist")
+    return shutil.copytree(needs.ROOT, tmp_path / "checkout", ignore=ignored)
+
+
+@pytest.mark.parametrize("form", ["wheel", "sdist", "git", "editable"])
+def test_each_form_patches_ray_from_any_folder(slim, checkout, form):
+    if form == "git":
+        script = (
+            "git init -q; git add .; git -c user.name=T -c user.email=t@example.com commit -qm x"
+        )
+        run(["sh", "-ec", script], cwd=checkout)
+        source = [f"git+{checkout.as_uri()}"]
+    elif form == "editable":
+        source = ["-e", checkout]
+    else:
+        run([needs.program("uv"), "build", f"--{form}", "--python", sys.executable], cwd=checkout)
+        source = list(checkout.glob("dist/raypatch-*"))
+    installer("uv", slim, "install", *source)
+    command = slim.folder / "bin" / "raypatch"
+    assert "library engine" in run([command, "apply"], env={"PATH": ""}).stdout
+    assert run([command, "status"]).stdout == run([slim.python, "-m", "raypatch", "status"]).stdout
+    run([command, "bundle", "-o", checkout / "bundle"])
+
+
+def test_what_the_wheel_and_the_sdist_hold(checkout):
+    run([needs.program("uv"), "build", "--python", sys.executable], cwd=checkout)
+    (wheel,), (sdist,) = checkout.glob("dist/*.whl"), checkout.glob("dist/*.tar.gz")
+    info = f"raypatch-{raypatch.__version__}.dist-info"
+    with zipfile.ZipFile(wheel) as archive:
+        names, metadata = set(archive.namelist()), archive.read(f"{info}/METADATA").decode()
+    assert {name.partition("/")[0] for name in names} == {"raypatch", info}
+    sets = {
+        f"raypatch/{p.relative_to(checkout)}" for p in checkout.glob("patches/**/*") if p.is_file()
+    }
+    assert {
+        *sets,
+        "raypatch/py.typed",
+        f"{info}/licenses/LICENSE",
+        f"{info}/licenses/NOTICE",
+    } <= names
+    required = [line for line in metadata.splitlines() if line.startswith("Requires-Dist")]
+    assert [line for line in required if "extra" not in line] == ["Requires-Dist: patch==1.16"]
+    with tarfile.open(sdist) as archive:
+        assert f"raypatch-{raypatch.__version__}/tox.ini" in archive.getnames()
+
+
+def test_the_readmes_first_command(checkout):
+    install, test = docs.blocks("README.md", "sh")[:2]
+    assert test.strip() in (needs.ROOT / ".ci/run").read_text()
+    env = {
+        "PIP_NO_COMPILE": "0",
+        "PATH": needs.SEARCH_PATH,
+    }  # to pip, this 0 means "do not compile"
+    assert (
+        "Patched: 6 fixes" in run(["sh", "-ec", install], cwd=checkout, env=env, timeout=900).stdout
+    )
+    run([checkout / ".venv/bin/raypatch", "status"])
+    shutil.rmtree(checkout)
