@@ -197,6 +197,17 @@ def test_a_change_that_is_already_in(node, bring, new):
     assert "already has this change" in bring(toy.diff(WORKER, new))
 
 
+def test_a_hunk_from_the_end_of_a_file_that_has_grown(node, bring):
+    stock = toy.FILES["notes.txt"]
+    toy.reinstall(node, {**toy.FILES, "notes.txt": stock + "ours\ntheirs\n"})
+    assert "already has" in bring(toy.diff("notes.txt", stock + "ours\n"))
+    toy.reinstall(node, {**toy.FILES, "notes.txt": stock + "theirs\n"})
+    unfinished = toy.diff("notes.txt", stock + "ours") + "\n\\ No newline at end of file\n"
+    assert "ends the file" in bring(unfinished, code=5)
+    for new in (stock + "ours\n", "one\ntwo\n"):
+        bring(toy.diff("notes.txt", new), "--force", gives={"notes.txt": new + "theirs\n"})
+
+
 def test_commits_that_build_on_each_other_and_are_already_in(node, bring):
     final = NEW.replace("_18 = 99", "_18 = 77")
     toy.reinstall(node, {**toy.FILES, WORKER: final})

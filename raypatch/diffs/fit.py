@@ -10,7 +10,9 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from raypatch.diffs.model import Edit, Hunk, collide
-from raypatch.hints import NamedTuple
+from raypatch.hints import NamedTuple, TypeAlias
+
+_Index: TypeAlias = "dict[bytes, list[int]]"
 
 
 class Misfit(NamedTuple):
@@ -35,34 +37,56 @@ def fit_in_place(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> list[Edit] | 
 
 def place(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> Placement:
     """Leave the hunks where they all fit as stated. Else move each to its one matching place."""
-    if all(_may_lie_at(hunk, lines, hunk.start) for hunk in hunks):
+    if all(_keeps_to_its_end(hunk, lines, hunk.start) for hunk in hunks):
         edits = fit_in_place(hunks, lines)
         if edits is not None:
             return Placement(edits, [])
-    index: dict[bytes, list[int]] = {}
+    index: _Index = {}
     for at, line in enumerate(lines):
         index.setdefault(line.rstrip(), []).append(at)
     found, misfits = [], []
     for hunk in hunks:
-        starts = _search(hunk, lines, index)
+        starts = _find(hunk, lines, index)
+        if starts is None:
+            continue
         if len(starts) == 1:
             found += [(edit, hunk) for edit in _edits_at(hunk, lines, starts[0])]
         elif starts:
             first, second = (start + 1 for start in starts)
             misfits.append(Misfit(hunk, f"matches both at line {first} and at line {second}"))
-        elif len(_search(hunk.reversed(), lines, index)) != 1:
+        else:
             misfits.append(Misfit(hunk, "does not match" if hunk.old else "has no context"))
+    return _in_order(found, misfits, len(lines))
+
+
+def _in_order(found: list[tuple[Edit, Hunk]], misfits: list[Misfit], length: int) -> Placement:
+    """Hunks that were moved one by one may no longer go together."""
     placed: list[Edit] = []
     for edit, hunk in sorted(found):
         if placed and collide(placed[-1], edit):
             misfits.append(Misfit(hunk, "overlaps another hunk"))
+        elif edit.new and not edit.new[-1].endswith(b"\n") and edit.end < length:
+            misfits.append(Misfit(hunk, "ends the file, which now goes on"))
         else:
             placed.append(edit)
     return Placement(placed, misfits)
 
 
-def _search(hunk: Hunk, lines: Sequence[bytes], index: dict[bytes, list[int]]) -> list[int]:
-    """The first two lines at which the hunk could start."""
+def _find(hunk: Hunk, lines: Sequence[bytes], index: _Index) -> list[int] | None:
+    """The first two lines at which the hunk could start, or None if it is in the file already."""
+    undoing = hunk.reversed()
+    # A hunk that was made at an end of the file has context on one side only. That context is
+    # still there once the hunk is in, so look at that end first, and then for the longer match.
+    for at_its_end in (True, False):
+        starts, done = (_search(each, lines, index, at_its_end) for each in (hunk, undoing))
+        if len(done) == 1 and not (starts and (at_its_end or len(hunk.old) >= len(undoing.old))):
+            return None
+        if starts:
+            return starts
+    return []
+
+
+def _search(hunk: Hunk, lines: Sequence[bytes], index: _Index, at_its_end: bool) -> list[int]:
     old = hunk.old
     if not old:
         return [] if lines else [0]
@@ -70,7 +94,11 @@ def _search(hunk: Hunk, lines: Sequence[bytes], index: dict[bytes, list[int]]) -
         ((offset, index.get(line.rstrip(), [])) for offset, line in enumerate(old)),
         key=lambda candidate: len(candidate[1]),
     )
-    starts = [at - offset for at in places if _may_lie_at(hunk, lines, at - offset)]
+    starts = [
+        at - offset
+        for at in places
+        if not at_its_end or _keeps_to_its_end(hunk, lines, at - offset)
+    ]
     for same in (bytes.__eq__, _same_once_saved):
         found = list(islice((at for at in starts if _matches(old, lines, at, same)), 2))
         if found:
@@ -78,14 +106,13 @@ def _search(hunk: Hunk, lines: Sequence[bytes], index: dict[bytes, list[int]]) -
     return []
 
 
-def _may_lie_at(hunk: Hunk, lines: Sequence[bytes], start: int) -> bool:
-    """A hunk with context on one side only was made at an end of the file, and stays there."""
+def _keeps_to_its_end(hunk: Hunk, lines: Sequence[bytes], start: int) -> bool:
     leading, trailing = hunk.lines[0].startswith(b" "), hunk.lines[-1].startswith(b" ")
     if leading and not trailing:
         return start + len(hunk.old) == len(lines)
     if trailing and not leading:
         return start == 0
-    return leading or not lines or bool(hunk.old)
+    return leading or not lines or bool(hunk.old)  # with no old lines, nothing vouches for `start`
 
 
 def _matches(
