@@ -21,11 +21,6 @@ def measure(folder):
     options = ["--compile-bytecode", "--link-mode=copy"]
     installer("uv", node, "install", *options, f"{needs.ROOT}[ray]", *PEERS)
     skypilot_patcher(folder / "sky")
-    diff = run([node.folder / "bin/raypatch", "diff"]).stdout
-    bare_diff = diff.replace("--- a/", "--- ").replace("+++ b/", "+++ ")
-    toy.write(
-        folder, {"one/patches/ray+2.9.3.patch": diff, "two/patches/ray==2.9.3.patch": bare_diff}
-    )
     # SkyPilot's patcher imports Ray, so the timing runs where there is no network.
     command = ["unshare", "-rn", sys.executable, "-m", __name__, folder]
     subprocess.run(command, check=True)
@@ -39,6 +34,20 @@ class Bench:
         self.record = self.site / "ray-2.9.3.dist-info/RECORD"
         self.stock = {path: path.read_bytes() for path in [*self.files, self.record]}
         self.times = defaultdict(list)
+
+    def write_peers_patches(self):
+        """One line in each of the seven files, since patch-package fails on our own diff."""
+        for name, prefixes in (("one/patches/ray+2.9.3", "ab"), ("two/patches/ray==2.9.3", "..")):
+            diffs = []
+            for path in self.files:
+                old, names = (
+                    path.read_text(),
+                    [f"{p}/{path.relative_to(self.site)}" for p in prefixes],
+                )
+                diffs.append(
+                    toy.diff(None, old.replace("\nimport ", "\nimport  ", 1), old=old, names=names)
+                )
+            toy.write(self.folder, {f"{name}.patch": "".join(diffs)})
 
     def reset(self, *, bytecode):
         for path in self.files:
@@ -80,6 +89,7 @@ class Bench:
             ),
             "patch-package 0.1.4": ([self.bin / "patch-package"], folder / "two"),
         }
+        self.write_peers_patches()
         run([raypatch, "bundle", "-o", folder / "bundle"])
         for _ in range(ROUNDS):
             for name, (command, cwd) in tools.items():
