@@ -80,3 +80,8 @@ def refusals() -> Iterator[None]:
         yield
     except OSError as error:
         raise RefusedError(describe(error), "Mend that, then run the command again.") from error
+    except UnicodeEncodeError as error:
+        raise RefusedError(
+            f"This locale cannot spell the file name {error.object!a}.",
+            "Run the command again with PYTHONUTF8=1.",
+        ) from error

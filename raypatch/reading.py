@@ -64,6 +64,12 @@ def read_file(path: str, limit: int = INPUT_LIMIT) -> bytes | None:
         os.close(descriptor)
 
 
+def is_working_folder(path: str) -> bool:
+    return path == "" or (
+        os.path.exists(path) and os.path.exists(".") and os.path.samefile(path, ".")
+    )
+
+
 def as_utf8(data: bytes) -> bytes:
     """Undo what Windows tools add: a byte order mark, or UTF-16. Raises ValueError."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

@@ -27,7 +27,7 @@ def test_edit_hands_out_stock_copies_and_never_touches_the_install(node, fixes, 
     toy.write(work, {WORKER: toy.changed(WORKER, 20), f"{WORKER}~": "x", ".worker.py.swp": "x"})
     assert edit(node, fixes, "mine", WORKER, "notes.txt") == work
     assert (work / WORKER).read_text() == toy.changed(WORKER, 20)
-    reason = 'Quote "this", $(not) that: é'
+    reason = 'Quote "this", $(not) that: é \U0001f469\u200d\U0001f4bb'
     node("commit", "mine", "-m", reason, "--link", "https://example.com/1", "--patches", fixes)
     assert node.snapshot(times=True) == before
     assert [path.name for path in fixes.iterdir()] == ["1.0.0"]

@@ -70,6 +70,7 @@ def bring(node, tmp_path):
     "command",
     [
         ["diff", "base"],
+        ["diff", "--color", "base"],
         ["diff", "--no-prefix", "-U1", "base"],
         ["format-patch", "--stdout", "base"],
         ["format-patch", "--stdout", "--no-signature", "--no-stat", "base"],
@@ -220,6 +221,7 @@ BAD = {
     "truncated": CLEAN[: CLEAN.index("+value_18")],
     "truncated in its context": CLEAN[: CLEAN.index(" value_19")],
     "truncated after a header": CLEAN + "diff --git a/ray/old.py b/ray/old.py\nindex 1..2 100644\n",
+    "a new file with a broken hunk": "--- /dev/null\n+++ b/ray/x.py\n@ -0,0 +1 @\n+x = 1\n",
     "too long": CLEAN + "+uncounted = 1\n",
     "ed": "18c\nvalue_18 = 1\n.\n!touch ran\n",
     "dots": toy.diff(WORKER, NEW, names=[f"ray/../ray/{WORKER}"] * 2),

@@ -199,8 +199,11 @@ def test_an_editable_ray(node, own, tmp_path):
     assert "editable" in node.refuses("apply", *own, code=3)
 
 
-def test_a_ray_folder_in_the_working_directory(node, own, tmp_path):
+@pytest.mark.parametrize("unpacked_wheel", [False, True])
+def test_a_ray_folder_in_the_working_directory(node, own, tmp_path, unpacked_wheel):
     toy.write(tmp_path / "here" / "ray", toy.FILES)
+    if unpacked_wheel:
+        toy.install(tmp_path / "here")
     assert node.json("apply", *own, cwd=tmp_path / "here")["ray"]["path"] == str(node.ray)
     assert (tmp_path / "here" / "ray" / WORKER).read_text() == toy.FILES[WORKER]
 
@@ -212,7 +215,9 @@ def test_record_keeps_its_own_line_ends_and_quoting(bare, tmp_path):
     record.write_bytes(record.read_bytes().replace(b"\r\n", b"\n").rstrip())
     stock = bare.snapshot()
     toy.author(bare, tmp_path / "fixes", "odd", {odd: "y\n", "c,d é.txt": "z", "notes.txt": None})
-    bare("apply", "--no-builtin", "--patches", tmp_path / "fixes")
+    words = ["apply", "--no-builtin", "--patches", tmp_path / "fixes"]
+    assert "PYTHONUTF8=1" in bare.refuses(*words, env={"LC_ALL": "C", "PYTHONUTF8": "0"}, code=6)
+    bare(*words, env={"LC_ALL": "C"})
     bare.check_record()
     bare("revert")
     assert bare.snapshot() == stock

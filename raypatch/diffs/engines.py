@@ -17,7 +17,7 @@ from raypatch.diffs import render
 from raypatch.diffs.model import Edit, split_lines
 from raypatch.errors import RaypatchError, RefusedError
 from raypatch.hints import NamedTuple
-from raypatch.reading import INPUT_LIMIT, digest, read_file, sha256
+from raypatch.reading import INPUT_LIMIT, digest, is_working_folder, read_file, sha256
 
 _TIMEOUT_SECONDS = 5
 _BATCH = 50
@@ -109,8 +109,8 @@ def load_library() -> ModuleType:
     import warnings
 
     search_path = sys.path[:]
-    here = os.getcwd() if os.path.exists(".") else ""
-    sys.path[:] = [entry for entry in search_path if entry not in ("", here)]
+    if sys.path and is_working_folder(sys.path[0]):  # as under `python -m`
+        del sys.path[0]
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # its invalid escapes are errors under -W error

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from raypatch.diffs.model import split_lines
 from raypatch.errors import PatchError
 from raypatch.reading import as_utf8
@@ -14,9 +16,12 @@ class Reader:
         self._source = source
         self._position = 0
         try:
-            self._lines = split_lines(as_utf8(data))
+            data = as_utf8(data)
         except ValueError:
             raise self.error("the file is cut off, or is not the UTF-16 that it claims") from None
+        if data.startswith(b"\x1b["):  # git's color.ui=always colours a redirected diff too
+            data = re.sub(rb"\x1b\[[\d;]*m", b"", data)
+        self._lines = split_lines(data)
         if self._lines and not self._lines[-1].endswith(b"\n"):
             self._lines[-1] += b"\n"
 

@@ -96,7 +96,8 @@ def _git_file(reader: Reader, recount: bool) -> FileDiff:
     name = _name(both[len(both) // 2 + 1 :])
     created, deleted = b"new file mode" in headers, b"deleted file mode" in headers
     diff = FileDiff(None if created else name, None if deleted else name, at)
-    if _at_file_header(reader):
+    has_header = _at_file_header(reader)
+    if has_header:
         diff = _plain_file(reader, recount)._replace(at=at)
     for move in (b"rename", b"copy"):
         if move + b" from" in headers and move + b" to" in headers:
@@ -108,7 +109,7 @@ def _git_file(reader: Reader, recount: bool) -> FileDiff:
         return diff._replace(obstacle="a fix cannot set a file's mode, or make a link")
     empty_file = (created or deleted) and b"e69de29" in headers.get(b"index", b"e69de29")
     pure_move = diff.move and headers.get(b"similarity index", b"100%") == b"100%"
-    if not (diff.hunks or empty_file or pure_move):
+    if not diff.hunks and (has_header or not (empty_file or pure_move)):
         raise reader.error("the diff is cut off: this file has no hunks", at)
     return diff
 
@@ -126,7 +127,8 @@ def _plain_file(reader: Reader, recount: bool) -> FileDiff:
         raise reader.error("the hunk has more lines than its @@ header counts")
     old = _side(old_line, has_lines=any(hunk.old or hunk.start for hunk in hunks))
     new = _side(new_line, has_lines=any(hunk.reversed().old or hunk.start for hunk in hunks))
-    if not (old or new) or (old and new and not hunks):
+    # Only a pair of our own, for an empty file that comes or goes, is a header and no more.
+    if not (old or new) or (not hunks and ((old and new) or rest)):
         raise reader.error("the diff is cut off: this file has no name or no hunks", at)
     return FileDiff(old, new, at, tuple(hunks))
 

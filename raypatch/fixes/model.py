@@ -106,7 +106,7 @@ def check_name(name: str) -> str:
 
 
 def check_line(text: str) -> str:
-    if not text.isprintable():
+    if not text.isprintable() and re.search("[\0-\b\n-\x1f\x7f-\x9f\ud800-\udfff]", text):
         raise ValueError(f"{text!r} is not one line of text")
     return text
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 
 from raypatch.errors import PatchError, UnsupportedError, shell_word
 from raypatch.fixes.packed import PACKED_LIMIT
 from raypatch.hints import NamedTuple, Protocol
 from raypatch.install.interpreter import Interpreter
-from raypatch.reading import read_file
+from raypatch.reading import is_working_folder, read_file
 
 DIST_INFO = re.compile(r"ray-(\d[\w.!+]*)\.dist-info", re.ASCII)
 HOOK = "raypatch-hook"
@@ -82,7 +83,10 @@ class Install(NamedTuple):
 
 def locate(interpreter: Interpreter) -> Install:
     """The Ray that `interpreter` would import from any ordinary working folder."""
-    for site in map(os.path.abspath, filter(None, interpreter.search_path)):
+    sites = [os.path.abspath(site) for site in interpreter.search_path if site]
+    if sites and sites[0] == sys.path[0] and is_working_folder(sites[0]):
+        sites.append(sites.pop(0))  # `python -m` puts it first, and the `raypatch` command does not
+    for site in sites:
         infos = _dist_infos(site)
         if len(infos) > 1:
             raise UnsupportedError(
@@ -93,7 +97,7 @@ def locate(interpreter: Interpreter) -> Install:
             return Install(site, infos[0], interpreter)
         if infos:
             raise _not_installed(f"{site}/{infos[0]} has no ray folder beside it")
-        if os.path.isfile(f"{site}/ray/__init__.py") and not _is_working_folder(site):
+        if os.path.isfile(f"{site}/ray/__init__.py") and not is_working_folder(site):
             raise _not_installed(f"{site}/ray has no .dist-info beside it")
     raise UnsupportedError(
         f"Ray is not installed for {interpreter.executable}.",
@@ -108,10 +112,6 @@ def _dist_infos(site: str) -> list[str]:
         return []
     # An uninstaller that goes by its own list, as conda does, leaves a folder with our file alone.
     return [name for name in names if os.path.exists(f"{site}/{name}/METADATA")]
-
-
-def _is_working_folder(folder: str) -> bool:
-    return os.path.exists(".") and os.path.samefile(folder, ".")
 
 
 def _not_installed(what: str) -> UnsupportedError:
