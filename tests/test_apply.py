@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import pty
+import shlex
 import shutil
 import subprocess
 import sys
@@ -237,6 +238,21 @@ def test_colour_only_on_a_terminal(node, own, no_color, coloured):
     assert (b"\x1b[32m" in os.read(ours, 9999)) == coloured
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("status --json >/dev/full", 6),
+        ("diff >&-", 0),
+        ("exec -- true 2>/dev/full", 0),
+        ("import - --name=x --patches=x <&-", 5),
+    ],
+)
+def test_closed_and_full_streams(slim, line, code):
+    said = run(["sh", "-c", f"{shlex.join(map(str, slim.command()))} {line}"], code=code).stderr
+    assert len(said.splitlines()) == 2 * bool(code)
+    assert "defect" not in said
 
 
 def test_the_python_api(slim):

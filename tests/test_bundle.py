@@ -81,6 +81,14 @@ def test_exec_becomes_the_command(node, own):
     node("exec", "--", code=2)
 
 
+def test_exec_warns_when_ray_on_path_is_another_installs(node, own, tmp_path):
+    for folder in (node.folder / "bin", tmp_path):
+        (folder / "ray").write_text("#!/bin/sh\n")
+        (folder / "ray").chmod(0o755)
+        said = node("exec", *own, "--", "ray", env={"PATH": folder}).stderr
+        assert ("another Ray" in said) == (folder == tmp_path)
+
+
 def test_exec_runs_nothing_if_applying_fails(node, tmp_path):
     node.refuses("exec", "--", "touch", tmp_path / "ran", code=3)
     assert not (tmp_path / "ran").exists()

@@ -140,7 +140,9 @@ def test_a_users_fix_combines_with_built_in_ones_or_replaces_its_namesake(slim, 
     toy.author(slim, folder, "mine", {WORKER: (slim.ray / WORKER).read_text() + "MINE = 1\n"})
     work = edit(slim, folder, "ssh-control-persist")
     toy.write(work, {runner: (work / runner).read_text().replace('"300s"', '"900s"')})
-    slim("commit", "ssh-control-persist", "--patches", folder)
+    assert (
+        "replaces the built-in" in slim("commit", "ssh-control-persist", "--patches", folder).stderr
+    )
     slim("apply")
     built_in = {path: (slim.ray / path).read_text() for path in (WORKER, runner)}
     slim("apply", "--patches", folder)
@@ -208,6 +210,7 @@ def test_a_hand_edited_pair_is_stale_until_refreshed(
         lambda text: text.replace("= 99", "= ("),
         lambda text: text[: text.index("+value_33")],
         lambda text: "",
+        lambda text: text + "forgot = 'the plus'\n+more = 1\n",
     ],
 )
 def test_a_failed_refresh_leaves_the_folder(node, fixes, damage):
@@ -217,6 +220,21 @@ def test_a_failed_refresh_leaves_the_folder(node, fixes, damage):
     before = snapshot(fixes, times=True)
     assert "worker.py" in node.refuses("refresh", "--patches", fixes, code=5)
     assert snapshot(fixes, times=True) == before
+
+
+def test_a_diff_that_no_manifest_lists(node, fixes):
+    toy.write(fixes, {"1.0.0/late/notes.txt.diff": toy.diff("notes.txt", "x\n")})
+    assert "notes.txt.diff" in node.refuses("refresh", "--check", "--patches", f"{fixes}/", code=5)
+
+
+def test_drop(node, fixes, own):
+    node("apply", *own)
+    (fixes / f"1.0.0/late/{WORKER}.diff").unlink()
+    assert "raypatch drop" in node.refuses("refresh", "--patches", fixes, code=5)
+    node("drop", "late", "--patches", fixes)
+    assert not (fixes / "1.0.0/late").exists()
+    assert "removed   late" in node("apply", *own).stdout
+    assert "early, shape" in node.refuses("drop", "late", "--patches", fixes, code=2)
 
 
 def test_refresh_needs_the_ray_that_the_set_is_for(node, fixes, tmp_path):

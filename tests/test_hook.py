@@ -107,6 +107,17 @@ def test_a_later_selection_is_not_undone(node, own):
     assert imports(node) == ("3\n", "")
 
 
+@pytest.mark.parametrize("words", [["apply"], ["hook", "install"], ["exec", "--", "true"]])
+def test_with_no_selection_a_reinstalled_ray_gets_the_hooks(hooked, words):
+    toy.reinstall(hooked)
+    hooked(*words)
+    assert (
+        hooked.json("status", code=0)["fixes"]
+        == hooked.json("hook", "status")["fixes"]
+        == sorted(toy.FIXES)
+    )
+
+
 def test_silent_once_ray_or_raypatch_is_uninstalled(node, own):
     (node.site / "raypatch-0.1.0.dist-info").mkdir()
     node("hook", "install", "--strict", *own)

@@ -209,6 +209,46 @@ def test_a_hunk_from_the_end_of_a_file_that_has_grown(node, bring):
         bring(toy.diff("notes.txt", new), "--force", gives={"notes.txt": new + "theirs\n"})
 
 
+TWINS = "".join(f"def {name}():\n" + toy.numbered("    v", 9) for name in ("one", "two"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "now", "context", "said"),
+    [
+        ("a\nb\nlast = 9\n", "a\nb\n", "a\nb\nlast = 10\n", 3, "does not match"),
+        ("first = 9\na\nb\n", "a\nb\n", "first = 10\na\nb\n", 3, "does not match"),
+        ("lock\na\nb\n", "lock\na\nlock\nb\n", "lock\na\nb\n", 0, "has no context"),
+        (
+            TWINS,
+            TWINS.replace("5 = 5", "5 = 0", 1),
+            TWINS.replace("5 = 5", "5 = 0", 1),
+            3,
+            "seems to be in",
+        ),
+    ],
+    ids=["last line", "first line", "no context", "twin"],
+)
+def test_a_hunk_is_never_dropped_or_moved_on_weak_evidence(
+    node, bring, old, new, now, context, said
+):
+    toy.reinstall(node, {**toy.FILES, "notes.txt": now})
+    assert said in bring(toy.diff("notes.txt", new, old=old, context=context), code=5)
+
+
+def test_hunks_that_are_in_already_are_counted(node, bring):
+    both = toy.changed(WORKER, 33, {WORKER: NEW})
+    toy.reinstall(node, {**toy.FILES, WORKER: NEW})
+    assert "has 1 hunk of it already" in bring(toy.diff(WORKER, both), gives={WORKER: both})
+
+
+def test_an_executable_file_is_not_renamed(node, bring, repository):
+    (node.ray / "old.py").chmod(0o755)
+    repository.commit({"python/ray/old.py": None, "python/ray/test_hooks.py": toy.FILES["old.py"]})
+    assert "executable" in bring(repository.git("diff", "base"), code=5)
+    (node.ray / "old.py").chmod(0o644)
+    bring(repository.git("diff", "base"), gives={"old.py": None, "test_hooks.py": "OLD = 1\n"})
+
+
 def test_commits_that_build_on_each_other_and_are_already_in(node, bring):
     final = NEW.replace("_18 = 99", "_18 = 77")
     toy.reinstall(node, {**toy.FILES, WORKER: final})
@@ -222,6 +262,10 @@ BAD = {
     "truncated in its context": CLEAN[: CLEAN.index(" value_19")],
     "truncated after a header": CLEAN + "diff --git a/ray/old.py b/ray/old.py\nindex 1..2 100644\n",
     "a new file with a broken hunk": "--- /dev/null\n+++ b/ray/x.py\n@ -0,0 +1 @\n+x = 1\n",
+    "two hunks in a new file": "--- /dev/null\n+++ ray/x\n@@ -0,0 +1 @@\n+x\n@@ -1 +2 @@\n-y\n+z\n",
+    "a context diff too": CLEAN + "*** a/ray/old.py\n--- b/ray/old.py\n" + "*" * 15 + "\n",
+    "a link": CLEAN + "Symbolic links a/ray/old.py and b/ray/old.py differ\n",
+    "a mail cut off": CLEAN + f"From {'0' * 40} Mon\n\n---\n python/ray/old.py | 2 +-\n",
     "too long": CLEAN + "+uncounted = 1\n",
     "ed": "18c\nvalue_18 = 1\n.\n!touch ran\n",
     "dots": toy.diff(WORKER, NEW, names=[f"ray/../ray/{WORKER}"] * 2),

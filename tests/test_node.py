@@ -184,6 +184,16 @@ def test_an_installer_that_goes_by_its_own_list(node, own):
     assert node.snapshot() == stock
 
 
+def test_another_build_of_the_same_version_laid_over_ours(node, own):
+    node("apply", *own, "--only", "late")
+    newer = {**toy.FILES, WORKER: "nightly = 2\n"}
+    toy.install(node.site, newer)
+    node.refuses("apply", code=3)
+    node("revert", "--force")
+    assert (node.ray / WORKER).read_text() == newer[WORKER]
+    node.check_record()
+
+
 def test_two_dist_infos(node, own):
     toy.install(node.site, version="2.0.0")
     said = node.refuses("apply", *own, code=3)

@@ -41,7 +41,9 @@ def test_a_conflict_is_shown_and_can_be_finished(node, fixes, own, tmp_path, to_
         "manifest.json",
         "shape",
     ]
-    work = Path(node("edit", "early", "--patches", fixes).stdout.strip(), "ray")
+    editing = node("edit", "early", "--patches", fixes)
+    assert "+value_3 = 9" in editing.stderr
+    work = Path(editing.stdout.strip(), "ray")
     assert (work / "_private/utils.py").read_text() == toy.FIXES["early"]["_private/utils.py"]
     assert "still lacks the hunk" in node.refuses("commit", "early", "--patches", fixes, code=5)
     toy.write(work, {WORKER: toy.changed(WORKER, 3, REWRITTEN)})
@@ -78,6 +80,36 @@ def test_an_older_version_that_lacks_a_file_is_not_the_whole_fix(node, fixes, ow
 def test_files_that_came_or_went(node, own, files, name):
     toy.reinstall(node, files, "2.0.0")
     assert [n for n, outcome in port(node, own, code=5).items() if outcome == "conflict"] == [name]
+
+
+def test_a_fix_whose_file_has_gone_is_not_saved_by_halves(node, fixes, own):
+    toy.reinstall(
+        node, {path: text for path, text in toy.FILES.items() if "utils" not in path}, "2.0.0"
+    )
+    assert "no such file" in node("edit", "early", "--patches", fixes).stderr
+    node.refuses("commit", "early", "--patches", fixes, code=5)
+    node("commit", "early", "--patches", fixes, "--force")
+
+
+def test_amending_a_fix_that_was_ported_says_how_to_port_it_again(node, fixes, own, tmp_path):
+    wheel = toy.wheel(tmp_path, MOVED, "2.0.0")
+    port(node, own, "--to", wheel)
+    said = toy.author(node, fixes, "late", {WORKER: toy.changed(WORKER, 35)}).stderr
+    node(*said.rpartition("run: raypatch ")[2].split())
+    assert port(node, own, "--to", wheel)["late"] == "moved"
+    assert "value_35 = 99" in node("diff", *own, "--ray-version", "2.0.0").stdout
+
+
+def test_an_edit_to_a_ported_built_in_fix_counts(slim, tmp_path):
+    folder = ("--patches", tmp_path / "fixes")
+    port(slim, folder)
+    (diff,) = tmp_path.rglob("command_runner.py.diff")
+    diff.write_text(diff.read_text().replace("300s", "900s"))
+    slim.refuses("apply", *folder, code=5)
+    slim("refresh", *folder)
+    port(slim, folder)
+    slim("apply", *folder)
+    assert '"900s"' in (slim.ray / "autoscaler/_private/command_runner.py").read_text()
 
 
 def test_a_port_must_compile(bare, tmp_path):

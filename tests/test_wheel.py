@@ -1,6 +1,7 @@
 """wheel."""
 
 import shutil
+import sys
 import zipfile
 
 import pytest
@@ -109,6 +110,15 @@ def test_a_users_fixes_and_a_second_patching(bare, tmp_path, own, name):
     assert {path: (bare.ray / path).read_text() for path in toy.FILES} == toy.FILES
     assert not (bare.ray / "extra").exists()
     assert all((bare.site / row).exists() for row in bare.check_record())
+
+
+def test_a_fix_must_suit_the_wheels_python(node, tmp_path):
+    if sys.version_info < (3, 10):
+        pytest.skip("this Python has no grammar that 3.8 lacks")
+    toy.author(node, tmp_path / "fixes", "modern", {"new.py": "match 1:\n    case _: pass\n"})
+    old = toy.wheel(tmp_path).rename(tmp_path / "ray-1.0.0-cp38-cp38-any.whl")
+    words = ["wheel", old, "-o", tmp_path, "--no-builtin", "--patches", tmp_path / "fixes"]
+    assert "Python 3.8" in node.refuses(*words, code=5)
 
 
 def test_bad_wheels_leave_no_output(bare, tmp_path, own):

@@ -24,6 +24,8 @@ class Imported(NamedTuple):
     saved: Saved | None
     """None if this Ray has the change already."""
     left_out: tuple[str, ...]
+    present: int = 0
+    """How many hunks it has already, if not all."""
 
 
 class ConflictError(PatchError):
@@ -56,12 +58,11 @@ def import_diffs(
             "There is nothing to backport.",
         )
     try:
-        contents = _applied(changes, survey)
+        contents, present = _applied(changes, survey)
     except ConflictError:
-        # When commits build on each other, only taking them all out shows that they are in.
-        if not _can_be_taken_out(changes, survey):
+        if not _are_all_in(changes, survey):
             raise
-        contents = {}
+        contents, present = {}, 0
     try:
         fix = build_fix(template, contents, survey)
     except PatchError as error:
@@ -69,7 +70,7 @@ def import_diffs(
     if not fix.pairs:
         return Imported(None, left_out)
     _check_name_is_free(fix, folder, force)
-    return Imported(save_fix(folder, fix, survey), left_out)
+    return Imported(save_fix(folder, fix, survey), left_out, present)
 
 
 def default_reason(source: str, data: bytes) -> str:
@@ -120,61 +121,68 @@ def _sides(diff: FileDiff, mapper: PathMapper, survey: Survey) -> tuple[str | No
         return diff.old and path, diff.new and path
     old = mapper.resolve(diff._replace(new=None), fits)
     new = mapper.resolve(diff._replace(old=None), fits)
+    if old and new and survey.tree.is_executable("ray/" + old):
+        raise ValueError("it is executable, and a fix cannot set the new file's mode")
     if old is None and new is not None:
         raise ValueError("it is moved in from a file that Ray's wheel lacks")
     return (None, None) if new is None and diff.move == "copy" else (old, new)
 
 
-def _applied(changes: Sequence[_Change], survey: Survey) -> dict[str, bytes | None]:
-    contents: dict[str, bytes | None] = {}
+class _Files:
+    """Ray's files, as the changes so far have left them."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self.changed: dict[str, bytes | None] = {}
+
+    def get(self, path: str) -> bytes | None:
+        return self.changed[path] if path in self.changed else self._survey.stock(path)
+
+    def apply(self, change: _Change) -> Moved:
+        _, old, new, diff = change
+        path = new or old or ""
+        base = self.get(path)
+        if old and new and old != new:
+            if diff.move == "copy" and old in self.changed:
+                return Moved(base, [Conflict(old, "it is both changed and copied")])
+            if base is not None and self.get(old) is not None:
+                return Moved(base, [Conflict(path, f"ray/{old} is to go here, but it exists")])
+            base = self.get(old) if base is None else base
+            if diff.move == "rename":
+                self.changed[old] = None
+        if new is None and diff.move:  # it became a test or a doc, and so leaves the wheel
+            moved = Moved(None, [])
+        else:
+            moved = move_hunks(path, base, diff.hunks, creates=old is None, deletes=new is None)
+        self.changed[path] = moved.content
+        return moved
+
+
+def _applied(changes: Sequence[_Change], survey: Survey) -> tuple[dict[str, bytes | None], int]:
+    files = _Files(survey)
+    present = 0
     for change in changes:
-        path = change.new or change.old or ""
-        content, conflicts = _apply(change, contents, survey)
-        if conflicts:
-            at = max(conflicts[0].at, change.diff.at)
+        moved = files.apply(change)
+        present += moved.present
+        for conflict in moved.conflicts:
             raise ConflictError(
-                f"{change.source}:{at}: in Ray {survey.release}, {conflicts[0].summary}.",
+                f"{change.source}:{max(conflict.at, change.diff.at)}: "
+                f"in Ray {survey.release}, {conflict.summary}.",
                 "If the diff is whole, make the change by hand with `raypatch edit`.",
-                conflicts,
+                moved.conflicts,
             )
-        if change.old and change.old != path and change.diff.move == "rename":
-            contents[change.old] = None
-        contents[path] = content
-    return contents
+    return files.changed, present
 
 
-def _apply(change: _Change, contents: dict[str, bytes | None], survey: Survey) -> Moved:
-    def current(path: str) -> bytes | None:
-        return contents[path] if path in contents else survey.stock(path)
-
-    _, old, new, diff = change
-    path = new or old or ""
-    base = current(path)
-    if old and new and old != new:
-        if diff.move == "copy" and old in contents:
-            return Moved(base, [Conflict(old, "it is both changed and copied")])
-        if base is None:
-            base = current(old)
-        elif current(old) is not None:
-            return Moved(base, [Conflict(path, f"ray/{old} is to be moved here, but it exists")])
-    deletes = new is None and not diff.move
-    moved = move_hunks(path, base, diff.hunks, creates=old is None, deletes=deletes)
-    # A file that is renamed to a test or a doc leaves the wheel, whatever becomes of it there.
-    return Moved(None, []) if new is None and diff.move else moved
-
-
-def _can_be_taken_out(changes: Sequence[_Change], survey: Survey) -> bool:
-    contents: dict[str, bytes | None] = {}
-    for change in map(_Change.reversed, reversed(changes)):
-        path = change.new or change.old or ""
-        before = contents[path] if path in contents else survey.stock(path)
-        contents[path], conflicts = _apply(change, contents, survey)
-        if conflicts or contents[path] == before:
+def _are_all_in(changes: Sequence[_Change], survey: Survey) -> bool:
+    """Where commits build on each other, one is seen to be in only once the next is taken out."""
+    files = _Files(survey)
+    for change in reversed(changes):
+        before = files.get(change.new or change.old or "")
+        again = files.apply(change)
+        if again.conflicts or again.content != before or files.apply(change.reversed()).conflicts:
             return False
-    # Each hunk must have come out, not merely have been absent: so they all go back in.
-    for change in changes:
-        contents[change.new or change.old or ""] = _apply(change, contents, survey).content
-    return all(content == survey.stock(path) for path, content in contents.items())
+    return True
 
 
 def _check_name_is_free(fix: Fix, folder: str, force: bool) -> None:

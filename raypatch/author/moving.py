@@ -29,6 +29,8 @@ class Moved(NamedTuple):
     content: bytes | None
     """With every hunk that fits. Hunks that were there already leave it unchanged."""
     conflicts: list[Conflict]
+    present: int = 0
+    """How many hunks were there already."""
 
 
 def move_hunks(
@@ -36,18 +38,19 @@ def move_hunks(
 ) -> Moved:
     at = hunks[0].at if hunks else 1
     if creates:
-        created = splice([], place(hunks, []).edits)
-        if content in (None, created):
-            return Moved(created, [])
+        edits, misfits, _ = place(hunks, [])
+        if content in (None, splice([], edits)):
+            return Moved(splice([], edits), [_conflict(path, each, []) for each in misfits])
         return Moved(content, [Conflict(path, "the file to add exists, with other content", at)])
     if content is None:
         return Moved(None, [] if deletes else [Conflict(path, "this Ray has no such file", at)])
     lines = split_lines(content)
-    edits, misfits = place(hunks, lines)
+    edits, misfits, present = place(hunks, lines)
     result = splice(lines, edits)
     if deletes and result:
         return Moved(content, [Conflict(path, "the file to delete has other content", at)])
-    return Moved(None if deletes else result, [_conflict(path, each, lines) for each in misfits])
+    conflicts = [_conflict(path, each, lines) for each in misfits]
+    return Moved(None if deletes else result, conflicts, present)
 
 
 def _conflict(path: str, misfit: Misfit, lines: Sequence[bytes]) -> Conflict:

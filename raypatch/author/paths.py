@@ -11,10 +11,10 @@ from raypatch.fixes.model import check_path
 _PACKAGE_PARENTS = {"python", "site-packages", "dist-packages"}
 _INSIDE_PACKAGE = {"dashboard", "rllib"}  # top-level folders of Ray's repository
 _NOT_THE_PACKAGE = {"src", "cpp", "java", "doc", "release", "ci", "docker", "bazel"}
-_TEST = r"(^|/)(tests?/|conftest\.py$|test_[^/]*$|[^/]*_test\.\w+$)"
+_TEST = r"(^|/)(tests?/|conftest\.py$)"
 _AUXILIARY = (
     r"(^|/)(docs?|release|ci|\.buildkite|\.github|(tuned_)?examples)/"
-    r"|\.(md|rst|ipynb)$|(^|/)BUILD(\.bazel)?$"
+    r"|\.(md|rst|ipynb)$|(^|/)(BUILD(\.bazel)?|test_[^/]*|[^/]*_test\.\w+)$"
 )
 _COMPILED = r"\.(c|cc|cpp|h|hpp|pyx|pxd|pxi|proto|fbs|java|so|jar)$|dashboard/client/src/"
 
@@ -37,7 +37,7 @@ class PathMapper:
         exact = [path for parts in names for path in _package_paths(parts)]
         known = [path for path in exact if self._has(path)]
         alike = [] if exact or diff.old is None else self._ending_in(names)
-        # In the package, a new doc is as good as any text file. A new test is of no use.
+        # In the package, a new file may be needed whatever its name, unless it is among tests.
         is_new_in_package = diff.old is None and bool(exact)
         unshipped = _TEST if is_new_in_package else f"{_TEST}|{_AUXILIARY}"
         within = exact[0] if exact else name

@@ -22,6 +22,7 @@ class Attempt(NamedTuple):
     source: Fix
     contents: dict[str, bytes | None]
     conflicts: list[Conflict]
+    present: int
 
 
 class Ported(NamedTuple):
@@ -30,13 +31,16 @@ class Ported(NamedTuple):
     fix: Fix | None = None
     conflicts: tuple[Conflict, ...] = ()
     problem: str = ""
+    present: int = 0
+    """How many of its hunks this Ray has already, if not all."""
 
 
 def port(catalog: Catalog, folder: str, survey: Survey) -> list[Ported]:
     """Save every fix that ports whole. One that does not is reported, and nothing of it saved."""
     own = known_fixes(folder).versions
     # Built-in fixes go first, so that an overlap is laid at the fix that the user can change.
-    names = sorted(catalog.versions, key=lambda n: (catalog.versions[n][0].origin != BUILTIN, n))
+    shipped = {name for name in own if any(fix.origin == BUILTIN for fix in own[name])}
+    names = sorted(catalog.versions, key=lambda name: (name not in shipped, name))
     results: list[Ported] = []
     fixes: list[Fix] = []
     for name in names:
@@ -58,17 +62,19 @@ def port(catalog: Catalog, folder: str, survey: Survey) -> list[Ported]:
 def attempt(version: Fix, survey: Survey) -> Attempt:
     stock = survey.stock if version.fits(survey.stock_digest) else None
     (source,) = load([version], stock)
-    contents, conflicts = {}, []
-    for pair in source.pairs:
-        contents[pair.path], found = move_hunks(
+    moved = {
+        pair.path: move_hunks(
             pair.path,
             survey.stock(pair.path),
             hunks_of(pair),
             creates=pair.stock is None,
             deletes=pair.result is None,
         )
-        conflicts += found
-    return Attempt(source, contents, conflicts)
+        for pair in source.pairs
+    }
+    contents = {path: each.content for path, each in moved.items()}
+    conflicts = [conflict for each in moved.values() for conflict in each.conflicts]
+    return Attempt(source, contents, conflicts, sum(each.present for each in moved.values()))
 
 
 def _port_fix(catalog: Catalog, name: str, survey: Survey) -> Ported:
@@ -103,4 +109,4 @@ def _finish(tried: Attempt, survey: Survey) -> Ported:
     if not fix.pairs:
         return Ported(UPSTREAM, source, fix._replace(upstream=survey.release))
     same = [pair.patch for pair in fix.pairs] == [pair.patch for pair in source.pairs]
-    return Ported(UNCHANGED if same else MOVED, source, fix)
+    return Ported(UNCHANGED if same else MOVED, source, fix, present=tried.present)

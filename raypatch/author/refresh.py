@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import os
 from collections.abc import Callable
 
 from raypatch.author.build import build_fix
@@ -18,6 +20,7 @@ from raypatch.install.survey import Survey
 def refresh(folder: str, survey: Callable[[], Survey], *, check: bool) -> list[str]:
     """The pairs that were out of step, as RELEASE/FIX/PATH. Ray is needed only if any is."""
     fixes = read_user_folder(folder)
+    _refuse_unlisted(folder, fixes)
     stale = [(fix, [p for p in fix.pairs if not _is_in_step(fix, p)]) for fix in fixes]
     stale = [(fix, pairs) for fix, pairs in stale if pairs]
     if stale and not check:
@@ -26,6 +29,17 @@ def refresh(folder: str, survey: Callable[[], Survey], *, check: bool) -> list[s
         for release in sorted({fix.release for fix in refreshed}):
             save(folder, release, [fix for fix in refreshed if fix.release == release])
     return [f"{fix.release}/{fix.name}/{pair.path}" for fix, pairs in stale for pair in pairs]
+
+
+def _refuse_unlisted(folder: str, fixes: list[Fix]) -> None:
+    listed = {os.path.normpath(pair.source("diff")) for fix in fixes for pair in fix.pairs}
+    for release in sorted({fix.release for fix in fixes}):
+        for path in glob.iglob(f"{glob.escape(folder)}/{release}/*/**/*.diff", recursive=True):
+            if os.path.normpath(path) not in listed:
+                raise PatchError(
+                    f"{path} is not in its manifest, so nothing applies it.",
+                    "Move it out, and add it with `raypatch import` or `raypatch edit`.",
+                )
 
 
 def _is_in_step(fix: Fix, pair: Pair) -> bool:
@@ -42,7 +56,7 @@ def _refreshed(fix: Fix, stale: list[Pair], survey: Survey) -> Fix:
     if not pairs:
         raise PatchError(
             f"The diffs of {fix.name} no longer change anything.",
-            "Restore them, or take the fix out of its manifest.",
+            "Restore them, or remove the fix with `raypatch drop`.",
         )
     return fix._replace(pairs=tuple(sorted(pairs, key=lambda pair: pair.path)))
 
@@ -56,7 +70,7 @@ def _content(fix: Fix, pair: Pair, survey: Survey) -> bytes | None:
         )
     diff = read_pair_file(pair, "diff")
     hunks = hunks_of(pair._replace(diff=diff), recount=True)
-    content, conflicts = move_hunks(
+    content, conflicts, _ = move_hunks(
         pair.path,
         survey.stock(pair.path),
         [hunk for hunk in hunks if hunk.edits()],

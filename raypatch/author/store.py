@@ -7,12 +7,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from raypatch.author.build import check_combines
-from raypatch.errors import PatchError, UsageError
+from raypatch.errors import PatchError, UsageError, shell_word
 from raypatch.fixes.catalog import Catalog
 from raypatch.fixes.loading import load
 from raypatch.fixes.manifest import dump_manifest, pair_stem, read_set
-from raypatch.fixes.model import MANIFEST, Fix, PairFiles, check_line, check_name, pairs_by_path
-from raypatch.fixes.selection import Selection, available
+from raypatch.fixes.model import (
+    BUILTIN,
+    MANIFEST,
+    USER,
+    Fix,
+    PairFiles,
+    check_line,
+    check_name,
+    pairs_by_path,
+)
+from raypatch.fixes.selection import Selection, available, read_user_folder
 from raypatch.hints import NamedTuple
 from raypatch.install import staging
 from raypatch.install.lock import locked
@@ -43,7 +52,9 @@ def described(
             optional=fix.optional if optional is None else optional,
         )
     except ValueError as error:
-        raise UsageError(f"{error}.", "Choose another.") from error
+        raise UsageError(
+            f"{error}.", "Choose another. See the command's --help for an example."
+        ) from error
 
 
 def save_fix(folder: str, fix: Fix, survey: Survey) -> Saved:
@@ -58,17 +69,41 @@ def save_fix(folder: str, fix: Fix, survey: Survey) -> Saved:
         check_combines(fix, load(sharing, survey.stock), survey)
     except PatchError as error:
         warnings.append(f"{error.message} `apply` will refuse them together. {error.hint}")
+    others = catalog.versions.get(fix.name, [])
+    if fix.origin == USER and any(other.origin == BUILTIN for other in others):
+        warnings.append(f"{fix.name} now replaces the built-in fix of that name, on every release.")
+    lagging = [o.release for o in others if o.origin != BUILTIN and o.release != fix.release]
+    if lagging and any(other.release == fix.release for other in others):
+        warnings.append(
+            f"{fix.name} for Ray {', '.join(lagging)} does not get this change. To port it again, "
+            f"first run: raypatch drop {fix.name} --ray-version {lagging[-1]} "
+            f"--patches {shell_word(folder)}"
+        )
     save(folder, survey.release, [fix])
     return Saved(fix, os.path.join(folder, survey.release, fix.name), tuple(warnings))
 
 
-def save(folder: str, release: str, fixes: Sequence[Fix]) -> None:
+def drop(folder: str, name: str, release: str | None) -> list[str]:
+    """Remove a fix from one set, or from all. Gives their releases."""
+    fixes = read_user_folder(folder)
+    releases = [fix.release for fix in fixes if fix.name == name and release in (None, fix.release)]
+    if not releases:
+        raise UsageError(
+            f"{folder} has no fix named {name!r}" + (f" for Ray {release}." if release else "."),
+            f"It has {', '.join(sorted({fix.name for fix in fixes}))}.",
+        )
+    for each in releases:
+        save(folder, each, [], without=name)
+    return releases
+
+
+def save(folder: str, release: str, fixes: Sequence[Fix], without: str = "") -> None:
     """Add fixes to a set, in place of their namesakes. Pairs that are not loaded stay put."""
     manifest = f"{folder}/{release}/{MANIFEST}"
     with writing_in(folder):
         before = read_set(folder, release) if os.path.isdir(f"{folder}/{release}") else []
         files: dict[str, bytes] = {}
-        after = {fix.name: fix for fix in before}
+        after = {fix.name: fix for fix in before if fix.name != without}
         after.update((fix.name, _filed(fix, folder, release, files)) for fix in fixes)
         dropped = sorted(_pair_paths(before) - _pair_paths(after.values()))
         emptied = {parent for path in dropped for parent in _parents(path, f"{folder}/{release}")}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import glob
 import os
 import re
 import shutil
@@ -54,11 +55,14 @@ class Work(NamedTuple):
         except ValueError as error:
             raise PatchError(f"{self._notes_path} is damaged: {error}.", self._discard) from error
 
-    def open(self, files: Sequence[str], survey: Survey, wheel: str) -> list[Conflict]:
+    def open(self, files: Sequence[str], survey: Survey, wheel: str) -> None:
         """Hand out copies, with the fix as it stands. Copies that are out already stay."""
         notes = self._notes_for(survey)
-        contents, conflicts = ({}, []) if notes else self._present_contents(survey)
-        notes = notes or Notes(survey.release, wheel, [], {})
+        contents: dict[str, bytes | None] = {}
+        if notes is None:
+            _, contents, conflicts, _ = attempt(self.template(survey), survey)
+            unresolved = {conflict.path: digest(contents[conflict.path]) for conflict in conflicts}
+            notes = Notes(survey.release, wheel, [], unresolved)
         for path in map(package_path, files):
             if path not in contents and path not in notes.files and survey.stock_digest(path):
                 contents[path] = survey.stock(path)
@@ -67,10 +71,7 @@ class Work(NamedTuple):
                 f"{self.name} is a new fix, and no file was named.",
                 f"Name the files to change: raypatch edit {self.name} ray/_private/worker.py ...",
             )
-        unresolved = {c.path: digest(contents[c.path]) for c in conflicts if contents[c.path]}
-        notes = notes._replace(
-            files=sorted({*notes.files, *contents}), unresolved={**notes.unresolved, **unresolved}
-        )
+        notes = notes._replace(files=sorted({*notes.files, *contents}))
         copies = {self._copy(path): data for path, data in contents.items() if data is not None}
         copies = {path: data for path, data in copies.items() if not os.path.lexists(path)}
         note = dump_document({"format": _FORMAT, **notes._asdict()})
@@ -78,7 +79,13 @@ class Work(NamedTuple):
             commit([changed(copies), changed({self._notes_path: note})], self.folder)
             for path in ["", *map(package_path, files)]:
                 os.makedirs(os.path.dirname(self._copy(path)), exist_ok=True)
-        return conflicts
+
+    def conflicts(self, survey: Survey) -> list[Conflict]:
+        """The hunks that did not fit, and are left to the user."""
+        notes = self._notes_for(survey)
+        return (
+            attempt(self.template(survey), survey).conflicts if notes and notes.unresolved else []
+        )
 
     def template(self, survey: Survey) -> Fix:
         """The fix as it stands, or a new one."""
@@ -92,16 +99,21 @@ class Work(NamedTuple):
     def commit(self, template: Fix, survey: Survey, force: bool) -> Saved:
         notes = self._notes_for(survey)
         if notes is None:
+            begun = sorted(
+                map(os.path.basename, glob.glob(glob.escape(os.path.dirname(self.path)) + "/*"))
+            )
             raise UsageError(
-                f"There is no work on {self.name} in {self.folder}.",
-                f"Begin with: raypatch edit {self.name} FILE --patches {shell_word(self.folder)}",
+                f"There is no work on {self.name} in {os.path.abspath(self.folder)}.",
+                f"There is on {', '.join(begun)}."
+                if begun
+                else "Check --patches, or begin with `raypatch edit`.",
             )
         copies = {path: read_file(self._copy(path)) for path in {*notes.files, *self._paths()}}
         for path, handed_out in notes.unresolved.items():
             if digest(copies.get(path)) == handed_out and not force:
                 raise PatchError(
                     f"{self._copy(path)} still lacks the hunk that did not fit.",
-                    "Make that change there. If this Ray does not need it, add --force.",
+                    "Make that change. If it belongs in another file now, or in none, add --force.",
                 )
         contents = {path: _as_meant(path, copies[path], survey.stock(path)) for path in copies}
         fix = build_fix(template, contents, survey)
@@ -139,10 +151,6 @@ class Work(NamedTuple):
                 f"Name that Ray with --python or --wheel. {self._discard}",
             )
         return notes
-
-    def _present_contents(self, survey: Survey) -> tuple[dict[str, bytes | None], list[Conflict]]:
-        _, contents, conflicts = attempt(self.template(survey), survey)
-        return contents, conflicts
 
     def _paths(self) -> list[str]:
         paths = []

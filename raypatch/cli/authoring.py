@@ -9,9 +9,9 @@ from contextlib import ExitStack, contextmanager
 
 from raypatch.author.importer import ConflictError, default_reason, import_diffs
 from raypatch.author.moving import Conflict
-from raypatch.author.port import CONFLICT, port
+from raypatch.author.port import CONFLICT, MOVED, port
 from raypatch.author.refresh import refresh
-from raypatch.author.store import Saved, described
+from raypatch.author.store import Saved, described, drop
 from raypatch.author.work import Work, package_path
 from raypatch.cli import options
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
@@ -53,6 +53,13 @@ def define_import(parser: Parser) -> None:
     parser.handled_by(_import, "raypatch import 12345.patch --name my-fix --patches ./fixes")
 
 
+def define_drop(parser: Parser) -> None:
+    parser.add_argument("name", metavar="NAME", help="the fix")
+    parser.add_argument("--ray-version", metavar="V", help="only from this release's set")
+    _add_folder(parser)
+    parser.handled_by(_drop, "raypatch drop my-fix --patches ./fixes")
+
+
 def define_refresh(parser: Parser) -> None:
     options.add_check(parser)
     _add_places(parser)
@@ -68,10 +75,14 @@ def define_port(parser: Parser) -> None:
     parser.handled_by(_port, "raypatch port --patches ./fixes --to ray-2.40.0-*.whl")
 
 
-def _add_places(parser: Parser) -> None:
+def _add_folder(parser: Parser) -> None:
     parser.add_argument(
         "--patches", metavar="DIR", action="append", default=[], help="your folder of fixes"
     )
+
+
+def _add_places(parser: Parser) -> None:
+    _add_folder(parser)
     parser.add_argument(
         "--wheel", metavar="RAY_WHEEL", help="take stock files from this wheel, not from an install"
     )
@@ -88,7 +99,7 @@ def _add_description(parser: Parser) -> None:
 def _folder(arguments: Arguments) -> str:
     folders = patch_folders(arguments.patches)
     if not folders or not folders[-1]:
-        raise UsageError("No folder of fixes was named.", "Add --patches DIR. It may be new.")
+        raise UsageError("No folder of fixes was named.", "Add --patches DIR.")
     return folders[-1]
 
 
@@ -105,16 +116,17 @@ def _stock(arguments: Arguments, wheel: str | None) -> Iterator[Survey]:
 def _work(arguments: Arguments) -> tuple[Work, str]:
     """The work folder, and the wheel that it is on: the one named now, or when it was begun."""
     work = Work(_folder(arguments), described(Fix(arguments.name, "", "")).name)
+    if arguments.wheel:
+        return work, os.path.abspath(arguments.wheel)
     notes = work.notes()
-    return work, os.path.abspath(
-        arguments.wheel
-    ) if arguments.wheel else notes.wheel if notes else ""
+    return work, notes.wheel if notes else ""
 
 
 def _edit(arguments: Arguments, console: Console) -> int:
     work, wheel = _work(arguments)
     with _stock(arguments, wheel) as survey:
-        conflicts = work.open(arguments.files, survey, wheel)
+        work.open(arguments.files, survey, wheel)
+        conflicts = work.conflicts(survey)
         new = [file for file in arguments.files if not survey.stock_digest(package_path(file))]
     _show_conflicts(conflicts, console)
     if conflicts:
@@ -124,8 +136,7 @@ def _edit(arguments: Arguments, console: Console) -> int:
     commit = f"raypatch commit {work.name} --patches {shell_word(os.path.abspath(work.folder))}"
     console.note(f"Edit the copies of Ray {survey.release}'s files, then run: {commit}")
     console.data({"path": work.path})
-    if not console.as_json:  # even with -q, since scripts read it
-        sys.stdout.buffer.write(os.fsencode(work.path) + b"\n")
+    console.raw(os.fsencode(work.path) + b"\n")  # even with -q, since scripts read it
     return 0
 
 
@@ -133,7 +144,13 @@ def _commit(arguments: Arguments, console: Console) -> int:
     work, wheel = _work(arguments)
     with _stock(arguments, wheel) as survey:
         template = described(work.template(survey), *_description(arguments))
+        conflicts = work.conflicts(survey)
+        _show_conflicts(conflicts, console)
         _show_saved(work.commit(template, survey, arguments.force), console, {})
+    if conflicts:
+        console.warn(
+            "what is shown above did not port by itself. Check that the fix has all of it."
+        )
     return 0
 
 
@@ -148,7 +165,9 @@ def _import(arguments: Arguments, console: Console) -> int:
     template = described(template, *_description(arguments))
     try:
         with _stock(arguments, arguments.wheel) as survey:
-            saved, left_out = import_diffs(sources, template, folder, survey, arguments.force)
+            saved, left_out, present = import_diffs(
+                sources, template, folder, survey, arguments.force
+            )
     except ConflictError as error:
         _show_conflicts(error.conflicts, console)
         raise
@@ -157,6 +176,8 @@ def _import(arguments: Arguments, console: Console) -> int:
     else:
         console.data({"name": template.name, "saved": False, "left_out": left_out})
         console.say(f"Ray {survey.release} already has this change. No fix was written.", YELLOW)
+    if present:
+        field(console, "upstream", [f"this Ray has {count(present, 'hunk')} of it already"])
     for name in left_out:
         field(console, "left out", [f"{name} (not in Ray's wheel)"])
     return 0
@@ -164,7 +185,7 @@ def _import(arguments: Arguments, console: Console) -> int:
 
 def _read_source(file: str) -> tuple[str, bytes]:
     if file == "-":
-        return "<stdin>", read_stream(sys.stdin.buffer, "<stdin>")
+        return "<stdin>", read_stream(sys.stdin.buffer, "<stdin>") if sys.stdin else b""
     if not os.path.exists(file) or os.path.isdir(file):
         raise UsageError(f"There is no file {file!r}.", "Name a diff, or - to read stdin.")
     with open(file, "rb") as stream:
@@ -185,6 +206,13 @@ def _show_saved(saved: Saved, console: Console, more: dict[str, object]) -> None
 def _show_conflicts(conflicts: Iterable[Conflict], console: Console) -> None:
     for conflict in conflicts:
         console.note(f"{conflict.summary}\n{conflict.detail}".rstrip())
+
+
+def _drop(arguments: Arguments, console: Console) -> int:
+    releases = drop(_folder(arguments), arguments.name, arguments.ray_version)
+    console.data({"name": arguments.name, "releases": releases})
+    console.say(f"Dropped {arguments.name} for Ray {', '.join(releases)}.", GREEN)
+    return 0
 
 
 def _refresh(arguments: Arguments, console: Console) -> int:
@@ -216,9 +244,13 @@ def _port(arguments: Arguments, console: Console) -> int:
                 work.open([], survey, os.path.abspath(arguments.wheel))
     console.say(f"Ray {survey.release}: {os.path.join(folder, survey.release)}")
     width = max(map(len, catalog.versions), default=0)
-    for outcome, source, *_ in results:
-        origin = f" (from {source.release})" if source.pairs else ""
-        console.say(f"  {source.name:<{width}}  {outcome}{origin}", RED * (outcome == CONFLICT))
+    for result in results:
+        line = f"  {result.source.name:<{width}}  {result.outcome}"
+        if result.outcome in (MOVED, CONFLICT):
+            line += f", starting from its version for {result.source.release}"
+        if result.present:
+            line += f"; this Ray has {count(result.present, 'hunk')} of it already"
+        console.say(line, RED * (result.outcome == CONFLICT))
     entries = [
         {"name": r.source.name, "outcome": r.outcome, "from": r.source.release} for r in results
     ]

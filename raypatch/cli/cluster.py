@@ -20,7 +20,11 @@ def define_cluster(parser: Parser) -> None:
     command = parser.subcommand_adder()
     for action, summary, example in (
         ("status", "exit 0 only if every node is patched alike", "--json"),
-        ("apply", "check every node, try the fixes on one, then patch the rest", "--defaults"),
+        (
+            "apply",
+            "check every node, try the fixes on one, then patch the rest",
+            "--patches ./fixes",
+        ),
         ("revert", "check every node, then put each back to stock", "--skip-unreachable"),
     ):
         each = command(action, summary)
@@ -90,7 +94,9 @@ def report(outcome: Outcome, console: Console, action: str, *, check: bool) -> i
     if action == "apply" and not check:
         console.say("Nodes that join later need a patched image or wheel, or `raypatch exec`.")
     if not outcome.alike and any(node.get("kept") for node in outcome.reached):
-        console.warn("nodes kept the selections that they were given. --defaults replaces those.")
+        console.warn(
+            "nodes kept their earlier selections. Give one for all: --patches DIR, or --defaults."
+        )
     patched = all(node["state"] == "patched" for node in outcome.reached)
     return int(not outcome.alike or (action == "status" and not patched))
 
@@ -127,6 +133,8 @@ def _reason(node: Report, healthy: bool) -> str:
         return f": {node['error']['message']}"
     if node.get("saved"):
         return f": hand edits go to {', '.join(node['saved'])}"
+    if node.get("removed") and node["selected"]:
+        return f": this selection removes {', '.join(node['removed'])}"
     if odd:
         return ": " + ", ".join(f"ray/{file['path']} is {file['state']}" for file in odd[:3])
     return f": has {', '.join(node['fixes'])}" if node["fingerprint"] and not healthy else ""

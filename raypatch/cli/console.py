@@ -6,7 +6,8 @@ import json
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from raypatch.errors import SCHEMA, RaypatchError
 from raypatch.hints import TextIO
@@ -31,6 +32,13 @@ class Console:
         if self.as_json:
             _write(self.results, json.dumps({"schema": SCHEMA, **document}))
 
+    def raw(self, data: bytes) -> None:
+        """A result that must keep its very bytes."""
+        if self.results and not self.as_json:
+            with _giving_up_on(self.results):
+                self.results.buffer.write(data)
+                self.results.flush()
+
     def note(self, text: str) -> None:
         if not self.quiet:
             _write(sys.stderr, text)
@@ -44,7 +52,8 @@ class Console:
             _write(sys.stderr, f"raypatch: warning: {text}", YELLOW)
 
     def fail(self, error: RaypatchError, document: Mapping[str, object] | None = None) -> int:
-        self.data({**(document or {}), "error": error.to_json()})
+        with suppress(OSError):  # the error at hand is the one to report
+            self.data({**(document or {}), "error": error.to_json()})
         _write(sys.stderr, f"raypatch: {error.message}", RED)
         if error.hint:
             _write(sys.stderr, f"  {error.hint}")
@@ -67,7 +76,20 @@ def _write(stream: TextIO | None, text: str, colour: str = "") -> None:
         text = re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
     if colour and stream.isatty() and not os.environ.get("NO_COLOR"):
         text = f"\x1b[{colour}m{text}\x1b[0m"
+    with _giving_up_on(stream):
+        try:
+            print(text, file=stream, flush=True)
+        except UnicodeEncodeError:
+            print(text.encode("ascii", "backslashreplace").decode(), file=stream, flush=True)
+
+
+@contextmanager
+def _giving_up_on(stream: TextIO) -> Iterator[None]:
+    """A full or closed stream fails the command once. Losing a message on stderr fails nothing."""
     try:
-        print(text, file=stream, flush=True)
-    except UnicodeEncodeError:
-        print(text.encode("ascii", "backslashreplace").decode(), file=stream, flush=True)
+        yield
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if stream is not sys.stderr:
+            error.filename = "stdout"
+            raise

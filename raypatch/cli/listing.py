@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import sys
-
 from raypatch.cli import options
 from raypatch.cli.console import Console
 from raypatch.cli.options import Arguments, Parser
 from raypatch.errors import UnsupportedError
 from raypatch.fixes.catalog import Catalog
 from raypatch.fixes.loading import load
-from raypatch.fixes.model import Fix, StockDigest, pairs_by_path
+from raypatch.fixes.model import USER, Fix, StockDigest, pairs_by_path
 from raypatch.fixes.pairs import combined_diff
 from raypatch.fixes.selection import available, choose, select
 from raypatch.install.interpreter import find_interpreter
@@ -49,6 +47,11 @@ def _target(arguments: Arguments, catalog: Catalog) -> tuple[str, StockDigest, S
         pass
     release = arguments.ray_version or _DEFAULT_RELEASE
     fixes = [fix for found in catalog.versions.values() for fix in found if fix.release == release]
+    if not fixes and arguments.ray_version:
+        raise UnsupportedError(
+            f"There is no set named {release}, and no such Ray at hand to try the others on.",
+            "Name an install of it with --python, or see `raypatch port --help`.",
+        )
     return release, {pair.path: pair.stock for fix in fixes for pair in fix.pairs}.get, None
 
 
@@ -79,8 +82,9 @@ def _remark(fix: Fix, selected: bool) -> str:
     if fix.upstream:
         return f"  (upstream from Ray {fix.upstream})"
     if not fix.pairs:
-        return "  (no pairs fit this Ray: see `raypatch port --help`)"
-    return "" if selected else f"  (optional: --with {fix.name})"
+        return "  (no version fits this Ray: see `raypatch port --help`)"
+    yours = "  (yours)" * (fix.origin == USER)
+    return yours if selected else f"{yours}  (optional: --with {fix.name})"
 
 
 def _diff(arguments: Arguments, console: Console) -> int:
@@ -92,7 +96,6 @@ def _diff(arguments: Arguments, console: Console) -> int:
             console.note(f"raypatch: Ray {release} has {fix.name} upstream.")
     diff = b"".join(combined_diff(p) for _, p in sorted(pairs_by_path(fixes).items()))
     console.data({"ray": {"version": release}, "diff": diff.decode(errors="surrogateescape")})
-    if not (console.quiet or console.as_json):
-        sys.stdout.buffer.write(diff)
-        sys.stdout.flush()
+    if not console.quiet:
+        console.raw(diff)
     return 0

@@ -104,7 +104,10 @@ def _exec(arguments: Arguments, console: Console) -> int:
     if not command or not command[0]:
         raise UsageError("There is no command to run.", "Try: raypatch exec -- ray start --head")
     console.results = sys.stderr  # stdout is the command's
-    show_result(_applied(arguments), console, check=False)
+    result = _applied(arguments)
+    show_result(result, console, check=False)
+    if os.path.basename(command[0]) == "ray":
+        _warn_of_another_ray(command[0], result.status.ray.path, console)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and that is inherited
         signal.signal(number, signal.SIG_DFL)
     try:
@@ -113,3 +116,12 @@ def _exec(arguments: Arguments, console: Console) -> int:
         hint = "The fixes are applied. Check the command and PATH."
         console.fail(RefusedError(f"Cannot run {command[0]}: {error.strerror}.", hint))
         return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_RUNNABLE
+
+
+def _warn_of_another_ray(command: str, package: str, console: Console) -> None:
+    import shutil
+
+    found = shutil.which(command)
+    ours = os.path.normpath(f"{package}/../../../../bin/ray")  # up from lib/python3.N/site-packages
+    if found and os.path.exists(ours) and not os.path.samefile(found, ours):
+        console.warn(f"{found} may start another Ray. The one that was patched has {ours}.")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import gc
 import importlib
-import os
 import sys
 from collections.abc import Sequence
 
@@ -31,6 +30,7 @@ _DESK_COMMANDS = {
     "edit": ("authoring", "begin or amend a fix, on copies of Ray's files"),
     "commit": ("authoring", "save the edited copies as a fix"),
     "import": ("authoring", "make a fix from a diff, such as a Ray pull request"),
+    "drop": ("authoring", "remove a fix from your folder"),
     "refresh": ("authoring", "rewrite .patch files and hashes after editing a .diff"),
     "port": ("authoring", "move fixes to another release of Ray"),
 }
@@ -64,7 +64,6 @@ def main(argv: Sequence[str] | None = None, *, bundled: bool = False) -> int:
         return _INTERRUPTED
     except Exception as error:
         if isinstance(error.__cause__, BrokenPipeError):  # the reader has seen enough
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return _BROKEN_PIPE
         if console.verbose:
             sys.excepthook(type(error), error, error.__traceback__)

@@ -39,6 +39,8 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     _heading(result.status, console)
     console.say(_verdict(result, check), YELLOW if check and result.changed else GREEN)
     field(console, "fixes", result.fixes)
+    if result.fixes:
+        field(console, "to remove" if check else "removed", result.removed)
     if result.kept:
         field(console, "kept", ["the selection given earlier; --defaults replaces it"])
     field(console, "upstream", [f"{name} (this Ray has it already)" for name in result.upstream])

@@ -55,11 +55,17 @@ def _bundle(arguments: Arguments, console: Console) -> int:
     with whole_file(arguments.output, 0o777) as stream:
         stream.write(bundle)
     names = sorted(catalog.versions)
-    facts = {"size": len(bundle), "sha256": sha256(bundle), "fixes": names}
+    facts = {
+        "size": len(bundle),
+        "sha256": sha256(bundle),
+        "fixes": names,
+        "releases": catalog.releases(),
+    }
     console.data({"path": arguments.output, **facts})
     size = f"{len(bundle) / 1024:,.0f} KiB"
     console.say(f"Wrote {arguments.output}: {count(len(names), 'fix')}, {size}.", GREEN)
     field(console, "fixes", names)
+    field(console, "for Ray", catalog.releases())
     field(console, "on a node", [f"python {shell_word(arguments.output)} apply"])
     if len(bundle) > SIZE_GOAL:
         console.warn(f"at {size}, it may not fit a ConfigMap. `raypatch wheel` has no such limit.")

@@ -21,10 +21,10 @@ class Misfit(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """Hunks that are in neither list were in the file already."""
-
     edits: list[Edit]
     misfits: list[Misfit]
+    present: int = 0
+    """How many hunks were in the file already."""
 
 
 def fit_in_place(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> list[Edit] | None:
@@ -44,19 +44,24 @@ def place(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> Placement:
     index: _Index = {}
     for at, line in enumerate(lines):
         index.setdefault(line.rstrip(), []).append(at)
-    found, misfits = [], []
+    found, misfits, present = [], [], 0
     for hunk in hunks:
-        starts = _find(hunk, lines, index)
-        if starts is None:
-            continue
-        if len(starts) == 1:
+        starts, done = _find(hunk, lines, index)
+        if len(starts) == 1 and not done:
             found += [(edit, hunk) for edit in _edits_at(hunk, lines, starts[0])]
-        elif starts:
-            first, second = (start + 1 for start in starts)
-            misfits.append(Misfit(hunk, f"matches both at line {first} and at line {second}"))
+        elif len(done) == 1 and not starts:
+            present += 1
         else:
-            misfits.append(Misfit(hunk, "does not match" if hunk.old else "has no context"))
-    return _in_order(found, misfits, len(lines))
+            misfits.append(Misfit(hunk, _why_not(hunk, starts, done)))
+    return _in_order(found, misfits, len(lines))._replace(present=present)
+
+
+def _why_not(hunk: Hunk, starts: list[int], done: list[int]) -> str:
+    if len(starts) > 1:
+        return f"matches both at line {starts[0] + 1} and at line {starts[1] + 1}"
+    if starts:
+        return f"matches at line {starts[0] + 1}, but seems to be in already at line {done[0] + 1}"
+    return "does not match" if hunk.old else "has no context"
 
 
 def _in_order(found: list[tuple[Edit, Hunk]], misfits: list[Misfit], length: int) -> Placement:
@@ -72,18 +77,25 @@ def _in_order(found: list[tuple[Edit, Hunk]], misfits: list[Misfit], length: int
     return Placement(placed, misfits)
 
 
-def _find(hunk: Hunk, lines: Sequence[bytes], index: _Index) -> list[int] | None:
-    """The first two lines at which the hunk could start, or None if it is in the file already."""
+def _find(hunk: Hunk, lines: Sequence[bytes], index: _Index) -> tuple[list[int], list[int]]:
+    """The first two lines at which the hunk could start, and at which it is in already."""
     undoing = hunk.reversed()
-    # A hunk that was made at an end of the file has context on one side only. That context is
-    # still there once the hunk is in, so look at that end first, and then for the longer match.
+    marks = {line[:1] for line in hunk.lines}
+    # A hunk that was made at an end of the file has context on one side only, and that matches
+    # whether or not the hunk is in. So look at that end first, and only then elsewhere.
     for at_its_end in (True, False):
-        starts, done = (_search(each, lines, index, at_its_end) for each in (hunk, undoing))
-        if len(done) == 1 and not (starts and (at_its_end or len(hunk.old) >= len(undoing.old))):
-            return None
-        if starts:
-            return starts
-    return []
+        starts = _search(hunk, lines, index, at_its_end)
+        # Context alone, or new lines alone, are no proof that the change was made.
+        provable = (at_its_end or b"+" in marks) if b" " in marks else undoing.old == list(lines)
+        done = _search(undoing, lines, index, at_its_end) if provable else []
+        if len(starts) == len(done) == 1 and -len(hunk.old) < starts[0] - done[0] < len(
+            undoing.old
+        ):
+            # Both readings are of the same lines. The one that explains more of them is right.
+            return (starts, []) if len(hunk.old) >= len(undoing.old) else ([], done)
+        if starts or done:
+            return starts, done
+    return [], []
 
 
 def _search(hunk: Hunk, lines: Sequence[bytes], index: _Index, at_its_end: bool) -> list[int]:

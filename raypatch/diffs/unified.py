@@ -32,24 +32,20 @@ class FileDiff(NamedTuple):
     """Why no pair can express this change, if none can."""
 
 
-def parse_unified(data: bytes, source: str, *, recount: bool = False) -> list[FileDiff]:
-    """Each file's changes, in order.
-
-    `recount` is for a diff that was edited by hand: it ignores how many new lines each hunk
-    claims. The old lines are still counted, so a truncated hunk is still refused.
-    """
+def parse_unified(data: bytes, source: str) -> list[FileDiff]:
+    """Each file's changes, in order."""
     reader = Reader(data, source)
     found = []
     while reader.peek():
         line = reader.peek()
         if line.startswith(b"diff --git "):
-            found.append(_git_file(reader, recount))
+            found.append(_git_file(reader))
         elif _at_file_header(reader):
-            found.append(_plain_file(reader, recount))
+            found.append(_plain_file(reader))
         elif re.match(rb"From [0-9a-f]{40,64} ", line):
             _skip_commit_message(reader)
-        elif line.startswith((b"@@ -", b"@@@ -", b"diff --cc ")):
-            raise reader.error("this is a merge diff, or a hunk with no file header before it")
+        elif line.startswith((b"@@ -", b"@@@ -", b"diff --cc ")) or line.rstrip() == b"*" * 15:
+            raise reader.error("this is a merge or context diff, or a hunk with no file header")
         else:
             found += _remark(reader)
     if not found:
@@ -59,15 +55,33 @@ def parse_unified(data: bytes, source: str, *, recount: bool = False) -> list[Fi
     return found
 
 
+def parse_pair(data: bytes, source: str, *, recount: bool = False) -> tuple[Hunk, ...]:
+    """The hunks of a pair's .diff, which is for one file and has nothing after them.
+
+    `recount` is for one that was edited by hand: it ignores how many new lines each hunk
+    claims. The old lines are still counted, so a truncated hunk is still refused.
+    """
+    reader = Reader(data, source)
+    while not _at_file_header(reader):
+        if not reader.take():
+            raise reader.error("expected a unified diff", 1)
+    hunks = _plain_file(reader, recount).hunks
+    if reader.peek():
+        raise reader.error("this line belongs to no hunk of the pair's one file")
+    return hunks
+
+
 def _at_file_header(reader: Reader) -> bool:
     return reader.peek().startswith(b"--- ") and reader.peek(1).startswith(b"+++ ")
 
 
 def _skip_commit_message(reader: Reader) -> None:
     # A message may quote a diff, or start a line with "Only in".
-    while reader.peek() and not reader.peek().startswith(b"diff --git "):
-        if reader.take().rstrip() == b"---":
-            return
+    at, ended = reader.number, False
+    while not (reader.peek().startswith(b"diff --git ") or (ended and _at_file_header(reader))):
+        if not reader.peek():
+            raise reader.error("the mail is cut off: this commit has no diff", at)
+        ended = reader.take().rstrip() == b"---" or ended
 
 
 def _remark(reader: Reader) -> list[FileDiff]:
@@ -80,12 +94,16 @@ def _remark(reader: Reader) -> list[FileDiff]:
     if line.startswith(b"Binary files ") and line.endswith(b" differ"):
         name = _name(line[: -len(b" differ")].rpartition(b" and ")[2])
         return [FileDiff(name, name, at, obstacle=_BINARY)]
+    if match := re.match(
+        rb"(?:File|Symbolic links) (.*?) (?:is a .* while file|and .* differ$)", line
+    ):
+        return [FileDiff(_name(match[1]), _name(match[1]), at, obstacle="it is a link or a folder")]
     if line.startswith((b"--- ", b"+++ ")) and b"/" in line and not reader.peek():
         raise reader.error("the diff is cut off in a file header", at)
     return []
 
 
-def _git_file(reader: Reader, recount: bool) -> FileDiff:
+def _git_file(reader: Reader) -> FileDiff:
     at = reader.number
     both = reader.take()[len(b"diff --git ") :].rstrip()
     headers = {}
@@ -98,7 +116,7 @@ def _git_file(reader: Reader, recount: bool) -> FileDiff:
     diff = FileDiff(None if created else name, None if deleted else name, at)
     has_header = _at_file_header(reader)
     if has_header:
-        diff = _plain_file(reader, recount)._replace(at=at)
+        diff = _plain_file(reader)._replace(at=at)
     for move in (b"rename", b"copy"):
         if move + b" from" in headers and move + b" to" in headers:
             old, new = _name(headers[move + b" from"]), _name(headers[move + b" to"])
@@ -114,7 +132,7 @@ def _git_file(reader: Reader, recount: bool) -> FileDiff:
     return diff
 
 
-def _plain_file(reader: Reader, recount: bool) -> FileDiff:
+def _plain_file(reader: Reader, recount: bool = False) -> FileDiff:
     at = reader.number
     old_line, new_line = reader.take(), reader.take()
     hunks = []

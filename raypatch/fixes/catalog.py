@@ -33,7 +33,7 @@ class Catalog(NamedTuple):
         versions = dict(self.versions)
         for name, found in by_name(fixes).items():
             extends = all(fix.origin == PORTED for fix in found)
-            versions[name] = [*versions.get(name, []), *found] if extends else found
+            versions[name] = [*found, *versions.get(name, [])] if extends else found
         return self._replace(versions=versions)
 
     def is_optional(self, name: str) -> bool:
@@ -52,10 +52,19 @@ class Catalog(NamedTuple):
         for fix in versions:
             if fix.pairs and fix.fits(stock):
                 return fix
-        for fix in versions:
-            if fix.upstream and release_number(fix.upstream) <= release_number(release):
-                return fix
-        return None
+        return next((fix for fix in versions if fix.is_upstream_in(release)), None)
+
+    def releases(self) -> list[str]:
+        """Those for which every fix has a version of its own, or is upstream."""
+        named = {fix.release for fixes in self.versions.values() for fix in fixes}
+        return [
+            release
+            for release in sorted(named, key=release_number)
+            if all(
+                any(fix.release == release or fix.is_upstream_in(release) for fix in fixes)
+                for fixes in self.versions.values()
+            )
+        ]
 
     def for_ray(self, release: str, stock: StockDigest) -> list[Fix]:
         """The serving version of every fix. A fix with none is an error, never a skip."""
@@ -63,9 +72,9 @@ class Catalog(NamedTuple):
         missing = [name for name, fix in found.items() if fix is None]
         if missing:
             raise UnsupportedError(
-                f"No pairs of {', '.join(missing)} fit the files of Ray {release}.",
-                "Move them to this Ray with `raypatch port --patches DIR`, "
-                "then add `--patches DIR` here.",
+                f"No version of {', '.join(missing)} fits the files of Ray {release}.",
+                "Run `raypatch port --patches DIR [--to RAY_WHEEL]` until it has no conflict. Then "
+                "select DIR with --patches. A bundle or a hook must be made again with it.",
             )
         return [fix for fix in found.values() if fix]
 
@@ -79,7 +88,7 @@ def by_name(fixes: Iterable[Fix]) -> dict[str, list[Fix]]:
 
 def builtin() -> Catalog:
     if not os.path.isdir(_PACKAGE):
-        return _carried()
+        return carried_by(os.path.dirname(_PACKAGE))
     folder = os.path.join(_PACKAGE, "patches")
     if not os.path.isdir(folder):  # a checkout has it beside the package
         folder = os.path.join(os.path.dirname(_PACKAGE), "patches")
@@ -97,9 +106,11 @@ def dump_carried(catalog: Catalog) -> bytes:
     return dump_document({"format": _FORMAT, **flags, "fixes": fixes})
 
 
-def _carried() -> Catalog:
-    import pkgutil
+def carried_by(bundle: str) -> Catalog:
+    import zipimport
 
-    document = parse_document(pkgutil.get_data("raypatch", CARRIED) or b"", _FORMAT)
+    document = parse_document(
+        zipimport.zipimporter(bundle).get_data(f"raypatch/{CARRIED}"), _FORMAT
+    )
     fixes = map(unpack, field(document, "fixes", list))
     return Catalog(by_name(fixes), field(document, "given", bool), field(document, "pinned", bool))

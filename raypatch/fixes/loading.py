@@ -32,7 +32,10 @@ def load(fixes: Iterable[Fix], stock: Stock | None) -> list[Fix]:
 def read_pair_file(pair: Pair, kind: str) -> bytes:
     data = read_file(pair.source(kind))
     if data is None:
-        raise PatchError(f"{pair.source(kind)} is missing.", "Restore it from version control.")
+        raise PatchError(
+            f"{pair.source(kind)} is missing.",
+            "Restore it, or remove the fix with `raypatch drop`.",
+        )
     return data
 
 

@@ -68,6 +68,9 @@ class Fix(NamedTuple):
     origin: str = USER
     """PORTED is a version that `port` made of a fix that lives elsewhere, such as a built-in."""
 
+    def is_upstream_in(self, release: str) -> bool:
+        return bool(self.upstream) and release_number(self.upstream) <= release_number(release)
+
     def fits(self, stock: StockDigest) -> bool:
         """Whether a Ray has the very files that these pairs were made against."""
         return all(stock(pair.path) == pair.stock for pair in self.pairs)

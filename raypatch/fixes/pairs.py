@@ -10,7 +10,7 @@ from raypatch.diffs.engines import Job, Renderer
 from raypatch.diffs.fit import fit_in_place
 from raypatch.diffs.model import Edit, Hunk, context_of, edits_of, splice, split_lines
 from raypatch.diffs.normal import parse_normal
-from raypatch.diffs.unified import parse_unified
+from raypatch.diffs.unified import parse_pair
 from raypatch.errors import PatchError
 from raypatch.fixes.model import Pair, Stock
 from raypatch.reading import sha256
@@ -25,13 +25,7 @@ def with_texts(pair: Pair, edits: Sequence[Edit], known: Mapping[int, bytes]) ->
 
 
 def hunks_of(pair: Pair, *, recount: bool = False) -> tuple[Hunk, ...]:
-    first, *others = parse_unified(pair.diff, pair.source("diff"), recount=recount)
-    if others:
-        raise PatchError(
-            f"{pair.source('diff')}:{others[0].at}: a second file begins here.",
-            "Bring in a diff of several files with `raypatch import`.",
-        )
-    return first.hunks
+    return parse_pair(pair.diff, pair.source("diff"), recount=recount)
 
 
 def combined_edits(pairs: Mapping[str, Pair]) -> list[Edit]:

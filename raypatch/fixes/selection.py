@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from raypatch.errors import UsageError
 from raypatch.fixes.catalog import Catalog, builtin
 from raypatch.fixes.manifest import read_folder
-from raypatch.fixes.model import Fix
+from raypatch.fixes.model import Fix, is_release
 from raypatch.hints import NamedTuple, TypeAlias
 
 PathLike: TypeAlias = "str | os.PathLike[str]"
@@ -77,10 +77,10 @@ def _names(names: Names) -> tuple[str, ...]:
 def read_user_folder(folder: str, *, required: bool = True) -> list[Fix]:
     exists = os.path.isdir(folder)
     fixes = read_folder(folder) if exists else []
-    if required and not fixes:
+    if required and not (exists and any(map(is_release, os.listdir(folder)))):
         raise UsageError(
             f"{folder} holds no set of fixes." if exists else f"There is no folder {folder!r}.",
-            "--patches takes a folder that `raypatch commit`, `import` or `port` wrote.",
+            "--patches takes a folder of fixes. Make one from a diff with `raypatch import`.",
         )
     return fixes
 
@@ -88,5 +88,7 @@ def read_user_folder(folder: str, *, required: bool = True) -> list[Fix]:
 def _suggest(name: str, known: Iterable[str]) -> str:
     import difflib
 
-    close = difflib.get_close_matches(name, list(known), n=1, cutoff=0.4)
-    return (f"Did you mean {close[0]}? " if close else "") + "`raypatch list` shows them all."
+    close = difflib.get_close_matches(name, list(known), n=1)
+    if close:
+        return f"Did you mean {close[0]}?"
+    return "See `list`. Your own need --patches DIR, and a bundle has only what it was made with."

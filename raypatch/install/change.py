@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 
 from raypatch.diffs import check_engine
-from raypatch.fixes.catalog import Catalog
+from raypatch.errors import ModifiedError
+from raypatch.fixes.catalog import Catalog, carried_by
 from raypatch.hints import NamedTuple
 from raypatch.install import staging
-from raypatch.install.locate import Install
+from raypatch.install.locate import HOOK, Install
 from raypatch.install.lock import lock_file, locked
 from raypatch.install.plan import Plan, Trial, make_plan
 from raypatch.install.results import Result
@@ -59,10 +60,27 @@ class Change(NamedTuple):
     def _plan(self) -> tuple[Survey, Plan]:
         check_engine(self.engine)
         survey = Survey(self.install)
-        return survey, make_plan(survey, self.catalog, force=self.force)
+        # A reinstall takes the state with it, but the hook still knows the node's selection.
+        # The defaults must not slip in before it, since it leaves a patched Ray alone.
+        hooks = None if self.catalog.given or survey.state.fixes else hooks_selection(self.install)
+        plan = make_plan(survey, hooks or self.catalog, force=self.force)
+        return survey, plan._replace(kept=plan.kept or bool(hooks))
 
     def _require_access(self, survey: Survey, plan: Plan) -> None:
         changing = ["ray/" + target.seen.path for target in plan.targets if not target.in_place]
         for path in map(self.install.path, [survey.record_name, *changing]):
             staging.require_writable(path)
             staging.require_ownable(path)
+
+
+def hooks_selection(install: Install) -> Catalog | None:
+    """What the import hook restores, if there is one and it was given a selection."""
+    bundle = f"{install.site}/{HOOK}.pyz"
+    try:
+        catalog = carried_by(bundle) if install.hooked else None
+    except Exception as error:  # zipimport passes on whatever a damaged archive raises
+        raise ModifiedError(
+            f"{bundle} is damaged, so the node's selection is not known.",
+            "Give a selection, such as --defaults, here and to `raypatch hook install`.",
+        ) from error
+    return catalog if catalog and catalog.pinned else None

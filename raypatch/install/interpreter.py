@@ -12,6 +12,7 @@ from raypatch.hints import NamedTuple
 from raypatch.install import compiler
 
 _TIMEOUT_SECONDS = 300
+_WHAT_IT_TAKES = "--python takes an interpreter, or the folder of a virtual environment."
 _MARK = b"\0raypatch\0"  # start-up code may print something first
 _PROBE = f"""
 import os, sys
@@ -46,7 +47,7 @@ def find_interpreter(python: str | os.PathLike[str] | None = None) -> Interprete
     except (RefusedError, OSError, ValueError) as error:
         raise UsageError(
             f"{executable} does not run as Python 3.",
-            "--python takes an interpreter, or the folder of a virtual environment.",
+            _WHAT_IT_TAKES,
         ) from error
     tag, *search_path = map(os.fsdecode, facts.split(b"\0"))
     return Interpreter(executable, tag, tuple(search_path))
@@ -68,7 +69,7 @@ def _executable(python: str) -> str:
             return os.path.abspath(candidate)  # not realpath: a venv's python is a link out of it
     raise UsageError(
         f"There is no Python at {python!r}.",
-        "--python takes an interpreter, or the folder of a virtual environment.",
+        _WHAT_IT_TAKES,
     )
 
 

@@ -30,6 +30,8 @@ class Tree(Protocol):
 
     def read(self, name: str) -> bytes | None: ...
 
+    def is_executable(self, name: str) -> bool: ...
+
     def renew_hint(self) -> str:
         """How to get the stock files back when they cannot be proven."""
 
@@ -62,6 +64,9 @@ class Install(NamedTuple):
 
     def read(self, name: str) -> bytes | None:
         return read_file(self.path(name), PACKED_LIMIT)
+
+    def is_executable(self, name: str) -> bool:
+        return os.access(self.path(name), os.X_OK)
 
     def renew_hint(self) -> str:
         # No cache: a patcher that wrote through uv's links has spoiled it too.
@@ -101,7 +106,7 @@ def locate(interpreter: Interpreter) -> Install:
             raise _not_installed(f"{site}/ray has no .dist-info beside it")
     raise UnsupportedError(
         f"Ray is not installed for {interpreter.executable}.",
-        "Install it with `pip install 'ray[default]==2.9.3'`, or name its venv with --python.",
+        "Run `pip install 'ray[default]==2.9.3'`, or point --python at one that has it.",
     )
 
 

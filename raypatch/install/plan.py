@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 
 from raypatch.errors import ModifiedError
-from raypatch.fixes.catalog import Catalog, builtin
+from raypatch.fixes.catalog import Catalog, builtin, by_name
 from raypatch.fixes.loading import load
 from raypatch.fixes.model import Fix, Pair, pairs_by_path
 from raypatch.hints import NamedTuple, TypeAlias
@@ -39,6 +39,7 @@ class Target(NamedTuple):
 class Plan(NamedTuple):
     fixes: tuple[Fix, ...]
     upstream: tuple[str, ...]
+    removed: tuple[str, ...]
     kept: bool
     pinned: bool
     targets: tuple[Target, ...]
@@ -47,13 +48,15 @@ class Plan(NamedTuple):
 
     def result(self, status: Status) -> Result:
         names = tuple(fix.name for fix in self.fixes)
-        return Result(not self.settled, status, names, self.upstream, self.kept)
+        return Result(not self.settled, status, names, self.upstream, self.removed, self.kept)
 
 
 def make_plan(survey: Survey, catalog: Catalog, *, force: bool = False) -> Plan:
     state = survey.state
     kept = bool(state.fixes) and state.pinned and not catalog.given
-    serving = state.fixes if kept else catalog.for_ray(survey.release, survey.stock_digest)
+    if kept:
+        catalog = Catalog(by_name(state.fixes), pinned=True)
+    serving = catalog.for_ray(survey.release, survey.stock_digest)
     fixes = tuple(load([fix for fix in serving if fix.pairs], survey.stock))
     upstream = tuple(fix.name for fix in serving if not fix.pairs)
     wanted, applied = pairs_by_path(fixes), pairs_by_path(state.fixes)
@@ -64,14 +67,15 @@ def make_plan(survey: Survey, catalog: Catalog, *, force: bool = False) -> Plan:
         _target(seen, wanted.get(seen.path, {}), applied.get(seen.path, {}), state)
         for seen in files
     )
-    pinned = state.pinned if kept else catalog.pinned
     settled = (
         _identity(fixes) == _identity(state.fixes)
-        and (pinned or not state.pinned)
+        and (catalog.pinned or not state.pinned)
         and all(target.in_place for target in targets)
         and is_in_order(survey, [target.seen for target in targets])
     )
-    return Plan(fixes, upstream, kept, pinned, targets, settled)
+    staying = {fix.name for fix in serving}
+    removed = tuple(fix.name for fix in state.fixes if fix.name not in staying)
+    return Plan(fixes, upstream, removed, kept, catalog.pinned, targets, settled)
 
 
 def watched_paths(survey: Survey) -> list[str]:

@@ -72,8 +72,8 @@ class Record:
                 lines[at] = None
         kept = [line for line in lines if line is not None]
         for line, name in sorted((row.line, name) for name, row in put.items() if name not in self):
-            end = len(kept) - 1
-            at = line if line <= end else max(end - (kept[end] == ""), 0)
+            last_row = len(kept) - 1 - (kept[-1:] == [""])
+            at = line if line < len(kept) else max(last_row, 0)
             kept.insert(at, f"{quoted(name)},{put[name].tail}{ending}")
         return parse_record("\n".join(kept).encode(errors="surrogateescape"))
 

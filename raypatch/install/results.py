@@ -53,8 +53,11 @@ class Result(NamedTuple):
     changed: bool
     status: Status
     fixes: tuple[str, ...]
+    """The selected ones."""
     upstream: tuple[str, ...]
     """Selected fixes that this release of Ray has itself."""
+    removed: tuple[str, ...]
+    """Fixes that were applied, and are not selected any more."""
     kept: bool
     """No selection was given, so the one that the node was given earlier was kept."""
     changes: tuple[str, ...] = ()
@@ -65,5 +68,7 @@ class Result(NamedTuple):
     engine_failures: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, object]:
-        own = {key: value for key, value in self._asdict().items() if key != "status"}
-        return {**self.status.to_json(), **own}
+        own = {
+            key: value for key, value in self._asdict().items() if key not in ("status", "fixes")
+        }
+        return {**self.status.to_json(), "selected": self.fixes, **own}

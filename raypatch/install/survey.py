@@ -46,10 +46,18 @@ class Survey:
         if not record:
             raise UnsupportedError(
                 f"{self.record_name} is missing or empty, so stock Ray cannot be told from edits.",
-                tree.renew_hint().replace("--force-reinstall", "--ignore-installed"),
+                "Install Ray afresh, in a way that keeps that file.",
             )
         self.record = parse_record(record)
         self.state = self._read_state()
+        if self.state_name not in self.record:
+            # RECORD is stock, and may be another build's by now, so it knows best what stock is.
+            files = self.state.files.items()
+            self.state = self.state._replace(
+                files={
+                    p: f._replace(stock=self.record.digest("ray/" + p), rows={}) for p, f in files
+                }
+            )
         self._applied = pairs_by_path(self.state.fixes)
         self._seen: dict[str, Seen] = {}
 
@@ -88,9 +96,10 @@ class Survey:
 
     def lost(self, seen: Seen) -> ModifiedError:
         what = {MODIFIED: "was edited by hand", SKYPILOT: "was patched by SkyPilot"}
+        backup = "its backup is damaged" if seen.backup else "it has no backup"
         return ModifiedError(
-            f"ray/{seen.path} {what.get(seen.state, 'is patched')}, and its backup is "
-            f"{'damaged' if seen.backup else 'missing'}, so its stock content is lost.",
+            f"ray/{seen.path} {what.get(seen.state, 'is patched')}, and {backup}, "
+            "so not even --force has a stock file to start from.",
             "Copy any edit that you want to keep. " + self.tree.renew_hint(),
         )
 

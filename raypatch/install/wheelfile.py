@@ -18,7 +18,7 @@ from raypatch.install.record import Record
 from raypatch.reading import MIB, too_large
 
 _LIBRARY = r"ray-[^/]+\.data/(?:purelib|platlib)/"  # where the macOS wheels keep the package
-_DOWNLOAD = "Download the wheel again: pip download --no-deps ray==VERSION"
+_DOWNLOAD = "Get a wheel with `pip download --no-deps ray==VERSION`, and name that file."
 
 
 class WheelFile:
@@ -49,6 +49,9 @@ class WheelFile:
             return re.sub(rb'(?m)^("?)' + _LIBRARY.encode(), rb"\1", data)
         return data
 
+    def is_executable(self, name: str) -> bool:
+        return name in self.members and bool(self.members[name].external_attr >> 16 & 0o111)
+
     def renew_hint(self) -> str:
         return _DOWNLOAD
 
@@ -71,7 +74,7 @@ class WheelFile:
 @contextmanager
 def open_wheel(path: str, interpreter: Interpreter) -> Iterator[WheelFile]:
     if not os.path.isfile(path):
-        raise UsageError(f"There is no wheel at {path!r}.", _DOWNLOAD.replace(" again", ""))
+        raise UsageError(f"There is no wheel at {path!r}.", _DOWNLOAD)
     with open(path, "rb") as stream:
         with _reading(path):
             archive = zipfile.ZipFile(stream)

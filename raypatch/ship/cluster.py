@@ -79,7 +79,9 @@ class Cluster:
         checked = self.check(action, force=force)
         waiting = [report["node_id"] for report in checked.reports if report.get("changed")]
         for node_id in waiting:
-            self._reports[node_id].update(changed=False, changes=[], saved=[], engine=None)
+            self._reports[node_id].update(
+                changed=False, changes=[], removed=[], saved=[], engine=None
+            )
         if checked.error:
             return checked
         request = {"action": action, "force": force}

@@ -13,7 +13,7 @@ from raypatch.fixes.catalog import Catalog, builtin
 from raypatch.fixes.model import USER
 from raypatch.hints import NamedTuple
 from raypatch.install import staging
-from raypatch.install.change import Change
+from raypatch.install.change import Change, hooks_selection
 from raypatch.install.interpreter import Interpreter, script_text
 from raypatch.install.locate import HOOK, Install
 from raypatch.install.lock import locked
@@ -112,8 +112,10 @@ def _find(interpreter: Interpreter) -> str | None:
 def _to_restore(install: Install, catalog: Catalog) -> Catalog:
     """With no selection, a node's earlier one, as for `apply`."""
     state = Survey(install).state
-    if catalog.given or not (state.pinned and state.fixes):
+    if catalog.given or (state.fixes and not state.pinned):
         return catalog
+    if not state.fixes:
+        return hooks_selection(install) or catalog
     shipped = builtin().versions
     versions = {
         fix.name: [fix, *(shipped.get(fix.name, []) if fix.origin != USER else [])]

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import re
+import sys
+import warnings
 
 from raypatch.diffs.engines import Renderer
-from raypatch.errors import UsageError
+from raypatch.errors import PatchError, UsageError
 from raypatch.fixes.catalog import Catalog
 from raypatch.hints import BinaryIO, NamedTuple
 from raypatch.install.contents import render_plan
 from raypatch.install.ledger import draw_up
-from raypatch.install.plan import make_plan
+from raypatch.install.plan import Contents, make_plan
 from raypatch.install.record import Record, quoted, row_tail
 from raypatch.install.staging import scratch_folder
 from raypatch.install.survey import Survey
@@ -44,6 +47,7 @@ def build_wheel(wheel: WheelFile, catalog: Catalog, folder: str, engine: str) ->
         raise UsageError("No selected fix changes this Ray.", "Use the wheel as it is.")
     with scratch_folder() as scratch:
         contents = render_plan(plan, Renderer(engine, scratch), wheel.interpreter)
+    _check_grammar(contents, survey, named[1])
     ledger = draw_up(survey, plan, contents, {})
     old = wheel.info[len("ray-") : -len(".dist-info")]
     version = _local_version(old, ledger.state.fingerprint)
@@ -58,6 +62,31 @@ def build_wheel(wheel: WheelFile, catalog: Catalog, folder: str, engine: str) ->
         _write(stream, wheel, survey.record, files, (old, version))
     names = tuple(fix.name for fix in plan.fixes)
     return Built(path, f"ray=={version}", ledger.state.fingerprint, names, plan.upstream)
+
+
+def _check_grammar(contents: Contents, survey: Survey, tags: str) -> None:
+    """The wheel may be for an older Python than the one that compiled the results."""
+    match = re.search(r"-cp3(\d+)-", tags)
+    if not match or int(match[1]) >= sys.version_info.minor:
+        return
+    for path, content in contents.items():
+        if content and path.endswith(".py"):
+            problem = _syntax_error(content, int(match[1]))
+            if problem and not _syntax_error(survey.stock(path) or b"", int(match[1])):
+                raise PatchError(
+                    f"ray/{path}:{problem}. This wheel is for Python 3.{match[1]}.",
+                    "Correct the fix, or leave it out with --skip.",
+                )
+
+
+def _syntax_error(source: bytes, minor: int) -> str:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            ast.parse(source, feature_version=(3, minor))
+    except SyntaxError as error:
+        return f"{error.lineno}: {error.msg}"
+    return ""
 
 
 def _local_version(version: str, fingerprint: str) -> str:

@@ -102,8 +102,10 @@ def author(node, folder, name, files, *options, code=0):
     return node("commit", name, "-m", f"Why {name}", "--patches", folder, *options, code=code)
 
 
-def diff(path, new, *, old=None, names=None):
+def diff(path, new, *, old=None, names=None, context=3):
     old = FILES[path] if old is None else old
     first, second = names or (f"a/python/ray/{path}", f"b/python/ray/{path}")
-    lines = difflib.unified_diff(old.splitlines(True), new.splitlines(True), first, second)
+    lines = difflib.unified_diff(
+        old.splitlines(True), new.splitlines(True), first, second, n=context
+    )
     return "".join(lines)
