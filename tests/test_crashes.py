@@ -119,6 +119,19 @@ def test_the_built_in_fixes_on_real_files(slim, enumerate_faults, scenario):
     enumerate_faults(slim, first, second, scenario, "SIGKILL")
 
 
+def test_a_kill_on_top_of_a_lost_backup(node, own, monkeypatch):
+    stock = node.snapshot()
+    monkeypatch.syspath_prepend(node.site)
+    for point in itertools.count(0, 3):
+        assert main(["apply", "-q", *map(str, own)]) == 0
+        node.backup("_private/worker.py").unlink()
+        code = run_with_fault(["revert"], point, "SIGKILL")
+        assert main(["revert", "-q"]) == 0
+        assert node.snapshot() == stock
+        if code == NOT_REACHED:
+            break
+
+
 def test_a_run_with_nothing_to_do_has_no_file_operation(node, own, monkeypatch):
     node("apply", *own)
     monkeypatch.syspath_prepend(node.site)

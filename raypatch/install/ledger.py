@@ -62,7 +62,7 @@ def _backup_must_change(target: Target, survey: Survey) -> bool:
     seen = target.seen
     # A file of that name which is neither stock nor ours is someone's, and not in our way.
     concerns_us = target.pairs or seen.path in survey.state.files or seen.backup == seen.stock
-    return seen.backup != target.backup and bool(concerns_us)
+    return seen.backup_is_owed or (seen.backup != target.backup and bool(concerns_us))
 
 
 def _stock_record(survey: Survey) -> Record:

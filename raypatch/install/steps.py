@@ -54,6 +54,12 @@ class _Steps:
         new = {seen.path for seen in self._changing if seen.content is None}
         announce, conclude = self._bookkeeping(ledger)
         return [
+            # The journal replaces the diffs that a lost backup can be rebuilt from, so that first.
+            [
+                self._backup(seen.path, seen.original)
+                for seen, _, _ in self._plan.targets
+                if seen.backup_is_owed and seen.original is not None
+            ],
             # The journal, then RECORD. From here, status can explain any mix of old and new
             # files, and an uninstall takes all that we add.
             *announce,

@@ -33,6 +33,11 @@ class Seen(NamedTuple):
     def stock_is_lost(self) -> bool:
         return self.stock is not None and self.original is None
 
+    @property
+    def backup_is_owed(self) -> bool:
+        """It is patched, and only the diffs in the state lead back to stock."""
+        return self.state == PATCHED and self.backup != self.stock
+
 
 class Survey:
     """Reads each file once, when it is first asked for. Make a new one after any change."""

@@ -25,9 +25,9 @@ def submit(box, node, words):
     return box.run([*ray, "--", *words], code=None)
 
 
-def screen(box, driver, *cases, dedup):
+def screen(box, driver, *cases, dedup=0, windows=""):
     """What a terminal shows when the driver's output file is tailed, by case."""
-    env = {"RAY_DEDUP_LOGS": dedup}
+    env = {"RAY_DEDUP_LOGS": dedup, "AS_WINDOWS": windows}
     output = box.run([driver.python, PROBES / "bars.py", *cases], env=env, errors=None).stdout
     terminal = pyte.Screen(300, 200)
     pyte.ByteStream(terminal).feed(output.replace(b"\n", b"\r\n"))
@@ -50,8 +50,9 @@ def seen(stock_ray, patched_ray):
         with Sandbox() as box:
             box.start_head(node, "--num-cpus=1", dashboard=True)
             for driver in rays:
-                found[name, driver] = screen(box, rays[driver], dedup=0)
+                found[name, driver] = screen(box, rays[driver])
                 found[name, driver, "dedup"] = screen(box, rays[driver], "two bars", dedup=1)
+            found[name, "windows"] = screen(box, node, "trailing", windows=1)
             wait_for(lambda: submit(box, node, ["true"]).returncode == 0, "the job server")  # noqa: B023
             found[name] = {case: submit(box, node, words) for case, words in JOBS.items()}
             found[name, "files"] = {
@@ -93,6 +94,7 @@ def test_several_arguments_keep_their_quoting(seen, case, line):
         ("split crlf", 3, ["four", "five"]),
         ("other worker", 2, ["final result 100%", "hi"]),
         ("text after a bar", 4, ["d 1", "careful", "d 2"]),
+        ("next task", 2, ["e 100%", "hello"]),
         ("shorter", 2, ["short"]),
         ("left open", 1, ["last words"]),
     ],
@@ -113,13 +115,19 @@ def test_deduplicated_bars_stay_readable(seen, rays):
     assert summary.startswith("> loading shard 3 of 1 [repeated 5x across cluster]")
 
 
+def test_a_driver_that_believes_it_is_on_windows_is_as_stock(seen):
+    assert seen["patched", "windows"] == seen["stock", "windows"]
+    assert seen["patched", "windows"]["trailing"] == ["> a 1", "> a 2", "> a done"]
+
+
 def test_a_patched_driver_alone_is_as_stock(seen):
     assert seen["stock", "patched"] == seen["stock", "stock"]
 
 
 def test_a_patched_node_alone_shows_every_frame_with_its_prefix(seen):
-    half = seen["patched", "stock"]
+    half = dict(seen["patched", "stock"])
     assert half.pop("at once") == ["> c done"]
+    assert half.pop("next task") == ["> e 100%", "> hello"]
     for case, lines in half.items():
         stock = [re.sub(r"^(\w \d).*", r"> \1", line) for line in seen["stock", "stock"][case]]
         assert lines == stock

@@ -1,8 +1,10 @@
 """A driver whose tasks write progress bars. Its stdout is what the test looks at."""
 
 import io
+import os
 import sys
 import time
+from unittest import mock
 
 import ray
 from ray._private.ray_logging import global_worker_stdstream_dispatcher as dispatcher
@@ -16,6 +18,7 @@ CASES = {
     "other worker": [(0, "final result 100%\r"), (1, "hi\n")],
     "text after a bar": [(0, "\rd 1"), (0, "careful\n"), (0, "\rd 2"), (0, "\n")],
     "shorter": [(0, "a long first frame\r"), (0, "short\n")],
+    "next task": [(0, "e 100%\r:task_name:next\n"), (0, "hello\n")],
     "two bars": [(w, f"loading shard {n} of {w}\r") for n in (1, 2, 3) for w in (0, 1)],
     "left open": [(0, "last words\r")],
 }
@@ -28,6 +31,10 @@ class Writer:
 
 
 ray.init(address="auto")
+if os.environ.get("AS_WINDOWS"):
+    ray._private.worker.sys = mock.Mock(
+        wraps=sys, platform="win32", stdout=sys.stdout, stderr=sys.stderr
+    )
 writers = [Writer.remote() for _ in range(2)]
 ray.get([writer.write.remote("") for writer in writers])
 arrived = []
