@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 from collections import defaultdict
+from itertools import chain
+from operator import truediv
 from pathlib import Path
 from statistics import median
 
@@ -13,6 +15,12 @@ from tests.support.node import Node, run
 from tests.support.programs import installer, skypilot_patcher
 
 ROUNDS, HOOK_ROUNDS = 31, 500
+HOOKS_CHECK = """
+import sys, time
+began = time.perf_counter()
+sys.modules["_raypatch_hook"]._FINDER.find_spec("ray")
+print(time.perf_counter() - began)
+"""
 PEERS = ["patch-package-py==0.2.1", "patch-package==0.1.4"]
 
 
@@ -33,7 +41,7 @@ class Bench:
         self.files = [self.site / "ray" / path for path in real.SEVEN]
         self.record = self.site / "ray-2.9.3.dist-info/RECORD"
         self.stock = {path: path.read_bytes() for path in [*self.files, self.record]}
-        self.times = defaultdict(list)
+        self.times, self.baselines = defaultdict(list), defaultdict(list)
 
     def write_peers_patches(self):
         """One line in each of the seven files, since patch-package fails on our own diff."""
@@ -63,14 +71,15 @@ class Bench:
         run(["sync"])
 
     def time(self, name, command, **settings):
-        self.times["pass"].append(seconds([self.bin / "python", "-c", "pass"]))
+        """Each run has a baseline of its own, since a shared machine's speed drifts."""
+        self.baselines[name].append(seconds([self.bin / "python", "-c", "pass"]))
         self.times[name].append(seconds(command, **settings))
 
     def cell(self, name):
         if None in self.times[name]:
             return "fails"
-        taken = median(self.times[name])
-        return f"{taken * 1000:,.0f} ms ({taken / median(self.times['pass']):.1f}x)"
+        ratio = median(map(truediv, self.times[name], self.baselines[name]))
+        return f"{median(self.times[name]) * 1000:,.0f} ms ({ratio:.1f}x)"
 
     def compare(self):
         raypatch, folder = self.bin / "raypatch", self.folder
@@ -104,7 +113,7 @@ class Bench:
         self.reset(bytecode=True)
         peaks = [seconds_and_megabytes([raypatch, "apply"])[1] for _ in range(2)]
         rows = [
-            ["`python -c pass`", f"{median(self.times['pass']) * 1000:.1f} ms"],
+            ["`python -c pass`", f"{median(chain(*self.baselines.values())) * 1000:.1f} ms"],
             ["`raypatch status`", self.cell("status")],
             [
                 "Peak memory: first apply with `.pyc` files, repeat",
@@ -117,18 +126,18 @@ class Bench:
     def hook(self):
         run([self.bin / "raypatch", "hook", "install"])
         on, off = self.site / "raypatch-hook.pth", self.site / "raypatch-hook.off"
-        rows = []
-        for script, rounds in (("pass", HOOK_ROUNDS), ("import ray", ROUNDS)):
-            differences = []
-            for _ in range(rounds):
-                hooked = seconds([self.bin / "python", "-c", script])
-                shutil.move(on, off)
-                differences.append(hooked - seconds([self.bin / "python", "-c", script]))
-                shutil.move(off, on)
-            rows.append(
-                [f"What the hook adds to `{script}`", f"{median(differences) * 1000:.1f} ms"]
-            )
-        return rows
+        python = [self.bin / "python", "-c"]
+        added = []
+        for _ in range(HOOK_ROUNDS):
+            hooked = seconds([*python, "pass"])
+            shutil.move(on, off)
+            added.append(hooked - seconds([*python, "pass"]))
+            shutil.move(off, on)
+        checks = [float(run([*python, HOOKS_CHECK]).stdout) for _ in range(ROUNDS)]
+        return [
+            ["What the hook adds to every start of Python", f"{median(added) * 1000:.1f} ms"],
+            ["The hook's check on `import ray`, when patched", f"{median(checks) * 1000:.0f} ms"],
+        ]
 
 
 if __name__ == "__main__":
