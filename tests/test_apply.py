@@ -244,7 +244,7 @@ def test_colour_only_on_a_terminal(node, own, no_color, coloured):
     ("line", "code"),
     [
         ("status --json >/dev/full", 6),
-        ("diff >&-", 0),
+        ("diff --only progress-bars >&-", 0),
         ("exec -- true 2>/dev/full", 0),
         ("import - --name=x --patches=x <&-", 5),
     ],

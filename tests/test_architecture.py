@@ -64,7 +64,7 @@ def test_only_the_relay_imports_ray():
 def test_a_run_with_nothing_to_do_imports_nothing_heavy(node, own):
     node("apply", *own)
     log = node("apply", *own, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    baseline = run([node.python, "-X", "importtime", "-m", "errno_is_no_module"], code=1).stderr
+    baseline = run([node.python, "-X", "importtime", "-c", "import argparse, runpy"]).stderr
     imported, anyway = (
         {row.split("|")[-1].strip() for row in text.splitlines()} for text in (log, baseline)
     )

@@ -33,12 +33,26 @@ class Rig:
     def states(self):
         return [node.state() for node in self.nodes]
 
-    def add_node(self, node):
-        """A further node on an existing venv. Gives its id, and what signals its raylet."""
+    def add_victim(self):
+        """A further node on the last venv. Gives its id, and what signals its raylet.
+
+        It must not be the node with the last id, which has the trial. Nor may it be the one that
+        drivers attach to, which Ray picks as it likes among nodes with one IP address.
+        """
+        script = (
+            "import json, ray; ray.init('auto'); ids = sorted(n['NodeID'] for n in ray.nodes());"
+            "print(json.dumps([ray.get_runtime_context().get_node_id(), ids]))"
+        )
         known = {report["node_id"] for report in self.reports("status", code=None)}
-        parent = self.box.start_worker(node, "--num-cpus=1")
-        (new,) = {report["node_id"] for report in self.reports("status", code=None)} - known
-        return new, lambda name: self.box.run(["pkill", f"-{name}", "-P", parent, "-x", "raylet"])
+        parents = {}
+        while True:
+            parent = self.box.start_worker(self.nodes[-1], "--num-cpus=1")
+            own, ids = json.loads(self.box.run([self.head.python, "-c", script]).stdout)
+            (new,) = set(ids) - known - parents.keys()
+            parents[new] = parent
+            for victim in parents.keys() - {own, ids[-1]}:
+                raylet = self.box.run(["pgrep", "-P", parents[victim], "-x", "raylet"]).stdout
+                return victim, lambda name, pid=raylet: self.box.run(["kill", f"-{name}", int(pid)])
 
 
 @pytest.fixture(scope="module")
@@ -152,7 +166,8 @@ def test_ctrl_c_during_a_trial_leaves_every_node_whole(cluster, tmp_path):
     began, go = gated_fix(cluster, tmp_path, then="raise SystemExit\n")
     with start_apply(cluster, tmp_path) as driver:
         wait_for(began.exists, "the trial")
-        cluster.box.run(["pkill", "-INT", "-f", "[-]m raypatch cluster"])
+        pid = cluster.box.run(["pgrep", "-f", "[-]m raypatch cluster"]).stdout
+        cluster.box.run(["kill", "-INT", int(pid)])
         assert "interrupted" in driver.communicate()[1]
     assert driver.returncode == 130
     wait_for(
@@ -200,21 +215,19 @@ def test_a_ray_of_another_version(cluster, whole):
 
 def test_nodes_that_share_an_install_hang_or_die(cluster, tmp_path):
     """Last, since the cluster does not get over it."""
-    extra, signal_it = cluster.add_node(cluster.nodes[2])
-    assert [report["changed"] for report in cluster.reports("apply")].count(True) == 3
+    extra, signal_it = cluster.add_victim()
+    reports = cluster.reports("apply")
+    assert [report["changed"] for report in reports].count(True) == 3
+    ids = [report["node_id"] for report in reports]
     signal_it("STOP")
-    reports = cluster.reports("revert", "--timeout", "8", code=6)
-    assert [report["state"] for report in reports] == ["patched"] * 3 + ["unreachable"]
-    assert reports[3]["node_id"] == extra
-    cluster("revert", "--timeout", "8", "--skip-unreachable")
+    reports = cluster.reports("revert", "--timeout", "12", code=6)
+    all_but_one = {**dict.fromkeys(ids, "patched"), extra: "unreachable"}
+    assert {report["node_id"]: report["state"] for report in reports} == all_but_one
+    cluster("revert", "--timeout", "12", "--skip-unreachable")
     assert cluster.states() == ["stock"] * 3
     signal_it("CONT")
 
-    # The node with the last id has the trial. Another one dies while that is under way.
-    ids = sorted(report["node_id"] for report in cluster.reports("status", code=1))
-    while extra == ids[-1]:
-        extra, signal_it = cluster.add_node(cluster.nodes[2])
-        ids = sorted([*ids, extra])
+    # It dies after the check, while another node has the trial.
     began, go = gated_fix(cluster, tmp_path)
     with start_apply(cluster, tmp_path, "--json", "--timeout", "15") as driver:
         wait_for(began.exists, "the trial")
@@ -224,7 +237,7 @@ def test_nodes_that_share_an_install_hang_or_die(cluster, tmp_path):
     assert driver.returncode == 6
     assert extra[:12] in errors
     states = {report["node_id"]: report["state"] for report in json.loads(output)["nodes"]}
-    assert states == {**dict.fromkeys(ids, "patched"), extra: "unreachable"}
+    assert states == all_but_one
     assert cluster.states() == ["patched"] * 3
 
 

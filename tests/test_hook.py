@@ -36,6 +36,7 @@ def test_the_next_import_restores_the_fixes_before_any_of_ray_loads(hooked):
 
 def test_python_that_never_imports_ray_loads_one_module(node, own):
     script = "import sys; print(*sys.modules)"
+    (node.site / "other.pth").write_text("# Reading any .pth file may load a codec.\n")
     before = set(node.eval(script).split())
     node("hook", "install", *own)
     assert set(node.eval(script).split()) - before == {"_raypatch_hook"}
