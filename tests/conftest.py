@@ -4,7 +4,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import real, toy
+from tests.support import needs, real, toy
 from tests.support.node import Node, make_tools, run
 from tests.support.sandbox import Sandbox
 
@@ -90,7 +90,14 @@ def own(fixes):
 
 @pytest.fixture(params=["system", "library"])
 def engine(request):
+    if request.param == "system":
+        needs.program("patch")
     return ("--engine", request.param)
+
+
+@pytest.fixture
+def both_engines():
+    needs.program("patch")
 
 
 @pytest.fixture

@@ -48,6 +48,7 @@ def test_apply_changes_exactly_its_files_and_revert_leaves_no_trace(slim, engine
     assert "Nothing changed" in slim("revert").stdout
 
 
+@pytest.mark.usefixtures("both_engines")
 def test_every_engine_gives_the_same_bytes_and_a_repeat_writes_nothing(slim):
     slim("apply", "--engine", "system")
     by_system = slim.snapshot()

@@ -150,6 +150,7 @@ def test_a_plain_apply_finishes_a_selection_whose_folder_is_gone(node, fixes, ow
     node.check_record()
 
 
+@pytest.mark.usefixtures("both_engines")
 def test_what_the_kernel_sees(node, own, tmp_path):
     """Nothing is written in place, all is synced before it is relied on, and no socket opens."""
     log = tmp_path / "calls"

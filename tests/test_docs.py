@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 
 import pytest
 
@@ -57,10 +58,10 @@ def test_links_lead_somewhere_and_each_fix_is_described():
 @pytest.mark.slow
 def test_a_newcomers_day(slim, tmp_path):
     """Patch, backport, write a fix, upgrade, and ship, by the docs' own lines."""
-    if real.version() != "2.9.3":
-        pytest.skip("the docs begin on Ray 2.9.3")
+    if real.version() != "2.9.3" or sys.version_info < (3, 9):
+        pytest.skip("the docs go from Ray 2.9.3 to a release that needs Python 3.9")
     env = docs.activate(slim)
-    wheels = [real.wheel(), needs.download("ray==2.40.0", "--python-version=3.11")]
+    wheels = [real.wheel(), needs.download("ray==2.40.0")]
     env.update(PIP_NO_INDEX=1, PIP_FIND_LINKS=" ".join(str(wheel.parent) for wheel in wheels))
     run(["pip", "install", "--force-reinstall", "ray==2.9.3"], env=env)
     stock = (slim.ray / "_private/worker.py").read_text()

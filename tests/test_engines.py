@@ -41,6 +41,7 @@ def test_busybox(node, own, tmp_path):
     assert is_patched(node)
 
 
+@pytest.mark.usefixtures("both_engines")
 def test_settings_that_change_gnu_patch_do_not_reach_it(node, own):
     env = {"POSIXLY_CORRECT": "1", "VERSION_CONTROL": "nonsense", "PATCH_GET": "1"}
     assert node.json("apply", *own, env=env)["engine"] == "system"
@@ -56,6 +57,7 @@ def test_nothing_runs_from_the_working_folder(node, own, tmp_path, path):
     assert not (here / "ran").exists()
 
 
+@pytest.mark.usefixtures("both_engines")
 def test_neither_engine(node, own, tmp_path):
     node.tools = make_tools(tmp_path / "tools", library=False)
     said = node.refuses("apply", *own, env={"PATH": ""}, code=6)

@@ -47,7 +47,7 @@ def repository(tmp_path):
 
 
 @pytest.fixture
-def bring(node, tmp_path):
+def bring(node, tmp_path, both_engines):
     """Imports a diff, and with `gives`, applies it under both engines and compares the files."""
     folder, file = tmp_path / "fixes", tmp_path / "brought.diff"
 

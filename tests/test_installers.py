@@ -10,6 +10,7 @@ pytestmark = [pytest.mark.real, pytest.mark.slow]
 
 
 @pytest.mark.parametrize("mode", ["hardlink", "symlink"])
+@pytest.mark.usefixtures("both_engines")
 def test_uvs_cache_and_sibling_environments_stay_stock(bare, tmp_path, tools, mode):
     sibling = Node(tmp_path / "sibling", tools)
     for node in (bare, sibling):

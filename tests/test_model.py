@@ -135,6 +135,7 @@ class Machine(RuleBasedStateMachine):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("both_engines")
 def test_any_sequence_agrees_with_the_model(toy_set):
     Machine.folder = toy_set
     run_state_machine_as_test(Machine, settings=settings(max_examples=120, stateful_step_count=20))

@@ -16,6 +16,7 @@ def at_once(node, commands):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("both_engines")
 def test_16_first_runs_at_once_20_times(slim):
     stock = slim.snapshot()
     slim("apply")

@@ -15,6 +15,8 @@ from raypatch.cli.main import main
 from tests.support import needs, toy
 from tests.support.node import run
 
+pytestmark = pytest.mark.usefixtures("both_engines")
+
 LINES = [
     b"a",
     b"a",

@@ -26,6 +26,7 @@ def test_every_set_has_every_fix_and_each_pair_says_why():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.usefixtures("both_engines")
 def test_hashes(release, tmp_path):
     wheel = needs.download(f"ray=={release}", "--python-version=3.11")
     with open_wheel(str(wheel), find_interpreter()) as tree:

@@ -1,1 +1,1 @@
-"""Making fixes, on a desk: edit and commit, import, refresh, port."""
+"""Making fixes, on a desk: edit and commit, import, drop, refresh, port."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import email.parser
+import email
 import email.policy
 import os
 import re
@@ -15,9 +15,11 @@ from raypatch.author.store import Saved, known_fixes, save_fix
 from raypatch.diffs.unified import FileDiff, parse_unified
 from raypatch.errors import PatchError, UsageError
 from raypatch.fixes.model import USER, Fix
-from raypatch.hints import NamedTuple
+from raypatch.hints import Any, NamedTuple
 from raypatch.install.survey import Survey
 from raypatch.reading import as_utf8
+
+_MODERN_MAIL: Any = email.policy.default  # its type differs between versions of Python
 
 
 class Imported(NamedTuple):
@@ -79,8 +81,8 @@ def default_reason(source: str, data: bytes) -> str:
     try:
         text = as_utf8(data)
         if text.startswith(b"From "):
-            parser = email.parser.BytesHeaderParser(policy=email.policy.default)
-            subject = str(parser.parsebytes(text[:8192]).get("Subject", ""))
+            mail = email.message_from_bytes(text[:8192], policy=_MODERN_MAIL)
+            subject = str(mail.get("Subject", ""))
     except ValueError:
         pass  # the diff parser will say what is wrong with it
     subject = re.sub(r"^\[PATCH[^]]*\]", "", subject).strip()

@@ -94,7 +94,8 @@ class Work(NamedTuple):
             return Fix(self.name, survey.release, reason=self.name)
         serving = catalog.serving(self.name, survey.release, survey.stock_digest)
         versions = catalog.nearest_first(self.name, survey.release)
-        return serving or next((fix for fix in versions if fix.pairs), versions[0])
+        with_pairs = [fix for fix in versions if fix.pairs]
+        return serving or (with_pairs or versions)[0]
 
     def commit(self, template: Fix, survey: Survey, force: bool) -> Saved:
         notes = self._notes_for(survey)

@@ -1,4 +1,4 @@
-"""`edit`, `commit`, `import`, `refresh` and `port`."""
+"""`edit`, `commit`, `import`, `drop`, `refresh` and `port`."""
 
 from __future__ import annotations
 

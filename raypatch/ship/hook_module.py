@@ -8,6 +8,10 @@ by the bundle beside it, in a process of its own.
 import os
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Mapping
+
 _SITE = os.path.dirname(os.path.abspath(__file__))
 _STEM = os.path.join(_SITE, "raypatch-hook")
 
@@ -94,7 +98,7 @@ def _restore() -> str:
     return f"{error['message']} {error['hint']}" if error else ""
 
 
-def _load(path: str) -> "dict[str, object]":
+def _load(path: str) -> "Mapping[str, object]":
     import json
 
     with open(path, "rb") as stream:

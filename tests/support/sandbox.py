@@ -43,7 +43,8 @@ class Sandbox:
         as_root = [] if os.geteuid() == 0 else ["-r"]
         unshare = [needs.program("unshare"), *as_root, "-n", "-p", "-f", "--mount-proc"]
         # A shell as process 1 reaps orphans. It ends when its stdin closes, should we be killed.
-        init = f"{needs.program('ip')} link set lo up && echo up && cat; exit"
+        no_dns = "mount --bind /dev/null /etc/resolv.conf"
+        init = f"{no_dns}; {needs.program('ip')} link set lo up && echo up && cat; exit"
         self._holder = subprocess.Popen(
             [*unshare, "--kill-child", "bash", "-c", init],
             stdin=subprocess.PIPE,
