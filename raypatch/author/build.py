@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from raypatch.diffs.compare import compare
 from raypatch.diffs.engines import engines_at_hand
-from raypatch.diffs.model import splice, split_lines
+from raypatch.diffs.model import split_lines
 from raypatch.errors import PatchError
 from raypatch.fixes.model import Fix, Pair, check_path, pairs_by_path
-from raypatch.fixes.pairs import combined_edits, render_pairs, with_texts
+from raypatch.fixes.pairs import combined_result, render_pairs, with_texts
 from raypatch.install.contents import check_compiles
 from raypatch.install.plan import Contents
 from raypatch.install.staging import scratch_folder
@@ -43,8 +43,7 @@ def check_combines(fix: Fix, others: Iterable[Fix], survey: Survey) -> None:
     for path, pairs in pairs_by_path([*others, fix]).items():
         if fix.name in pairs and len(pairs) > 1:
             stock = survey.stock(path)
-            result = splice(split_lines(stock), combined_edits(pairs))
-            changes[path] = (stock, result, " with ".join(pairs))
+            changes[path] = (stock, combined_result(pairs, stock), " with ".join(pairs))
     check_compiles(changes, survey.tree.interpreter)
 
 

@@ -44,6 +44,10 @@ class _Change(NamedTuple):
     new: str | None
     diff: FileDiff
 
+    @property
+    def path(self) -> str:
+        return self.new or self.old or ""
+
     def reversed(self) -> _Change:
         hunks = tuple(hunk.reversed() for hunk in self.diff.hunks)
         return _Change(self.source, self.new, self.old, self.diff._replace(hunks=hunks))
@@ -107,7 +111,7 @@ def _mapped(
                 ) from error
             if old or new:
                 changes.append(_Change(source, old, new, diff))
-                mapper.add(new or old or "")
+                mapper.add(changes[-1].path)
             else:
                 left_out.append(name)
     return changes, tuple(dict.fromkeys(left_out))
@@ -142,7 +146,7 @@ class _Files:
 
     def apply(self, change: _Change) -> Moved:
         _, old, new, diff = change
-        path = new or old or ""
+        path = change.path
         base = self.get(path)
         if old and new and old != new:
             if diff.move == "copy" and old in self.changed:
@@ -180,7 +184,7 @@ def _are_all_in(changes: Sequence[_Change], survey: Survey) -> bool:
     """Where commits build on each other, one is seen to be in only once the next is taken out."""
     files = _Files(survey)
     for change in reversed(changes):
-        before = files.get(change.new or change.old or "")
+        before = files.get(change.path)
         again = files.apply(change)
         if again.conflicts or again.content != before or files.apply(change.reversed()).conflicts:
             return False

@@ -39,8 +39,9 @@ def move_hunks(
     at = hunks[0].at if hunks else 1
     if creates:
         edits, misfits, _ = place(hunks, [])
-        if content in (None, splice([], edits)):
-            return Moved(splice([], edits), [_conflict(path, each, []) for each in misfits])
+        created = splice([], edits)
+        if content in (None, created):
+            return Moved(created, [_conflict(path, each, []) for each in misfits])
         return Moved(content, [Conflict(path, "the file to add exists, with other content", at)])
     if content is None:
         return Moved(None, [] if deletes else [Conflict(path, "this Ray has no such file", at)])

@@ -80,6 +80,7 @@ def _in_order(found: list[tuple[Edit, Hunk]], misfits: list[Misfit], length: int
 def _find(hunk: Hunk, lines: Sequence[bytes], index: _Index) -> tuple[list[int], list[int]]:
     """The first two lines at which the hunk could start, and at which it is in already."""
     undoing = hunk.reversed()
+    before, after = len(hunk.old), len(undoing.old)
     marks = {line[:1] for line in hunk.lines}
     # A hunk that was made at an end of the file has context on one side only, and that matches
     # whether or not the hunk is in. So look at that end first, and only then elsewhere.
@@ -88,11 +89,9 @@ def _find(hunk: Hunk, lines: Sequence[bytes], index: _Index) -> tuple[list[int],
         # Context alone, or new lines alone, are no proof that the change was made.
         provable = (at_its_end or b"+" in marks) if b" " in marks else undoing.old == list(lines)
         done = _search(undoing, lines, index, at_its_end) if provable else []
-        if len(starts) == len(done) == 1 and -len(hunk.old) < starts[0] - done[0] < len(
-            undoing.old
-        ):
+        if len(starts) == len(done) == 1 and -before < starts[0] - done[0] < after:
             # Both readings are of the same lines. The one that explains more of them is right.
-            return (starts, []) if len(hunk.old) >= len(undoing.old) else ([], done)
+            return (starts, []) if before >= after else ([], done)
         if starts or done:
             return starts, done
     return [], []

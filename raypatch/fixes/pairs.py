@@ -37,6 +37,10 @@ def combined_edits(pairs: Mapping[str, Pair]) -> list[Edit]:
     return combine(edits, "ray/" + pair.path)
 
 
+def combined_result(pairs: Mapping[str, Pair], stock: bytes | None) -> bytes:
+    return splice(split_lines(stock), combined_edits(pairs))
+
+
 def combined_diff(pairs: Mapping[str, Pair]) -> bytes:
     known = context_of(hunk for pair in pairs.values() for hunk in hunks_of(pair))
     return with_texts(next(iter(pairs.values())), combined_edits(pairs), known).diff

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from raypatch.diffs.engines import Renderer
-from raypatch.diffs.model import splice, split_lines
 from raypatch.errors import PatchError
 from raypatch.fixes.model import BUILTIN
-from raypatch.fixes.pairs import combined_edits, render_pairs
+from raypatch.fixes.pairs import combined_result, render_pairs
 from raypatch.install.interpreter import Interpreter
 from raypatch.install.plan import Contents, Plan
 
@@ -25,7 +24,7 @@ def render_plan(plan: Plan, renderer: Renderer, interpreter: Interpreter) -> Con
     for seen, by_fix, _ in changing:
         path = seen.path
         if len(by_fix) > 1:  # each has passed its own hash, and now their edits are combined
-            contents[path] = splice(split_lines(stock[path]), combined_edits(by_fix))
+            contents[path] = combined_result(by_fix, stock[path])
         if not proven.issuperset(by_fix):
             unproven[path] = (stock[path], contents[path], " with ".join(by_fix))
     check_compiles(unproven, interpreter)
