@@ -57,6 +57,13 @@ def node(bare):
 
 
 @pytest.fixture
+def egg(bare):
+    """The made-up Ray, with no RECORD."""
+    toy.install_as_egg(bare)
+    return bare
+
+
+@pytest.fixture
 def slim(bare):
     return real.copy_slim(bare)
 

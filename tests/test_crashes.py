@@ -4,17 +4,18 @@ import itertools
 import os
 import re
 import shutil
+import signal
 
 import pytest
 
 import raypatch
 from raypatch.cli.main import main
 from tests.support import needs
-from tests.support.faults import FAULTS, KILLED, NOT_REACHED, run_with_fault
+from tests.support.faults import FAULTS, NOT_REACHED, run_with_fault
 from tests.support.node import run
 
 SCENARIOS = ("first apply", "new selection", "revert")
-BOOKKEEPING = re.compile(r"RECORD$|raypatch\.json$|\.raypatch-tmp\.")
+BOOKKEEPING = re.compile(r"RECORD$|raypatch\.(json|record)$|\.raypatch-tmp\.")
 
 
 class Trial:
@@ -50,8 +51,8 @@ class Trial:
 
     def check(self, fault, code, now):
         tidy = {name: facts for name, facts in now.items() if ".raypatch-tmp." not in name}
-        if fault == "SIGKILL":
-            assert code == KILLED
+        if fault in ("SIGKILL", "SIGTERM"):
+            assert code == -getattr(signal, fault)
         elif code == 0:  # it had another way, such as the other engine
             assert now == self.after
         else:
@@ -117,6 +118,13 @@ def test_the_built_in_fixes_on_real_files(slim, enumerate_faults, scenario):
     first = ["apply"] if scenario != "new selection" else ["apply", "--skip", "job-shell-command"]
     second = ["apply", "--skip", "progress-bars,strict-spread"]
     enumerate_faults(slim, first, second, scenario, "SIGKILL")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", ["SIGTERM", "ENOSPC"])
+@pytest.mark.parametrize("scenario", ["first apply", "revert"])
+def test_a_ray_with_no_record(egg, own, enumerate_faults, scenario, fault):
+    enumerate_faults(egg, ["apply", *own], None, scenario, fault)
 
 
 def test_a_kill_on_top_of_a_lost_backup(node, own, monkeypatch):

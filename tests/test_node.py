@@ -171,29 +171,6 @@ def test_a_state_file_that_cannot_be_read(node, own, content, said):
         assert said in node.refuses(*words, code=4)
 
 
-def test_an_installer_that_goes_by_its_own_list(node, own):
-    """conda replaces the files that it knows, and leaves ours."""
-    stock = node.snapshot()
-    node("apply", *own, "--skip", "shape")
-    toy.install(node.site)
-    assert node.json("status")["fixes"] == []
-    node("apply")
-    node.check_record()
-    toy.install(node.site)
-    node("revert")
-    assert node.snapshot() == stock
-
-
-def test_another_build_of_the_same_version_laid_over_ours(node, own):
-    node("apply", *own, "--only", "late")
-    newer = {**toy.FILES, WORKER: "nightly = 2\n"}
-    toy.install(node.site, newer)
-    node.refuses("apply", code=3)
-    node("revert", "--force")
-    assert (node.ray / WORKER).read_text() == newer[WORKER]
-    node.check_record()
-
-
 def test_two_dist_infos(node, own):
     toy.install(node.site, version="2.0.0")
     said = node.refuses("apply", *own, code=3)

@@ -13,6 +13,7 @@ from raypatch.cli.console import Console
 from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import show_result, show_status
 from raypatch.errors import RefusedError, UsageError
+from raypatch.install.interpreter import prefix_of
 from raypatch.install.results import Result
 
 _STATUS_CODES = {"patched": 0, "unsupported": 3, "modified": 4}
@@ -122,6 +123,6 @@ def _warn_of_another_ray(command: str, package: str, console: Console) -> None:
     import shutil
 
     found = shutil.which(command)
-    ours = os.path.normpath(f"{package}/../../../../bin/ray")  # up from lib/python3.N/site-packages
+    ours = f"{prefix_of(os.path.dirname(package))}/bin/ray"
     if found and os.path.exists(ours) and not os.path.samefile(found, ours):
         console.warn(f"{found} may start another Ray. The one that was patched has {ours}.")

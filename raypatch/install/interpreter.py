@@ -53,6 +53,11 @@ def find_interpreter(python: str | os.PathLike[str] | None = None) -> Interprete
     return Interpreter(executable, tag, tuple(search_path))
 
 
+def prefix_of(site: str) -> str:
+    """The folder of the environment that has this site-packages."""
+    return os.path.normpath(f"{site}/../../..")  # up from lib/python3.N/site-packages
+
+
 def script_text(name: str) -> str:
     """The text of one of our files that runs elsewhere. This works inside a bundle too."""
     import pkgutil

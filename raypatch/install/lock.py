@@ -22,7 +22,7 @@ _DEFAULT_WAIT_SECONDS = 120.0
 def lock_file(install: Install) -> str:
     # Installers write INSTALLER afresh, while METADATA may be a link that other venvs share.
     installer = install.path(f"{install.info}/INSTALLER")
-    return installer if os.path.exists(installer) else install.path(f"{install.info}/METADATA")
+    return installer if os.path.exists(installer) else install.path(install.metadata_name)
 
 
 @contextmanager

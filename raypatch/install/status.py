@@ -61,4 +61,5 @@ def _is_served(survey: Survey) -> bool:
 def _last_change(install: Install, survey: Survey) -> float:
     if survey.state.files:
         return os.stat(install.path(survey.state_name)).st_ctime  # the moment of its rename
-    return os.stat(install.path(survey.record_name)).st_mtime
+    marker = install.record_name if install.has_own_record else install.info
+    return os.stat(install.path(marker)).st_mtime

@@ -37,7 +37,8 @@ def phases_for(install: Install, survey: Survey, plan: Plan, contents: Contents)
 class _Steps:
     def __init__(self, install: Install, survey: Survey, plan: Plan, contents: Contents) -> None:
         self._install, self._survey, self._plan, self._contents = install, survey, plan, contents
-        self._ours = attributes_of(install.path(survey.record_name))
+        model = install.record_name if install.has_own_record else install.metadata_name
+        self._ours = attributes_of(install.path(model))
         seen = [target.seen for target in plan.targets]
         self._changing = [file for file in seen if contents[file.path] != file.content]
         self._now = time.time_ns()
@@ -88,15 +89,17 @@ class _Steps:
         ]
 
     def _bookkeeping(self, ledger: Ledger) -> tuple[Phases, Phases]:
-        survey = self._survey
-        state, record = map(self._install.path, (survey.state_name, survey.record_name))
+        install, survey = self._install, self._survey
+        state, record = map(install.path, (survey.state_name, install.record_name))
         announce: list[list[Step]] = [[Put(state, dump_state(ledger.pending), self._ours)]]
         listed = survey.record
         if not set(ledger.interim.names()).issubset(listed.names()):
             listed = ledger.interim
             announce.append([Put(record, listed.data, self._ours)])
         conclude: list[list[Step]] = []
-        if listed.data != ledger.record.data or not ledger.state.files:
+        if not (ledger.state.files or install.has_own_record):
+            conclude.append([Remove(record)])
+        elif listed.data != ledger.record.data or not ledger.state.files:
             # Its time is that of the last change once the state is gone, so a revert rewrites it.
             conclude.append([Put(record, ledger.record.data, self._ours)])
         final = ledger.state_bytes

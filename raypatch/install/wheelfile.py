@@ -33,6 +33,7 @@ class WheelFile:
         if len(infos) != 1 or "ray/__init__.py" not in self.members:
             raise UnsupportedError(f"{path} is not a wheel of Ray.", _DOWNLOAD)
         self.info = infos.pop()
+        self.record_name = f"{self.info}/RECORD"
         for name in ("RECORD", "METADATA"):
             if f"{self.info}/{name}" not in self.members:
                 raise damaged(path, f"it has no {name}")
@@ -45,7 +46,7 @@ class WheelFile:
             raise too_large(f"{name} in {self.path}", PACKED_LIMIT)
         with _reading(self.path):
             data = self._archive.read(member)
-        if name == f"{self.info}/RECORD":
+        if name == self.record_name:
             return re.sub(rb'(?m)^("?)' + _LIBRARY.encode(), rb"\1", data)
         return data
 
@@ -61,7 +62,7 @@ class WheelFile:
             if name not in self.members and record.digest(name):
                 raise damaged(self.path, f"it lacks {name}")
         for name, member in self.members.items():
-            if member.is_dir() or name.startswith(f"{self.info}/RECORD"):
+            if member.is_dir() or name.startswith(self.record_name):
                 continue
             hasher = hashlib.sha256()
             with _reading(self.path), self._archive.open(member) as stream:

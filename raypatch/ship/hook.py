@@ -54,7 +54,7 @@ def install_hook(install: Install, catalog: Catalog, *, strict: bool) -> tuple[H
     parts = dict(zip(_PARTS, (build_bundle(catalog), dump_document(settings), module)))
     # Without bytecode, a read-only image would compile the module at every start of Python.
     (pyc,) = install.interpreter.compile([(module, f"{site}/{_MODULE}.py", 0, _CHECKED_HASH, 0)])
-    like = staging.attributes_of(install.path(f"{install.info}/METADATA"))
+    like = staging.attributes_of(install.path(install.metadata_name))
     phases = [
         [Put(f"{site}/{n}", data, like) for n, data in files.items() if install.read(n) != data]
         for files in (parts, _TRIGGERS)

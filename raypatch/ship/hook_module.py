@@ -53,7 +53,7 @@ def _is_needed(needs_raypatch: bool) -> bool:
     ours = os.path.realpath(os.path.join(_SITE, "ray"))
     if not spec or not spec.origin or os.path.realpath(os.path.dirname(spec.origin)) != ours:
         return False
-    infos = [name for name in os.listdir(_SITE) if name.endswith(".dist-info")]
+    infos = [name for name in os.listdir(_SITE) if name.endswith((".dist-info", ".egg-info"))]
     if needs_raypatch and not any(name.startswith("raypatch-") for name in infos):
         return False
     return not any(_is_patched(name) for name in infos if name.startswith("ray-"))
@@ -64,10 +64,11 @@ def _is_patched(info: str) -> bool:
     try:
         state = _load(os.path.join(_SITE, info, "raypatch.json"))
         files = state["files"]
+        metadata = "METADATA" if info.endswith(".dist-info") else "PKG-INFO"
         return (
             isinstance(files, dict)
             and not state["pending"]
-            and os.path.exists(os.path.join(_SITE, info, "METADATA"))
+            and os.path.exists(os.path.join(_SITE, info, metadata))
             and all(_digest(path) == file["result"] for path, file in files.items())
         )
     except (OSError, ValueError, LookupError, TypeError):

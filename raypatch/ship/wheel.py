@@ -113,7 +113,7 @@ def _write(
     """`files` replace, add or with None remove members, by their installed names."""
     members = wheel.members
     library = members["ray/__init__.py"].filename[: -len("ray/__init__.py")]
-    record_name = f"{wheel.info}/RECORD"
+    record_name = wheel.record_name
 
     def renamed(name: str) -> str:
         if name in members:

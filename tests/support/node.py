@@ -46,10 +46,12 @@ def run(command, *, code=0, env=(), **settings):
 
 class Node:
     def __init__(self, folder, tools, python=sys.executable):
-        run([python, "-m", "venv", "--without-pip", folder])
+        """With no `python`, the environment is there already."""
+        if python:
+            run([python, "-m", "venv", "--without-pip", folder])
         self.folder, self.tools = Path(folder), tools
         self.python = self.folder / "bin" / "python"
-        (self.site,) = self.folder.glob("lib/python*/site-packages")
+        self.site = max(self.folder.glob("lib/python*/site-packages"))  # conda links python3.1
         self.ray = self.site / "ray"
 
     @property

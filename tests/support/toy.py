@@ -2,6 +2,8 @@
 
 import csv
 import difflib
+import hashlib
+import json
 import shutil
 from pathlib import Path
 
@@ -67,6 +69,25 @@ def install(site, files=FILES, version="1.0.0", *, installed=True):
     rows = [(name, record_hash(data), len(data)) for name, data in contents.items()]
     with open(site / info / "RECORD", "w", newline="", encoding="utf-8") as stream:
         csv.writer(stream).writerows(sorted([*rows, (f"{info}/RECORD", "", "")]))
+
+
+def install_as_egg(node, files=FILES, version="1.0.0"):
+    """As conda's older builds come: no RECORD, and the files in the lists of two packages."""
+    write(node.ray, files)
+    write(node.site, {f"ray-{version}-py3.11.egg-info/PKG-INFO": f"Version: {version}\n"})
+    lists = {"ray-core": [], "ray-dashboard": []}
+    for path in files:
+        data = (node.ray / path).read_bytes()
+        lists["ray-dashboard" if path.startswith("dashboard/") else "ray-core"].append(
+            {
+                "_path": (node.ray / path).relative_to(node.folder).as_posix(),
+                "sha256": hashlib.sha256(data).hexdigest(),
+                "size_in_bytes": len(data),
+            }
+        )
+    for name, paths in lists.items():
+        text = json.dumps({"paths_data": {"paths": paths}})
+        write(node.folder, {f"conda-meta/{name}-{version}-py311_0.json": text})
 
 
 def wheel(folder, files=FILES, version="1.0.0"):

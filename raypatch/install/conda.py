@@ -1,0 +1,50 @@
+"""Stock hashes for conda's older builds of Ray, which have an .egg-info and no RECORD."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+
+from raypatch.errors import UnsupportedError
+from raypatch.fixes.packed import PACKED_LIMIT
+from raypatch.install.interpreter import prefix_of
+from raypatch.install.record import quoted, row_tail
+from raypatch.reading import field, read_file
+
+
+def record_from_conda(site: str, release: str) -> bytes:
+    """What conda installed under ray/, as a RECORD. It splits Ray into several packages."""
+    prefix = prefix_of(site)
+    folder = f"{prefix}/conda-meta"
+    pattern = rf"ray(-[a-z]+)*-{re.escape(release)}-.+\.json"
+    lists = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    inside = os.path.relpath(site, prefix) + "/"
+    rows = [
+        row for name in lists if re.fullmatch(pattern, name) for row in _rows(folder, name, inside)
+    ]
+    if not rows:
+        raise UnsupportedError(
+            f"The Ray in {site} has no RECORD, and conda lists none of its files, "
+            "so stock Ray cannot be told from edits.",
+            "Install Ray afresh with pip, uv or conda.",
+        )
+    return "".join(rows).encode(errors="surrogateescape")
+
+
+def _rows(folder: str, name: str, inside: str) -> Iterator[str]:
+    try:
+        package = json.loads(read_file(f"{folder}/{name}", PACKED_LIMIT) or b"")
+        for entry in field(field(package, "paths_data", dict, {}), "paths", list, []):
+            path = field(entry, "_path", str)
+            # The first differs where conda wrote the environment's own path into the file.
+            digest = field(entry, "sha256_in_prefix", str, "") or field(entry, "sha256", str, "")
+            if digest and path.startswith(inside + "ray/"):
+                tail = row_tail(digest, field(entry, "size_in_bytes", int, 0))
+                yield f"{quoted(path[len(inside) :])},{tail}\n"
+    except (ValueError, RecursionError) as error:
+        raise UnsupportedError(
+            f"{folder}/{name} is damaged, so stock Ray cannot be told from edits.",
+            "Create the conda environment again.",
+        ) from error
