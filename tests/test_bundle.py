@@ -39,7 +39,8 @@ def test_a_node_needs_only_python_and_ray(slim, tmp_path, tools, sandbox, versio
             [offline.python, "-Werror", bundle, *words], env={"PATH": ""}, code=code
         ).stdout
 
-    assert "Stock" in call("status", code=1)
+    assert f"Run `python {bundle} apply`" in call("status", code=1)
+    assert f"usage: python {bundle} exec" in call("exec", "--help")
     assert "library engine" in call("apply")
     assert fingerprint in call("status")
     assert offline.snapshot() == slim.snapshot()

@@ -244,3 +244,11 @@ def test_refresh_needs_the_ray_that_the_set_is_for(node, fixes, tmp_path):
     assert "--wheel" in node.refuses("refresh", "--patches", fixes, code=3)
     done = node("refresh", "--json", "--patches", fixes, "--wheel", toy.wheel(tmp_path))
     assert json.loads(done.stdout)["pairs"] == [f"1.0.0/late/{WORKER}"]
+
+
+def test_edits_that_were_not_committed_are_pointed_out(node, fixes, own, tmp_path):
+    node("edit", "late", "--patches", fixes)
+    for words in (["apply"], ["diff"], ["bundle", "-o", tmp_path / "bundle"]):
+        assert f"run: raypatch commit late --patches {fixes}" in node(*words, *own).stderr
+    node("commit", "late", "--patches", fixes)
+    assert node("apply", *own).stderr == ""

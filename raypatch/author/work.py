@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import glob
 import os
 import re
 import shutil
@@ -15,6 +14,7 @@ from raypatch.author.moving import Conflict
 from raypatch.author.port import attempt
 from raypatch.author.store import Saved, changed, known_fixes, save_fix, writing_in
 from raypatch.errors import PatchError, UsageError, shell_word
+from raypatch.fixes.manifest import WORK, uncommitted
 from raypatch.fixes.model import BUILTIN, PORTED, USER, Fix
 from raypatch.hints import NamedTuple
 from raypatch.install.survey import Survey
@@ -45,7 +45,7 @@ class Work(NamedTuple):
 
     @property
     def path(self) -> str:
-        return os.path.abspath(os.path.join(self.folder, ".work", self.name))
+        return os.path.abspath(os.path.join(self.folder, WORK, self.name))
 
     def notes(self) -> Notes | None:
         data = read_file(self._notes_path) if os.path.isdir(self.path) else None
@@ -100,9 +100,7 @@ class Work(NamedTuple):
     def commit(self, template: Fix, survey: Survey, force: bool) -> Saved:
         notes = self._notes_for(survey)
         if notes is None:
-            begun = sorted(
-                map(os.path.basename, glob.glob(glob.escape(os.path.dirname(self.path)) + "/*"))
-            )
+            begun = uncommitted(self.folder)
             raise UsageError(
                 f"There is no work on {self.name} in {os.path.abspath(self.folder)}.",
                 f"There is on {', '.join(begun)}."

@@ -49,7 +49,7 @@ def _run(arguments: Arguments, console: Console) -> int:
     action, seconds = arguments.action, arguments.timeout
     if not 0 < seconds <= _LONGEST_TIMEOUT:
         raise UsageError(f"--timeout is {seconds:g}.", "Give it a number of seconds, up to a day.")
-    catalog = select(Selection() if action == "revert" else options.selection_of(arguments))
+    catalog = select(Selection()) if action == "revert" else options.selected(arguments, console)
     interpreter, bundle = find_interpreter(arguments.python), build_bundle(catalog)
     # With a selection, status also says whether the nodes have that one.
     check = arguments.check or (action == "status" and catalog.given)

@@ -21,6 +21,8 @@ class Console:
     ) -> None:
         self.quiet, self.verbose, self.as_json = quiet, verbose, as_json
         self.results: TextIO | None = sys.stdout
+        self.program = "raypatch"
+        """What to type for another command. A node with a bundle has no `raypatch`."""
 
     def say(self, text: str, colour: str = "") -> None:
         """A line of the result, for people."""

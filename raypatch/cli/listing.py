@@ -10,7 +10,7 @@ from raypatch.fixes.catalog import Catalog
 from raypatch.fixes.loading import load
 from raypatch.fixes.model import USER, Fix, StockDigest, pairs_by_path
 from raypatch.fixes.pairs import combined_diff
-from raypatch.fixes.selection import available, choose, select
+from raypatch.fixes.selection import available, choose
 from raypatch.install.interpreter import find_interpreter
 from raypatch.install.locate import locate
 from raypatch.install.survey import Survey
@@ -88,7 +88,7 @@ def _remark(fix: Fix, selected: bool) -> str:
 
 
 def _diff(arguments: Arguments, console: Console) -> int:
-    catalog = select(options.selection_of(arguments))
+    catalog = options.selected(arguments, console)
     release, stock, survey = _target(arguments, catalog)
     fixes = load(catalog.for_ray(release, stock), survey.stock if survey else None)
     for fix in fixes:

@@ -39,7 +39,7 @@ def define_revert(parser: Parser) -> None:
 
 
 def define_exec(parser: Parser) -> None:
-    parser.usage = "raypatch exec [OPTION ...] -- COMMAND ..."
+    parser.usage = "%(prog)s [OPTION ...] -- COMMAND ..."
     parser.add_argument("command", nargs=argparse.REMAINDER, help="never runs if applying fails")
     _add_applying(parser)
     parser.set_defaults(check=False)
@@ -55,7 +55,8 @@ def _add_applying(parser: Parser) -> None:
     options.add_selection(parser)
 
 
-def _applied(arguments: Arguments) -> Result:
+def _applied(arguments: Arguments, console: Console) -> Result:
+    options.warn_of_uncommitted(arguments, console)
     return api.apply(
         **options.selection_keywords(arguments),
         check=arguments.check,
@@ -67,7 +68,7 @@ def _applied(arguments: Arguments) -> Result:
 
 
 def _apply(arguments: Arguments, console: Console) -> int:
-    return _report(_applied(arguments), arguments, console)
+    return _report(_applied(arguments, console), arguments, console)
 
 
 def _revert(arguments: Arguments, console: Console) -> int:
@@ -105,7 +106,7 @@ def _exec(arguments: Arguments, console: Console) -> int:
     if not command or not command[0]:
         raise UsageError("There is no command to run.", "Try: raypatch exec -- ray start --head")
     console.results = sys.stderr  # stdout is the command's
-    result = _applied(arguments)
+    result = _applied(arguments, console)
     show_result(result, console, check=False)
     if os.path.basename(command[0]) == "ray":
         _warn_of_another_ray(command[0], result.status.ray.path, console)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from raypatch import __version__
 from raypatch.cli.console import Console
 from raypatch.cli.options import Arguments, Parser, add_general
-from raypatch.errors import RaypatchError, RefusedError, refusals
+from raypatch.errors import RaypatchError, RefusedError, refusals, shell_word
 from raypatch.hints import NoReturn
 
 _NODE_COMMANDS = {
@@ -40,7 +40,7 @@ exit codes:
   0 done   1 a check found a difference   2 usage   3 no Ray, or no fixes for it
   4 a file was edited   5 a bad patch or set   6 the system refused
 
-`raypatch COMMAND --help` has each command's options and an example."""
+`%(prog)s COMMAND --help` has each command's options and an example."""
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 
 
@@ -57,6 +57,7 @@ def main(argv: Sequence[str] | None = None, *, bundled: bool = False) -> int:
     try:
         arguments = _parse(words, bundled)
         console = Console(quiet=arguments.quiet, verbose=arguments.verbose, as_json=arguments.json)
+        console.program = _program(bundled)
         with refusals():
             return int(arguments.handler(arguments, console))
     except KeyboardInterrupt:
@@ -73,34 +74,39 @@ def main(argv: Sequence[str] | None = None, *, bundled: bool = False) -> int:
         return console.fail(RefusedError(f"{type(error).__name__}: {error}", hint))
 
 
+def _program(bundled: bool) -> str:
+    return f"python {shell_word(sys.argv[0])}" if bundled else "raypatch"
+
+
 def _parse(words: list[str], bundled: bool) -> Arguments:
     """Only the chosen command's module is imported, and only its parser is built."""
     listed = _NODE_COMMANDS if bundled else {**_NODE_COMMANDS, **_DESK_COMMANDS}
     commands = {**listed, **_INTERNAL_COMMANDS} if bundled else listed
+    program = _program(bundled)
     arguments = Arguments(python=None, json=False, quiet=False, verbose=False)
     if words and words[0] in commands:
         name, *rest = words
     else:
-        top = _top_parser(listed)
+        top = _top_parser(program, listed)
         top.parse_args(words, arguments)
         if not arguments.words:
-            top.error("name a command, such as `raypatch apply`")
+            top.error(f"name a command, such as `{program} apply`")
         name, *rest = arguments.words
         if name not in listed:
             top.error(f"there is no command {name!r} here; there are {', '.join(listed)}")
     module, summary = commands[name]
-    parser = Parser(prog=f"raypatch {name}", description=f"{summary[:1].upper()}{summary[1:]}.")
+    parser = Parser(prog=f"{program} {name}", description=f"{summary[:1].upper()}{summary[1:]}.")
     getattr(importlib.import_module(f"raypatch.cli.{module}"), f"define_{name}")(parser)
     if name == "edit":  # its files may follow an option
         return parser.parse_intermixed_args(rest, arguments)
     return parser.parse_args(rest, arguments)
 
 
-def _top_parser(commands: dict[str, tuple[str, str]]) -> Parser:
+def _top_parser(program: str, commands: dict[str, tuple[str, str]]) -> Parser:
     listing = "".join(f"\n  {name:<9}{summary}" for name, (_, summary) in commands.items())
     parser = Parser(
-        prog="raypatch",
-        usage="raypatch COMMAND [OPTION ...]",
+        prog=program,
+        usage="%(prog)s COMMAND [OPTION ...]",
         description=f"Install source fixes into a pinned Ray.\n\ncommands:{listing}",
         epilog=_EPILOG,
     )

@@ -7,8 +7,10 @@ from collections.abc import Callable
 
 from raypatch.cli.console import Console
 from raypatch.diffs import ENGINES
-from raypatch.errors import UsageError
-from raypatch.fixes.selection import Selection, make_selection
+from raypatch.errors import UsageError, shell_word
+from raypatch.fixes.catalog import Catalog
+from raypatch.fixes.manifest import uncommitted
+from raypatch.fixes.selection import Selection, make_selection, patch_folders, select
 from raypatch.hints import Any, NoReturn, TypeAlias
 
 Arguments = argparse.Namespace
@@ -90,3 +92,15 @@ def selection_keywords(arguments: Arguments) -> dict[str, Any]:
 
 def selection_of(arguments: Arguments) -> Selection:
     return make_selection(**selection_keywords(arguments))
+
+
+def selected(arguments: Arguments, console: Console) -> Catalog:
+    warn_of_uncommitted(arguments, console)
+    return select(selection_of(arguments))
+
+
+def warn_of_uncommitted(arguments: Arguments, console: Console) -> None:
+    for folder in patch_folders(arguments.patches):
+        for name in uncommitted(folder):
+            commit = f"raypatch commit {shell_word(name)} --patches {shell_word(folder)}"
+            console.warn(f"edits to {name} do not count until you run: {commit}")

@@ -9,22 +9,22 @@ from raypatch.install.results import Result, Status
 
 _MOST_ITEMS = 12
 _MEANING = {
-    "stock": (YELLOW, "Stock: no fixes are applied. Run `raypatch apply`."),
+    "stock": (YELLOW, "Stock: no fixes are applied. Run `{0} apply`."),
     "partial": (
         YELLOW,
         "Partial: a run was cut short, or a file or backup has changed since. "
-        "Finish with `raypatch apply` or `raypatch revert`.",
+        "Finish with `{0} apply` or `{0} revert`.",
     ),
-    "skypilot": (YELLOW, "Patched by SkyPilot. `raypatch apply` takes it over."),
+    "skypilot": (YELLOW, "Patched by SkyPilot. `{0} apply` takes it over."),
     "unsupported": (RED, "Unsupported: no built-in set fits it. See `raypatch port --help`."),
-    "modified": (RED, "Modified by hand. `raypatch apply --force` saves the edit and replaces it."),
+    "modified": (RED, "Modified by hand. `{0} apply --force` saves the edit and replaces it."),
 }
 
 
 def show_status(status: Status, console: Console) -> None:
     _heading(status, console)
     colour, meaning = _MEANING.get(status.state, (GREEN, f"Patched: {_contents(status)}."))
-    console.say(meaning, colour)
+    console.say(meaning.format(console.program), colour)
     field(console, "fixes", status.fixes)
     for file in status.files:
         if console.verbose or status.state == "partial" or file.state not in ("stock", "patched"):

@@ -7,7 +7,6 @@ from raypatch.cli.console import GREEN, YELLOW, Console, count
 from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import field, show_result
 from raypatch.errors import shell_word
-from raypatch.fixes.selection import select
 from raypatch.install.interpreter import find_interpreter
 from raypatch.install.locate import locate
 from raypatch.install.wheelfile import open_wheel
@@ -50,7 +49,7 @@ def define_hook(parser: Parser) -> None:
 
 
 def _bundle(arguments: Arguments, console: Console) -> int:
-    catalog = select(options.selection_of(arguments))
+    catalog = options.selected(arguments, console)
     bundle = build_bundle(catalog)
     with whole_file(arguments.output, 0o777) as stream:
         stream.write(bundle)
@@ -73,7 +72,7 @@ def _bundle(arguments: Arguments, console: Console) -> int:
 
 
 def _wheel(arguments: Arguments, console: Console) -> int:
-    catalog = select(options.selection_of(arguments))
+    catalog = options.selected(arguments, console)
     with open_wheel(arguments.wheel, find_interpreter(arguments.python)) as wheel:
         built = build_wheel(wheel, catalog, arguments.output, arguments.engine)
     console.data(built._asdict())
@@ -85,7 +84,7 @@ def _wheel(arguments: Arguments, console: Console) -> int:
 
 
 def _install_hook(arguments: Arguments, console: Console) -> int:
-    catalog = select(options.selection_of(arguments))
+    catalog = options.selected(arguments, console)
     install = locate(find_interpreter(arguments.python))
     hook, result = install_hook(install, catalog, strict=arguments.strict)
     show_result(result, console, check=False)

@@ -32,10 +32,20 @@ from raypatch.reading import (
 
 FORMAT = 1
 PAIR_LIMIT = 10_000
+WORK = ".work"
+"""Beside the sets: a folder of copies for each fix that is being edited."""
 
 
 def pair_stem(folder: str, release: str, name: str, path: str) -> str:
     return f"{folder}/{release}/{name}/{path}"
+
+
+def uncommitted(folder: str) -> list[str]:
+    """The names of the fixes that are being edited."""
+    try:
+        return sorted(name for name in os.listdir(f"{folder}/{WORK}") if name[0] != ".")
+    except OSError:
+        return []
 
 
 def read_folder(folder: str, origin: str = USER) -> list[Fix]:

@@ -41,7 +41,7 @@ def write(install: Install, survey: Survey, plan: Plan, engine: str, trial: Tria
     except OSError as error:
         raise RefusedError(
             f"Writing to Ray failed: {describe(error)}.",
-            "Mend that, then run the command again. `raypatch status` shows what is there.",
+            "Mend that, then run the command again. `status` shows what is there.",
         ) from error
     return _result(install, plan, statuses[0], contents, renderer)
 
