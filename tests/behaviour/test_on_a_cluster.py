@@ -11,12 +11,15 @@ from tests.support.sandbox import Sandbox, wait_for
 
 pytestmark = pytest.mark.slow
 PREFIX = r"\(Writer pid=\d+\) ?"
+PLAIN_DRIVERS = ("AS_WINDOWS", "WITH_RAYS_BAR")
 JOBS = {
     "command line": ["echo hi > f1 && cat f1"],
     "operator": ["echo", "hi", ">", "f2"],
     "python": ["python", "-c", "print('a b')"],
     "bash": ["bash", "-c", "echo one two"],
     "printf": ["printf", "[%s]", "a b", "", "c"],
+    "path": ["./my script"],
+    "quoted path": ["'./my script'"],
 }
 
 
@@ -25,9 +28,9 @@ def submit(box, node, words):
     return box.run([*ray, "--", *words], code=None)
 
 
-def screen(box, driver, *cases, dedup=0, windows=""):
+def screen(box, driver, *cases, **settings):
     """What a terminal shows when the driver's output file is tailed, by case."""
-    env = {"RAY_DEDUP_LOGS": dedup, "AS_WINDOWS": windows}
+    env = {"RAY_DEDUP_LOGS": 0, **settings}
     output = box.run([driver.python, PROBES / "bars.py", *cases], env=env, errors=None).stdout
     terminal = pyte.Screen(300, 200)
     pyte.ByteStream(terminal).feed(output.replace(b"\n", b"\r\n"))
@@ -48,11 +51,16 @@ def seen(stock_ray, patched_ray):
     found = {}
     for name, node in rays.items():
         with Sandbox() as box:
+            (box.folder / "my script").write_text("#!/bin/sh\n")
+            (box.folder / "my script").chmod(0o755)
             box.start_head(node, "--num-cpus=1", dashboard=True)
             for driver in rays:
                 found[name, driver] = screen(box, rays[driver])
-                found[name, driver, "dedup"] = screen(box, rays[driver], "two bars", dedup=1)
-            found[name, "windows"] = screen(box, node, "trailing", windows=1)
+                found[name, driver, "dedup"] = screen(
+                    box, rays[driver], "two bars", RAY_DEDUP_LOGS=1
+                )
+            for setting in PLAIN_DRIVERS:
+                found[name, setting] = screen(box, node, "trailing", **{setting: 1})
             wait_for(lambda: submit(box, node, ["true"]).returncode == 0, "the job server")  # noqa: B023
             found[name] = {case: submit(box, node, words) for case, words in JOBS.items()}
             found[name, "files"] = {
@@ -68,6 +76,11 @@ def test_a_lone_argument_is_a_command_line(seen):
     assert patched.returncode == 0
     assert "f1" not in seen["stock", "files"]
     assert seen["patched", "files"]["f1"] == "hi\n"
+
+
+def test_a_lone_path_with_spaces_needs_its_own_quotes(seen):
+    assert seen["stock"]["path"].returncode == seen["patched"]["quoted path"].returncode == 0
+    assert seen["patched"]["path"].returncode != 0
 
 
 def test_a_lone_operator_is_joined_as_on_stock(seen):
@@ -115,9 +128,10 @@ def test_deduplicated_bars_stay_readable(seen, rays):
     assert summary.startswith("> loading shard 3 of 1 [repeated 5x across cluster]")
 
 
-def test_a_driver_that_believes_it_is_on_windows_is_as_stock(seen):
-    assert seen["patched", "windows"] == seen["stock", "windows"]
-    assert seen["patched", "windows"]["trailing"] == ["> a 1", "> a 2", "> a done"]
+@pytest.mark.parametrize("setting", PLAIN_DRIVERS)
+def test_a_driver_that_cannot_redraw_is_as_stock(seen, setting):
+    assert seen["patched", setting] == seen["stock", setting]
+    assert seen["patched", setting]["trailing"] == ["> a 1", "> a 2", "> a done"]
 
 
 def test_a_patched_driver_alone_is_as_stock(seen):

@@ -8,6 +8,7 @@ from unittest import mock
 
 import ray
 from ray._private.ray_logging import global_worker_stdstream_dispatcher as dispatcher
+from ray.experimental import tqdm_ray
 
 CASES = {
     "trailing": [(0, "a 1\r"), (0, "a 2\r"), (0, "a done\n")],
@@ -37,6 +38,9 @@ if os.environ.get("AS_WINDOWS"):
     )
 writers = [Writer.remote() for _ in range(2)]
 ray.get([writer.write.remote("") for writer in writers])
+if os.environ.get("WITH_RAYS_BAR"):
+    rays_bar = tqdm_ray.tqdm(total=2)
+    rays_bar.update(1)
 arrived = []
 dispatcher.add_handler("probe", lambda data: data["is_err"] or arrived.append(data))
 for name in sys.argv[1:] or CASES:
