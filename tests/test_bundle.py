@@ -67,6 +67,12 @@ def test_a_failed_bundle_keeps_the_old_file(node, fixes, own, tmp_path):
     node.refuses("bundle", "-o", tmp_path, code=2)
 
 
+def test_what_a_killed_run_left_beside_its_output_goes(bare, tmp_path):
+    toy.write(tmp_path / "out", {".raypatch-tmp.0123": "half", "theirs": "kept"})
+    bare("bundle", "-o", tmp_path / "out/bundle")
+    assert sorted(os.listdir(tmp_path / "out")) == ["bundle", "theirs"]
+
+
 def test_exec_becomes_the_command(node, own):
     script = "import os, sys, ray; print(os.getpid(), ray.SEEN, sys.argv[1:], flush=True); input()"
     words = node.command("exec", *own, "--", node.python, "-c", script, "--json", "--", "a b")

@@ -51,14 +51,33 @@ def test_with_no_record_the_fixes_and_the_fingerprint_are_the_same(
 def test_with_no_record_an_edit_is_still_seen(egg, own):
     toy.write(egg.ray, {WORKER: "mine = 1\n"})
     said = egg.refuses("apply", *own, code=4)
-    assert f"conda install -p {egg.folder} --force-reinstall --no-deps ray-core==1.0.0" in said
+    assert f"conda install -p {egg.folder} " in said
+    assert "ray-core==1.0.0 ray-dashboard==1.0.0" in said
+
+
+def test_with_no_record_condas_list_is_followed_as_it_changes(egg, fixes, own):
+    egg("apply", *own, "--only", "late")
+    newer = {**toy.FILES, WORKER: "nightly = 2\n", "dashboard/more.py": "MORE = 1\n"}
+    toy.install_as_egg(egg, newer)
+    egg.refuses("apply", code=3)
+    toy.author(egg, fixes, "more", {"dashboard/more.py": "MORE = 2\n"})
+    egg("apply", *own, "--only", "more")
+    egg("revert", "--force")
+    assert {path: (egg.ray / path).read_text() for path in newer} == newer
+
+
+def test_condas_ray_laid_over_pips_is_ambiguous(node, own):
+    node("apply", *own)
+    toy.install_as_egg(node, version="2.0.0")
+    said = node.refuses("apply", "--force", *own, code=3)
+    assert "ray-1.0.0.dist-info and ray-2.0.0-py3.11.egg-info" in said
 
 
 def test_with_no_record_the_hook_restores_after_a_reinstall(egg, own):
     egg("hook", "install", *own, "--only", "early")
     assert egg.eval("import sys, ray; print('subprocess' in sys.modules)") == "False"
     toy.install_as_egg(egg)
-    assert egg.state() == "partial"
+    assert egg.json("status")["fixes"] == []
     assert egg.eval("import ray; print(ray.SEEN)") == "9"
     assert egg.state() == "patched"
 
@@ -95,9 +114,9 @@ def test_conda_forges_builds(tmp_path, tools, sandbox, release, info):
     # The reinstall that a message names gets a node out of any state.
     node("apply", *select)
     (folder / "raypatch.json").write_text("{")
-    forget, reinstall = node("status", code=4).stderr.split("Reinstall Ray: ")[1].split(" && ")
-    run(["sh", "-c", forget])
-    conda(*shlex.split(reinstall)[1:])
+    reinstall = node("status", code=4).stderr.partition("Reinstall Ray: conda ")[2]
+    (folder / "raypatch.json").unlink()
+    conda(*shlex.split(reinstall))
     assert node.json("apply", *select, code=0)["state"] == "patched"
     for large in ("env", "conda"):
         shutil.rmtree(tmp_path / large)

@@ -15,7 +15,7 @@ from tests.support.faults import FAULTS, NOT_REACHED, run_with_fault
 from tests.support.node import run
 
 SCENARIOS = ("first apply", "new selection", "revert")
-BOOKKEEPING = re.compile(r"RECORD$|raypatch\.(json|record)$|\.raypatch-tmp\.")
+BOOKKEEPING = re.compile(r"RECORD$|raypatch\.json$|\.raypatch-tmp\.")
 
 
 class Trial:

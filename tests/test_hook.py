@@ -72,8 +72,9 @@ def test_it_warns_once_or_with_strict_fails(node, own, trouble):
         assert "ImportError" in errors if strict else len(errors.splitlines()) == 1
 
 
-def test_revert_says_that_the_hook_will_apply_again(hooked):
-    assert "hook remove" in hooked("revert").stderr
+@pytest.mark.parametrize("words", [["revert"], ["apply", "--no-builtin"]])
+def test_revert_says_that_the_hook_will_apply_again(hooked, words):
+    assert "hook remove" in hooked(*words).stderr
     assert imports(hooked) == ("9\n", "")
     hooked("hook", "remove")
     assert hooked("revert").stderr == ""
@@ -89,8 +90,9 @@ def test_status_and_remove(node, own):
     assert node.snapshot(times=True) == installed
     status = node.json("hook", "status", code=0)
     assert (status["strict"], status["fixes"]) == (True, ["late"])
-    (node.site / "raypatch-hook.pyz").unlink()
-    assert "hook install" in node.refuses("hook", "status", code=4)
+    for damage in ("junk", None):
+        toy.write(node.site, {"raypatch-hook.pyz": damage})
+        assert "hook install" in node.refuses("hook", "status", code=4)
     node("hook", "remove")
     node("hook", "remove")
     assert node.state() == "patched"
@@ -100,6 +102,18 @@ def test_status_and_remove(node, own):
 
 def test_no_hook_is_left_if_the_selection_cannot_be_applied(node):
     node.refuses("hook", "install", code=3)
+
+
+def test_no_hook_is_left_where_python_would_never_start_it(bare, own, tmp_path):
+    toy.install(tmp_path / "target")
+    bare.tools = f"{bare.tools}:{tmp_path / 'target'}"
+    assert "raypatch exec" in bare("hook", "install", "--strict", *own, code=3).stderr
+    assert not list(tmp_path.glob("target/*raypatch*"))
+
+
+def test_an_isolated_python_restores_in_isolation(hooked):
+    toy.reinstall(hooked)
+    assert run([hooked.python, "-I", "-c", SEEN], env={"PYTHONHOME": "/nowhere"}).stdout == "9\n"
 
 
 def test_a_later_selection_is_not_undone(node, own):
@@ -126,6 +140,7 @@ def test_silent_once_ray_or_raypatch_is_uninstalled(node, own):
     assert imports(node, code=1)[1].endswith("ModuleNotFoundError: No module named 'ray'\n")
     toy.install(node.site)  # the uninstall took the empty folder that stood for raypatch too
     assert imports(node) == ("3\n", "")
+    assert "is off" in node.refuses("hook", "status", code=3)
     (node.site / "raypatch-0.2.0.dist-info").mkdir()
     assert imports(node) == ("9\n", "")
 

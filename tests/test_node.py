@@ -195,6 +195,15 @@ def test_a_ray_folder_in_the_working_directory(node, own, tmp_path, unpacked_whe
     assert (tmp_path / "here" / "ray" / WORKER).read_text() == toy.FILES[WORKER]
 
 
+@pytest.mark.parametrize("how", [["main.py"], ["-c", "import main"]])
+def test_the_api_patches_the_ray_that_its_caller_will_import(node, fixes, tmp_path, how):
+    toy.install(tmp_path / "app")
+    call = f"raypatch.apply(no_builtin=True, patches={str(fixes)!r})"
+    (tmp_path / "app/main.py").write_text(f"import raypatch; {call}; import ray; print(ray.SEEN)")
+    done = run([node.python, *how], cwd=tmp_path / "app", env={"PYTHONPATH": node.tools})
+    assert done.stdout == "9\n"
+
+
 def test_record_keeps_its_own_line_ends_and_quoting(bare, tmp_path):
     odd = 'a, "b".txt'
     toy.install(bare.site, {**toy.FILES, odd: "x\n"})
@@ -240,6 +249,18 @@ def test_processes_that_predate_the_change_are_listed(node, own, sleeper):
     assert "old code" not in node("apply").stdout
     assert node.json("revert")["restart_needed"] == node.json("status")["restart_needed"]
     assert node.json("status")["restart_needed"] == sorted([old, new])
+
+
+def test_a_state_file_that_is_linked_to_a_cache_does_not_date_the_change(
+    node, own, sleeper, tmp_path
+):
+    """uv links a patched wheel's files, and writes only RECORD afresh."""
+    node("apply", *own)
+    pid = sleeper()
+    os.link(node.info / "raypatch.json", tmp_path / "in another venv")
+    assert node.json("status", code=0)["restart_needed"] == []
+    (node.info / "RECORD").write_bytes((node.info / "RECORD").read_bytes())
+    assert node.json("status", code=0)["restart_needed"] == [pid]
 
 
 def test_what_exec_starts_has_the_new_code(node, own, sleeper):

@@ -73,15 +73,15 @@ def _apply(arguments: Arguments, console: Console) -> int:
 
 def _revert(arguments: Arguments, console: Console) -> int:
     result = api.revert(check=arguments.check, force=arguments.force, python=arguments.python)
-    if result.status.hook:
-        console.warn(
-            "the import hook will apply the fixes again on the next `import ray`. "
-            "To stay stock, run `raypatch hook remove`."
-        )
     return _report(result, arguments, console)
 
 
 def _report(result: Result, arguments: Arguments, console: Console) -> int:
+    if result.status.hook and not (result.fixes or result.upstream):
+        console.warn(
+            "the import hook will apply the fixes again on the next `import ray`. "
+            "To stay stock, run `raypatch hook remove`."
+        )
     if console.as_json:
         console.data(result.to_json())
     show_result(result, console, check=arguments.check)

@@ -17,7 +17,7 @@ _MEANING = {
     ),
     "skypilot": (YELLOW, "Patched by SkyPilot. `{0} apply` takes it over."),
     "unsupported": (RED, "Unsupported: no built-in set fits it. See `raypatch port --help`."),
-    "modified": (RED, "Modified by hand. `{0} apply --force` saves the edit and replaces it."),
+    "modified": (RED, "Modified by hand. `{0} apply` keeps the edit, and says how to go on."),
 }
 
 

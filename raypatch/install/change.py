@@ -35,7 +35,7 @@ class Change(NamedTuple):
             if plan.settled:
                 return plan.result(status_of(self.install, survey))
             if with_access:
-                self._require_access(plan)
+                self._require_access(survey, plan)
             from raypatch.install.write import rehearse
 
             return rehearse(self.install, survey, plan, self.engine)
@@ -47,7 +47,7 @@ class Change(NamedTuple):
             survey, plan = self._plan()
             if plan.settled and not (staging.leftovers(folder) and os.access(folder, os.W_OK)):
                 return plan.result(status_of(self.install, survey))
-            self._require_access(plan)
+            self._require_access(survey, plan)
         from raypatch.install.write import write
 
         with locked(lock, exclusive=True):
@@ -66,9 +66,9 @@ class Change(NamedTuple):
         plan = make_plan(survey, hooks or self.catalog, force=self.force)
         return survey, plan._replace(kept=plan.kept or bool(hooks))
 
-    def _require_access(self, plan: Plan) -> None:
+    def _require_access(self, survey: Survey, plan: Plan) -> None:
         changing = ["ray/" + target.seen.path for target in plan.targets if not target.in_place]
-        for path in map(self.install.path, [self.install.record_name, *changing]):
+        for path in map(self.install.path, [survey.record_name, *changing]):
             staging.require_writable(path)
             staging.require_ownable(path)
 

@@ -1,4 +1,4 @@
-"""Stock hashes for conda's older builds of Ray, which have an .egg-info and no RECORD."""
+"""conda's own lists of Ray's files. Its older builds have an .egg-info, and no RECORD."""
 
 from __future__ import annotations
 
@@ -14,16 +14,18 @@ from raypatch.install.record import quoted, row_tail
 from raypatch.reading import field, read_file
 
 
+def conda_packages(site: str, release: str) -> dict[str, str]:
+    """conda splits Ray into ray-core and others. Gives the path of each one's list."""
+    folder = f"{prefix_of(site)}/conda-meta"
+    pattern = re.compile(rf"(ray(?:-[a-z]+)*)-{re.escape(release)}-.+\.json")
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    return {match[1]: f"{folder}/{match[0]}" for match in map(pattern.fullmatch, names) if match}
+
+
 def record_from_conda(site: str, release: str) -> bytes:
-    """What conda installed under ray/, as a RECORD. It splits Ray into several packages."""
-    prefix = prefix_of(site)
-    folder = f"{prefix}/conda-meta"
-    pattern = rf"ray(-[a-z]+)*-{re.escape(release)}-.+\.json"
-    lists = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    inside = os.path.relpath(site, prefix) + "/"
-    rows = [
-        row for name in lists if re.fullmatch(pattern, name) for row in _rows(folder, name, inside)
-    ]
+    """What conda installed under ray/, as a RECORD."""
+    inside = os.path.relpath(site, prefix_of(site)) + "/"
+    rows = [row for path in conda_packages(site, release).values() for row in _rows(path, inside)]
     if not rows:
         raise UnsupportedError(
             f"The Ray in {site} has no RECORD, and conda lists none of its files, "
@@ -33,9 +35,9 @@ def record_from_conda(site: str, release: str) -> bytes:
     return "".join(rows).encode(errors="surrogateescape")
 
 
-def _rows(folder: str, name: str, inside: str) -> Iterator[str]:
+def _rows(source: str, inside: str) -> Iterator[str]:
     try:
-        package = json.loads(read_file(f"{folder}/{name}", PACKED_LIMIT) or b"")
+        package = json.loads(read_file(source, PACKED_LIMIT) or b"")
         for entry in field(field(package, "paths_data", dict, {}), "paths", list, []):
             path = field(entry, "_path", str)
             # The first differs where conda wrote the environment's own path into the file.
@@ -45,6 +47,6 @@ def _rows(folder: str, name: str, inside: str) -> Iterator[str]:
                 yield f"{quoted(path[len(inside) :])},{tail}\n"
     except (ValueError, RecursionError) as error:
         raise UnsupportedError(
-            f"{folder}/{name} is damaged, so stock Ray cannot be told from edits.",
+            f"{source} is damaged, so stock Ray cannot be told from edits.",
             "Create the conda environment again.",
         ) from error

@@ -36,6 +36,11 @@ class Interpreter(NamedTuple):
         outcomes: list[compiler.Outcome] = marshal.loads(output)
         return outcomes
 
+    def starts_with(self, module: str) -> bool:
+        """Whether a fresh process has loaded this module before it runs any code."""
+        script = f"import sys; {module!r} in sys.modules and sys.stdout.buffer.write({_MARK!r})"
+        return _MARK in _run([self.executable, "-B", "-c", script])
+
 
 def find_interpreter(python: str | os.PathLike[str] | None = None) -> Interpreter:
     """`python` is an interpreter, a command on PATH, or the folder of a virtual environment."""

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 
 from raypatch.errors import PatchError, UnsupportedError, shell_word
 from raypatch.fixes.packed import PACKED_LIMIT
 from raypatch.hints import NamedTuple, Protocol
-from raypatch.install.conda import record_from_conda
+from raypatch.install.conda import conda_packages, record_from_conda
 from raypatch.install.interpreter import Interpreter, prefix_of
 from raypatch.reading import is_working_folder, read_file
 
 DIST_INFO = re.compile(r"ray-(\d[\w.!+]*)\.dist-info", re.ASCII)
-_EGG_INFO = re.compile(r"ray-\d[\w.!+]*-py3\.\d+\.egg-info", re.ASCII)
+_EGG_INFO = r"(?a)ray-\d[\w.!+]*-py3\.\d+\.egg-info"
 HOOK = "raypatch-hook"
 """The stem of the import hook's files, which lie beside Ray."""
 
@@ -27,7 +26,8 @@ class Tree(Protocol):
         """The name of the .dist-info folder."""
 
     @property
-    def record_name(self) -> str: ...
+    def has_record(self) -> bool:
+        """If not, conda's list is read in RECORD's place, and is never written."""
 
     @property
     def interpreter(self) -> Interpreter:
@@ -53,18 +53,12 @@ class Install(NamedTuple):
     interpreter: Interpreter
 
     @property
-    def has_own_record(self) -> bool:
-        """If not, conda's list stands in for RECORD, and we keep a copy while Ray is patched."""
+    def has_record(self) -> bool:
         return self.info.endswith(".dist-info")
 
     @property
-    def record_name(self) -> str:
-        # Under RECORD's name, pip would uninstall by our copy, and leave the rest of Ray behind.
-        return f"{self.info}/{'RECORD' if self.has_own_record else 'raypatch.record'}"
-
-    @property
     def metadata_name(self) -> str:
-        return f"{self.info}/{'METADATA' if self.has_own_record else 'PKG-INFO'}"
+        return _metadata_name(self.info)
 
     def path(self, name: str) -> str:
         """The full path of a name, which may not lead out of the install through a link.
@@ -82,27 +76,27 @@ class Install(NamedTuple):
         return f"{self.site}/{name}"
 
     def read(self, name: str) -> bytes | None:
-        data = read_file(self.path(name), PACKED_LIMIT)
-        if data is None and name == self.record_name and not self.has_own_record:
+        if name == f"{self.info}/RECORD" and not self.has_record:
             return record_from_conda(self.site, release_of(self))
-        return data
+        return read_file(self.path(name), PACKED_LIMIT)
 
     def is_executable(self, name: str) -> bool:
         return os.access(self.path(name), os.X_OK)
 
     def renew_hint(self) -> str:
-        python, info = shell_word(self.interpreter.executable), f"{self.site}/{self.info}"
-        installer = (read_file(f"{info}/INSTALLER") or b"").strip()
-        if installer == b"conda" or not self.has_own_record:
-            prefix = shell_word(prefix_of(self.site))
-            forget = f"rm -f {shell_word(info)}/raypatch.*"  # conda replaces only what it knows
-            command = f"{forget} && conda install -p {prefix} --force-reinstall --no-deps ray-core"
+        python, release = shell_word(self.interpreter.executable), release_of(self)
+        installer = (read_file(f"{self.site}/{self.info}/INSTALLER") or b"").strip()
+        by_conda = installer == b"conda" or not self.has_record
+        packages = conda_packages(self.site, release) if by_conda else {}
+        if packages:
+            command = f"conda install -p {shell_word(prefix_of(self.site))} --force-reinstall"
         elif installer == b"uv":
             # No cache: a patcher that wrote through uv's links has spoiled it too.
-            command = f"uv pip install --python {python} --reinstall --no-cache --no-deps ray"
+            command = f"uv pip install --python {python} --reinstall --no-cache"
         else:
-            command = f"{python} -m pip install --force-reinstall --no-deps ray"
-        return f"Reinstall Ray: {command}=={release_of(self)}"
+            command = f"{python} -m pip install --force-reinstall"
+        pins = " ".join(f"{name}=={release}" for name in packages or ["ray"])
+        return f"Reinstall Ray: {command} --no-deps {pins}"
 
     @property
     def staging_folder(self) -> str:
@@ -114,12 +108,12 @@ class Install(NamedTuple):
 
 
 def locate(interpreter: Interpreter) -> Install:
-    """The Ray that `interpreter` would import from any ordinary working folder."""
-    sites = [os.path.abspath(site) for site in interpreter.search_path if site]
-    if sites and sites[0] == sys.path[0] and is_working_folder(sites[0]):
-        sites.append(sites.pop(0))  # `python -m` puts it first, and the `raypatch` command does not
-    for site in sites:
-        infos = _infos(site)
+    """The Ray that `interpreter` would import, but for a loose ray/ in the working folder."""
+    for entry in interpreter.search_path:
+        infos = _infos(entry or ".")
+        if not (infos or os.path.isfile(os.path.join(entry, "ray/__init__.py"))):
+            continue
+        site = os.path.abspath(entry)
         if len(infos) > 1:
             raise UnsupportedError(
                 f"{site} holds both {' and '.join(infos)}, so its Ray is ambiguous.",
@@ -129,7 +123,7 @@ def locate(interpreter: Interpreter) -> Install:
             return Install(site, infos[0], interpreter)
         if infos:
             raise _not_installed(f"{site}/{infos[0]} has no ray folder beside it")
-        if os.path.isfile(f"{site}/ray/__init__.py") and not is_working_folder(site):
+        if not is_working_folder(site):
             raise _not_installed(f"{site}/ray has no .dist-info beside it")
     raise UnsupportedError(
         f"Ray is not installed for {interpreter.executable}.",
@@ -139,16 +133,20 @@ def locate(interpreter: Interpreter) -> Install:
 
 def _infos(site: str) -> list[str]:
     try:
-        names = sorted(os.listdir(site))
+        names = sorted(name for name in os.listdir(site) if name.startswith("ray-"))
     except OSError:
         return []
+    # An uninstaller that goes by its own list, as conda does, leaves a folder with our file alone.
+    return [
+        name
+        for name in names
+        if (DIST_INFO.fullmatch(name) or re.fullmatch(_EGG_INFO, name))
+        and os.path.exists(f"{site}/{_metadata_name(name)}")
+    ]
 
-    def live(pattern: re.Pattern[str], metadata: str) -> list[str]:
-        # An uninstaller that goes by its own list, as conda does, leaves a folder with our files.
-        found = filter(pattern.fullmatch, names)
-        return [name for name in found if os.path.exists(f"{site}/{name}/{metadata}")]
 
-    return live(DIST_INFO, "METADATA") or live(_EGG_INFO, "PKG-INFO")
+def _metadata_name(info: str) -> str:
+    return f"{info}/{'METADATA' if info.endswith('.dist-info') else 'PKG-INFO'}"
 
 
 def _not_installed(what: str) -> UnsupportedError:

@@ -89,17 +89,17 @@ def watched_paths(survey: Survey) -> list[str]:
 def is_in_order(survey: Survey, files: Iterable[Seen]) -> bool:
     """Whether the state is final, and RECORD and the backups are just as it says."""
     state, record = survey.state, survey.record
-    if state.pending or (survey.state_name in record) != bool(state.files):
+    has_record = survey.tree.has_record
+    if state.pending or (has_record and (survey.state_name in record) != bool(state.files)):
         return False
     for seen in files:
         known = state.files.get(seen.path)
         if known is None:
             if _has_stray_backup(seen):
                 return False
-        elif not (
-            seen.backup == seen.stock == record.digest(survey.backup_name(seen.path))
-            and record.digest("ray/" + seen.path) == known.result
-        ):
+            continue
+        listed = record.digest(survey.backup_name(seen.path)), record.digest("ray/" + seen.path)
+        if seen.backup != seen.stock or (has_record and listed != (seen.stock, known.result)):
             return False
     return True
 

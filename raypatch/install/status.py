@@ -36,8 +36,7 @@ def status_of(install: Install, survey: Survey) -> Status:
 
 def _summary(survey: Survey, files: Sequence[Seen]) -> str:
     states = {seen.state for seen in files}
-    # A state file that RECORD does not list is left over from before Ray was reinstalled.
-    ours = survey.state_name in survey.record
+    ours = _is_ours(survey, states)
     if not ours and not _is_served(survey) and states.isdisjoint((PATCHED, SKYPILOT)):
         return UNSUPPORTED
     if MODIFIED in states:
@@ -50,6 +49,13 @@ def _summary(survey: Survey, files: Sequence[Seen]) -> str:
     return PATCHED if complete and is_in_order(survey, files) else PARTIAL
 
 
+def _is_ours(survey: Survey, states: set[str]) -> bool:
+    """Whether there is a state that is not just left over from before Ray was reinstalled."""
+    if survey.tree.has_record:
+        return survey.state_name in survey.record
+    return survey.state.pending or (bool(survey.state.files) and states != {STOCK})
+
+
 def _is_served(survey: Survey) -> bool:
     catalog = builtin()
     return all(
@@ -59,7 +65,8 @@ def _is_served(survey: Survey) -> bool:
 
 
 def _last_change(install: Install, survey: Survey) -> float:
-    if survey.state.files:
-        return os.stat(install.path(survey.state_name)).st_ctime  # the moment of its rename
-    marker = install.record_name if install.has_own_record else install.info
-    return os.stat(install.path(marker)).st_mtime
+    # Not the state file's time: from a patched wheel, it may be a link into uv's cache.
+    if survey.state.pending or not install.has_record:
+        return os.stat(install.path(install.info)).st_mtime
+    record = os.stat(install.path(survey.record_name))
+    return record.st_ctime if survey.state.files else record.st_mtime  # ctime: when we renamed it

@@ -37,7 +37,7 @@ def phases_for(install: Install, survey: Survey, plan: Plan, contents: Contents)
 class _Steps:
     def __init__(self, install: Install, survey: Survey, plan: Plan, contents: Contents) -> None:
         self._install, self._survey, self._plan, self._contents = install, survey, plan, contents
-        model = install.record_name if install.has_own_record else install.metadata_name
+        model = survey.record_name if install.has_record else install.metadata_name
         self._ours = attributes_of(install.path(model))
         seen = [target.seen for target in plan.targets]
         self._changing = [file for file in seen if contents[file.path] != file.content]
@@ -89,21 +89,17 @@ class _Steps:
         ]
 
     def _bookkeeping(self, ledger: Ledger) -> tuple[Phases, Phases]:
-        install, survey = self._install, self._survey
-        state, record = map(install.path, (survey.state_name, install.record_name))
+        survey = self._survey
+        state, record = map(self._install.path, (survey.state_name, survey.record_name))
         announce: list[list[Step]] = [[Put(state, dump_state(ledger.pending), self._ours)]]
-        listed = survey.record
-        if not set(ledger.interim.names()).issubset(listed.names()):
-            listed = ledger.interim
-            announce.append([Put(record, listed.data, self._ours)])
-        conclude: list[list[Step]] = []
-        if not (ledger.state.files or install.has_own_record):
-            conclude.append([Remove(record)])
-        elif listed.data != ledger.record.data or not ledger.state.files:
-            # Its time is that of the last change once the state is gone, so a revert rewrites it.
-            conclude.append([Put(record, ledger.record.data, self._ours)])
         final = ledger.state_bytes
-        conclude.append([Put(state, final, self._ours) if final else Remove(state)])
+        conclude: list[list[Step]] = [[Put(state, final, self._ours) if final else Remove(state)]]
+        if not self._install.has_record:
+            return announce, conclude
+        if not set(ledger.interim.names()).issubset(survey.record.names()):
+            announce.append([Put(record, ledger.interim.data, self._ours)])
+        # RECORD's time is that of the last change, so it is rewritten even if it is right already.
+        conclude.insert(0, [Put(record, ledger.record.data, self._ours)])
         return announce, conclude
 
     def _put(self, seen: Seen) -> Put:

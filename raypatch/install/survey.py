@@ -45,11 +45,12 @@ class Survey:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.release = release_of(tree)
+        self.record_name = f"{tree.info}/RECORD"
         self.state_name = f"{tree.info}/{STATE_FILE}"
-        record = tree.read(tree.record_name)
+        record = tree.read(self.record_name)
         if not record:
             raise UnsupportedError(
-                f"{tree.record_name} is missing or empty, so stock Ray cannot be told from edits.",
+                f"{self.record_name} is missing or empty, so stock Ray cannot be told from edits.",
                 "Install Ray afresh, in a way that keeps that file.",
             )
         self.record = parse_record(record)

@@ -7,8 +7,12 @@ from __future__ import annotations
 
 import glob
 import os
+import zipfile
+import zlib
+from contextlib import suppress
+from functools import partial
 
-from raypatch.errors import ModifiedError
+from raypatch.errors import ModifiedError, UnsupportedError
 from raypatch.fixes.catalog import Catalog, builtin
 from raypatch.fixes.model import USER
 from raypatch.hints import NamedTuple
@@ -48,7 +52,7 @@ def install_hook(install: Install, catalog: Catalog, *, strict: bool) -> tuple[H
         "strict": strict,
         "fixes": sorted(catalog.versions),
         # Uninstalling raypatch switches the hook off, unless it came from another environment.
-        "needs_raypatch": bool(glob.glob(f"{glob.escape(site)}/raypatch-*.dist-info")),
+        "needs_raypatch": _has_raypatch(site),
     }
     module = script_text("ship/hook_module.py").encode()
     parts = dict(zip(_PARTS, (build_bundle(catalog), dump_document(settings), module)))
@@ -65,9 +69,12 @@ def install_hook(install: Install, catalog: Catalog, *, strict: bool) -> tuple[H
         if isinstance(pyc, bytes) and (os.access(cache, os.W_OK) or not os.path.exists(cache)):
             phases[0].append(Put(f"{cache}{_MODULE}.{install.interpreter.tag}.pyc", pyc, like))
     result = Change(install, catalog).run()
+    verify = partial(_check_starts, install.interpreter, site)
     if any(phases):
         with locked(site, exclusive=True):
-            commit(phases, site)
+            commit(phases, site, verify)
+    else:
+        verify()
     return Hook(site, strict, tuple(sorted(catalog.versions))), result
 
 
@@ -86,6 +93,7 @@ def remove_hook(interpreter: Interpreter) -> str | None:
 
 
 def read_hook(interpreter: Interpreter) -> Hook | None:
+    """A hook that is there, but would not restore the fixes, is an error."""
     site = _find(interpreter)
     if site is None:
         return None
@@ -95,11 +103,40 @@ def read_hook(interpreter: Interpreter) -> Hook | None:
             raise ValueError(f"{missing[0]} is missing")
         settings = parse_document(read_file(f"{site}/{HOOK}.json") or b"", _FORMAT)
         fixes = tuple(map(str, field(settings, "fixes", list)))
-        return Hook(site, field(settings, "strict", bool), fixes)
+        hook = Hook(site, field(settings, "strict", bool), fixes)
+        is_off = field(settings, "needs_raypatch", bool) and not _has_raypatch(site)
+        _check_archive(f"{site}/{HOOK}.pyz")
     except ValueError as error:
         raise ModifiedError(
             f"The hook in {site} is damaged: {error}.", "Run `raypatch hook install` again."
         ) from error
+    if is_off:
+        raise UnsupportedError(
+            f"The hook in {site} is off, since raypatch was uninstalled there.",
+            "Run `raypatch hook install` again, or `raypatch hook remove`.",
+        )
+    _check_starts(interpreter, site)
+    return hook
+
+
+def _has_raypatch(site: str) -> bool:
+    return bool(glob.glob(f"{glob.escape(site)}/raypatch-*.dist-info"))
+
+
+def _check_archive(path: str) -> None:
+    with suppress(zipfile.BadZipFile, zlib.error, EOFError), zipfile.ZipFile(path) as archive:
+        if archive.testzip() is None:
+            return
+    raise ValueError(f"{os.path.basename(path)} is not a sound archive")
+
+
+def _check_starts(interpreter: Interpreter, site: str) -> None:
+    if not interpreter.starts_with(_MODULE):
+        raise UnsupportedError(
+            f"{interpreter.executable} starts no hook from {site}: "
+            "Python reads .pth files in site-packages, not on PYTHONPATH.",
+            "Put `raypatch exec` in front of `ray start` instead.",
+        )
 
 
 def _find(interpreter: Interpreter) -> str | None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _SITE = os.path.dirname(os.path.abspath(__file__))
 _STEM = os.path.join(_SITE, "raypatch-hook")
+_RENEW = "Run `raypatch hook install` again."
 
 
 class _Finder:
@@ -30,7 +31,7 @@ class _Finder:
             strict = settings["strict"] is True
             problem = _restore() if _is_needed(settings["needs_raypatch"] is True) else ""
         except Exception as error:  # whatever it is, only --strict may stop the import
-            problem = f"{type(error).__name__}: {error}"
+            problem = f"The hook in {_SITE} failed with {error!r}. {_RENEW}"
         if problem and strict:
             raise ImportError(f"raypatch: Ray is not patched. {problem}", name=name)
         self.done = True
@@ -91,10 +92,11 @@ def _restore() -> str:
     import subprocess
 
     request = json.dumps({"action": "restore", "site": _SITE})
-    command = [sys.executable, "-S", _STEM + ".pyz", "serve", request]
+    flags = "-SE" if sys.flags.ignore_environment else "-S"
+    command = [sys.executable, flags, _STEM + ".pyz", "serve", request]
     run = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     if not run.stdout:
-        return f"{_STEM}.pyz does not run. Run `raypatch hook install` again."
+        return f"{_STEM}.pyz does not run. {_RENEW}"
     error = json.loads(run.stdout).get("error")
     return f"{error['message']} {error['hint']}" if error else ""
 

@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 
 from raypatch.errors import UsageError
 from raypatch.hints import BinaryIO
-from raypatch.install.staging import temporary_name
+from raypatch.install.lock import locked
+from raypatch.install.staging import sweep, temporary_name
 
 
 @contextmanager
@@ -18,12 +19,16 @@ def whole_file(path: str, mode: int = 0o666) -> Iterator[BinaryIO]:
     folder = os.path.dirname(os.path.abspath(path))
     os.makedirs(folder, exist_ok=True)
     temporary = temporary_name(folder)
-    try:
-        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        os.rename(temporary, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
+    with locked(folder, exclusive=True):
+        with suppress(PermissionError):  # in a shared folder, they may be someone else's
+            sweep(folder)
+        try:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            with open(os.open(temporary, flags, mode), "wb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            os.rename(temporary, path)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(temporary)
