@@ -135,6 +135,19 @@ def test_a_fix_that_breaks_an_import_is_undone_on_the_first_node(cluster, tmp_pa
     assert [node.snapshot(bytecode=False) for node in cluster.nodes] == before
 
 
+def test_an_old_backport_of_a_standard_module_does_not_blind_the_trial(cluster, tmp_path):
+    path = "dashboard/modules/job/cli.py"
+    broken = (cluster.head.ray / path).read_text() + "import no_such_module\n"
+    toy.author(cluster.head, tmp_path / "fixes", "broken", {path: broken})
+    for node in cluster.nodes:
+        toy.write(node.site, {"dataclasses.py": "raise TypeError\n"})
+    said = cluster("apply", "--patches", tmp_path / "fixes", code=5).stderr
+    for node in cluster.nodes:
+        toy.write(node.site, {"dataclasses.py": None})
+    assert "no_such_module" in said
+    assert cluster.states() == ["stock"] * 3
+
+
 def gated_fix(cluster, folder, then=""):
     """A fix whose trial waits, so that a test can act midway. Gives its two signal files."""
     began, go = folder / "began", folder / "go"

@@ -44,6 +44,23 @@ def test_a_node_that_is_lost_in_its_trial_hands_the_trial_on(node, own):
     assert outcome.error is None
 
 
+def test_every_change_is_tried_somewhere_when_nodes_have_drifted(node, own):
+    checks = []
+    for had in ("early", "shape", "early,shape", "early"):
+        node("apply", *own, "--only", had)
+        checks.append(node.json("apply", "--check", *own, "--skip", "late"))
+    tried = []
+
+    def reply_for(number, request):
+        tried.extend([number] * ("trial" in request))
+        return checks[number]
+
+    assert (
+        Cluster(SimulatedLink(4, reply_for), seconds=1).change("apply", force=False).error is None
+    )
+    assert tried == [3, 1]
+
+
 def test_tasks_in_flight_are_bounded():
     flying = []
 

@@ -77,7 +77,7 @@ class Cluster:
     def change(self, action: str, *, force: bool) -> Outcome:
         """`action` is "apply" or "revert". No node changes unless all would go along."""
         checked = self.check(action, force=force)
-        waiting = [report["node_id"] for report in checked.reports if report.get("changed")]
+        waiting = {r["node_id"]: _novelties(r) for r in checked.reports if r.get("changed")}
         for node_id in waiting:
             self._reports[node_id].update(
                 changed=False, changes=[], removed=[], saved=[], engine=None
@@ -86,16 +86,19 @@ class Cluster:
             return checked
         request = {"action": action, "force": force}
         # A fix that breaks `import ray` stops the workers that could undo it. So one node tries
-        # it first, and undoes it within the same task.
-        while action == "apply" and waiting:
-            canary = waiting.pop()
+        # it first, and undoes it within the same task. Where nodes have drifted apart, it takes
+        # more than one to try every change.
+        tried: set[object] = set()
+        while action == "apply" and any(changes - tried for changes in waiting.values()):
+            canary = max(waiting, key=lambda node_id: (len(waiting[node_id] - tried), node_id))
+            del waiting[canary]
             self._ask("Trying", [canary], {**request, "trial": self._seconds}, rounds=3)
-            tried = self._outcome(" No other node was changed.")
-            if tried.error:
-                return tried
-            if self._reports[canary].get("changed"):
-                break
-        self._ask("Changing", waiting, request)
+            done = "Only the nodes that tried before it were" if tried else "No other node was"
+            outcome = self._outcome(f" {done} changed.")
+            if outcome.error:
+                return outcome
+            tried |= _novelties(self._reports[canary])
+        self._ask("Changing", list(waiting), request)
         return self._outcome(" The other nodes are done.")
 
     def _ask(self, step: str, ids: list[str], request: dict[str, Any], rounds: int = 1) -> None:
@@ -125,6 +128,12 @@ class Cluster:
 
 def label(report: Report) -> str:
     return f"{report['node_id'][:12]} ({report['address']}, {report['hostname']})"
+
+
+def _novelties(report: Report) -> set[object]:
+    """What a trial on this node would show to be sound."""
+    target = (report["ray"]["version"], *report.get("selected", ()))
+    return {(target, path) for path in report.get("changes", ())}
 
 
 def _chosen(nodes: list[Node], prefixes: list[str]) -> list[Node]:

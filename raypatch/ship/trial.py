@@ -10,14 +10,16 @@ from raypatch.errors import PatchError
 from raypatch.install.locate import Install
 from raypatch.install.plan import Contents
 
-# Without these, no task could run on the node to undo the change.
+# Without these, no task could run on the node to undo the change. So they must import
+# afterwards, whether or not they did before.
 _VITAL = ("ray", "ray._private.workers.default_worker")
 _SCRIPT = """
 import importlib, os, sys
 report = os.fdopen(os.dup(1), "w", buffering=1)
 os.dup2(2, 1)
-sys.path[0], *modules = sys.argv[1:]
-del sys.argv[1:]
+site, *modules = sys.argv[1:]
+del sys.argv[1:], sys.path[0]  # the working folder
+sys.path.append(site)  # never before the standard library, which old backports would shadow
 for module in modules:
     try:
         importlib.import_module(module)
@@ -35,7 +37,7 @@ def import_trial(install: Install, seconds: float, contents: Contents) -> Callab
     broken = _failures(install, modules, seconds)
 
     def judge() -> None:
-        working = [module for module in modules if module not in broken]
+        working = [module for module in modules if module in _VITAL or module not in broken]
         for module, reason in _failures(install, working, seconds, first_only=True).items():
             raise PatchError(
                 f"With these fixes, `import {module}` fails: {reason}. The change was undone.",
