@@ -252,3 +252,24 @@ def test_edits_that_were_not_committed_are_pointed_out(node, fixes, own, tmp_pat
         assert f"run: raypatch commit late --patches {fixes}" in node(*words, *own).stderr
     node("commit", "late", "--patches", fixes)
     assert node("apply", *own).stderr == ""
+
+
+@pytest.mark.parametrize("refreshed", [False, True])
+def test_commit_does_not_overwrite_a_fix_that_changed_meanwhile(node, fixes, refreshed):
+    node("edit", "late", "--patches", fixes)
+    diff = fixes / f"1.0.0/late/{WORKER}.diff"
+    diff.write_text(diff.read_text().replace("= 99", "= 77"))
+    if refreshed:
+        node("refresh", "--patches", fixes)
+    assert "--force" in node.refuses("commit", "late", "--patches", fixes, code=5)
+    assert "= 77" in diff.read_text()
+    node("commit", "late", "--patches", fixes, "--force")
+    assert "= 99" in diff.read_text()
+
+
+def test_a_mode_is_not_dropped_silently(node, fixes):
+    work = node("edit", "script", "ray/run.sh", "--patches", fixes).stdout.strip()
+    toy.write(work, {"ray/run.sh": "true\n"})
+    Path(work, "ray/run.sh").chmod(0o755)
+    assert "run.sh is executable" in node.refuses("commit", "script", "--patches", fixes, code=5)
+    node("commit", "script", "--patches", fixes, "--force")

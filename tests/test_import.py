@@ -126,6 +126,57 @@ def test_gnu_diff(bring, tmp_path, words, whole):
     bring(diff, gives=changes if whole else {WORKER: NEW})
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "clones"),
+    [
+        ("old", "new", True),
+        ("ray.orig", "ray", True),
+        ("ray.orig", "ray", False),
+        ("ray", "ray.new", False),
+    ],
+)
+def test_files_that_come_and_go_between_folders_of_any_name(bring, repository, old, new, clones):
+    changes = {"rllib/added.py": "X = 1\n", "added.py": "X = 2\n", "dashboard/head.py": None}
+    place, top = repository.place if clones else str, repository.folder.parent
+    for side in (old, new):
+        toy.write(top / side, {place(path): text for path, text in toy.FILES.items()})
+    toy.write(top / new, {place(path): text for path, text in changes.items()})
+    toy.write(top / new, {"doc/new.rst": "x\n", "release/run.py": "x\n"} if clones else {})
+    bring(run(["diff", "-ruN", old, new], cwd=top, code=1).stdout, gives=changes)
+
+
+def test_gits_other_prefixes(bring, repository):
+    changes = {"rllib/added.py": "X = 1\n", "rllib/empty.py": "", "dashboard/head.py": None}
+    repository.commit(changes)
+    bring(repository.git("-c", "diff.mnemonicPrefix", "diff", "base"), gives=changes)
+
+
+@pytest.mark.parametrize(
+    "remark", ["Nur in b/ray: added.py.", "b/ray のみに存在: x", "Seulement dans b : x"]
+)
+def test_diffs_remarks_in_another_language(bring, remark):
+    diff = f"diff -ru a/python/ray/{WORKER} b/python/ray/{WORKER}\n{CLEAN}"
+    for text in (f"{remark}\n{diff}", f"{diff}{remark}\n"):
+        assert "a change that the diff lacks" in bring(text, code=5)
+    bring(f"Mend a worker, see the issue.\n{diff}", gives={WORKER: NEW})
+
+
+def test_a_mail_that_is_cut_between_two_files(bring, repository):
+    repository.commit({f"python/ray/{WORKER}": NEW, "python/ray/old.py": "OLD = 2\n"})
+    mail = repository.git("format-patch", "--stdout", "base")
+    cut = mail[: mail.rindex("diff --git")]
+    assert "it has 1 of the 2 files" in bring(cut, code=5)
+    bring(cut + "-- \n2.39\n", gives={WORKER: NEW})
+
+
+def test_a_series_with_a_cover_letter(node, repository, tmp_path):
+    repository.commit({f"python/ray/{WORKER}": NEW})
+    cover, mail = repository.git("format-patch", "--cover-letter", "-o", tmp_path, "base").split()
+    options = ["--name", "fix", "--patches", tmp_path / "fixes"]
+    assert "only a cover letter" in node.refuses("import", cover, *options, code=5)
+    assert node.json("import", cover, mail, *options, code=0)["files"] == [WORKER]
+
+
 @pytest.mark.parametrize("prefixes", [("", ""), ("a/", "b/")])
 @pytest.mark.parametrize(
     "name",
@@ -221,7 +272,7 @@ TWINS = "".join(f"def {name}():\n" + toy.numbered("    v", 9) for name in ("one"
         (
             TWINS,
             TWINS.replace("5 = 5", "5 = 0", 1),
-            TWINS.replace("5 = 5", "5 = 0", 1),
+            "# moved\n" + TWINS.replace("5 = 5", "5 = 0", 1),
             3,
             "seems to be in",
         ),
@@ -233,6 +284,28 @@ def test_a_hunk_is_never_dropped_or_moved_on_weak_evidence(
 ):
     toy.reinstall(node, {**toy.FILES, "notes.txt": now})
     assert said in bring(toy.diff("notes.txt", new, old=old, context=context), code=5)
+
+
+def test_a_file_that_is_the_very_result_has_the_change_whatever_its_twins(node, bring):
+    new = TWINS.replace("5 = 5", "5 = 0", 1)
+    toy.reinstall(node, {**toy.FILES, "notes.txt": new})
+    assert "already has this change" in bring(toy.diff("notes.txt", new, old=TWINS))
+
+
+@pytest.mark.parametrize("meant", ["one", "two"])
+def test_a_hunk_stays_in_the_function_that_git_names(node, bring, repository, meant):
+    def within(name, old, new, text=TWINS):
+        head, found, rest = text.partition(f"def {name}")
+        return head + found + rest.replace(old, new, 1)
+
+    repository.commit({"python/ray/notes.txt": TWINS})
+    repository.commit({"python/ray/notes.txt": within(meant, "5 = 5", "5 = 0")})
+    diff, other = repository.git("diff", "HEAD~"), "two" if meant == "one" else "one"
+    toy.reinstall(node, {**toy.FILES, "notes.txt": within(meant, "4 = 4", "4 = 0")})
+    assert "not in what its @@ line names" in bring(diff, code=5)
+    now = "# moved\n" + within(other, "4 = 4", "4 = 0")
+    toy.reinstall(node, {**toy.FILES, "notes.txt": now})
+    bring(diff, gives={"notes.txt": within(meant, "5 = 5", "5 = 0", now)})
 
 
 def test_hunks_that_are_in_already_are_counted(node, bring):

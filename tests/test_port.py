@@ -69,6 +69,60 @@ def test_an_older_version_that_lacks_a_file_is_not_the_whole_fix(node, fixes, ow
     assert port(node, own, code=5)["late"] == "conflict"
 
 
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_what_a_later_ray_had_already_is_not_left_out_of_an_earlier_one(node, fixes, own, by_hand):
+    utils, whole = "_private/utils.py", toy.FIXES["early"]
+    files = REWRITTEN if by_hand else toy.FILES
+    toy.reinstall(node, {**files, utils: whole[utils]}, "3.0.0")
+    if by_hand:
+        toy.author(node, fixes, "early", {WORKER: toy.changed(WORKER, 3, files)})
+    port(node, own)
+    toy.reinstall(node, {**files, utils: "# 2.9\n" + toy.FILES[utils]}, "2.9.0")
+    node.refuses("apply", *own, "--only", "early", code=3)
+    if by_hand:
+        assert port(node, own, code=5)["early"] == "conflict"
+    else:
+        port(node, own)
+        assert node.json("apply", *own, "--only", "early")["changes"] == sorted(whole)
+
+
+def test_an_import_that_was_partly_in_does_not_port_backwards(node, fixes, own):
+    toy.reinstall(node, {**toy.FILES, "old.py": "OLD = 2\n"}, "3.0.0")
+    diff = toy.diff("old.py", "OLD = 2\n") + toy.diff("notes.txt", "one\n2\nthree\n")
+    node("import", "-", "--name", "two", "--patches", fixes, input=diff)
+    toy.reinstall(node, version="2.0.0")
+    assert "Import it again" in node("port", *own, "--only", "two", code=5).stderr
+
+
+def test_upstream_in_one_release_is_no_proof_for_the_next(node, own):
+    cured = {**toy.FILES, WORKER: toy.FIXES["late"][WORKER]}
+    only = (*own, "--only", "late")
+    toy.reinstall(node, cured, "0.9.0")  # before the release that needed the fix
+    assert port(node, only) == {"late": "already upstream"}
+    toy.reinstall(node, MOVED, "1.1.0")
+    node.refuses("apply", *only, code=3)
+    toy.reinstall(node, cured, "2.0.0")
+    assert port(node, only) == {"late": "already upstream"}
+    toy.reinstall(node, {**toy.FILES, WORKER: "rewritten = 1\n"}, "2.1.0")
+    assert port(node, only) == {"late": "already upstream"}
+    toy.reinstall(node, MOVED, "3.0.0")  # the defect is back
+    assert port(node, only) == {"late": "moved"}
+
+
+@pytest.mark.parametrize("reworded", [False, True])
+def test_a_fix_to_repeated_code_never_moves_to_its_twin(bare, tmp_path, reworded):
+    body, own = toy.numbered("v", 9), ("--no-builtin", "--patches", tmp_path / "fixes")
+    toy.install(bare.site, {"__init__.py": f"# one\n{body}# two\n{body}"})
+    fixed = f"# one\n{body}# two\n" + body.replace("5 = 5", "5 = 0")
+    toy.author(bare, own[-1], "second", {"__init__.py": fixed})
+    second = body.replace("4 = 4", "4 = 0") if reworded else body
+    toy.reinstall(bare, {"__init__.py": f"# new\n# one\n{body}# two\n{second}"}, "2.0.0")
+    port(bare, own, code=5 * reworded)
+    if not reworded:
+        bare("apply", *own)
+        assert (bare.ray / "__init__.py").read_text() == "# new\n" + fixed
+
+
 @pytest.mark.parametrize(
     ("files", "name"),
     [
@@ -98,6 +152,13 @@ def test_amending_a_fix_that_was_ported_says_how_to_port_it_again(node, fixes, o
     node(*said.rpartition("run: raypatch ")[2].split())
     assert port(node, own, "--to", wheel)["late"] == "moved"
     assert "value_35 = 99" in node("diff", *own, "--ray-version", "2.0.0").stdout
+
+
+def test_refreshing_a_fix_that_was_ported_says_so_too(node, fixes, own, tmp_path):
+    port(node, own, "--to", toy.wheel(tmp_path, MOVED, "2.0.0"))
+    diff = fixes / f"1.0.0/late/{WORKER}.diff"
+    diff.write_text(diff.read_text().replace("= 99", "= 77"))
+    assert "late for Ray 2.0.0 does not get" in node("refresh", "--patches", fixes).stderr
 
 
 def test_an_edit_to_a_ported_built_in_fix_counts(slim, tmp_path):

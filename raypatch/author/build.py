@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from raypatch.diffs.compare import compare
 from raypatch.diffs.engines import engines_at_hand
 from raypatch.diffs.model import split_lines
+from raypatch.diffs.render import telling_lines
 from raypatch.errors import PatchError
 from raypatch.fixes.model import Fix, Pair, check_path, pairs_by_path
 from raypatch.fixes.pairs import combined_result, render_pairs, with_texts
@@ -62,7 +63,9 @@ def _pair(path: str, stock: bytes | None, content: bytes | None) -> Pair:
         )
     lines = split_lines(stock)
     edits = compare(lines, split_lines(content))
-    pair = with_texts(Pair(path, digest(stock), digest(content)), edits, dict(enumerate(lines)))
+    pair = with_texts(
+        Pair(path, digest(stock), digest(content)), edits, telling_lines(edits, lines)
+    )
     if max(len(pair.diff), len(pair.patch or b"")) > INPUT_LIMIT:
         raise too_large(f"The pair for ray/{path}", INPUT_LIMIT)
     return pair

@@ -59,8 +59,9 @@ def import_diffs(
     """`sources` are the names and contents of diffs, which apply one after the other."""
     changes, left_out = _mapped(sources, survey)
     if not changes:
+        lacking = f"Ray's wheel has none of its files: {', '.join(left_out)}"
         raise PatchError(
-            f"{sources[0][0]}:1: Ray's wheel has none of its files: {', '.join(left_out)}.",
+            f"{sources[0][0]}:1: {lacking if left_out else 'this is only a cover letter'}.",
             "There is nothing to backport.",
         )
     try:
@@ -70,7 +71,9 @@ def import_diffs(
             raise
         contents, present = {}, 0
     try:
-        fix = build_fix(template, contents, survey)
+        fix = build_fix(
+            template.partly_in(survey.release) if present else template, contents, survey
+        )
     except PatchError as error:
         raise PatchError(f"{sources[0][0]}: {error.message}", error.hint) from error
     if not fix.pairs:
@@ -89,7 +92,7 @@ def default_reason(source: str, data: bytes) -> str:
             subject = str(mail.get("Subject", ""))
     except ValueError:
         pass  # the diff parser will say what is wrong with it
-    subject = re.sub(r"^\[PATCH[^]]*\]", "", subject).strip()
+    subject = re.sub(r"^\[PATCH[^]]*\]|\*+ SUBJECT HERE \*+", "", subject).strip()
     reason = subject or f"Imported from {os.path.basename(source)}"
     return "".join(char if char.isprintable() else " " for char in reason)
 

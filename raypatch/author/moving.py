@@ -41,10 +41,13 @@ def move_hunks(
         edits, misfits, _ = place(hunks, [])
         created = splice([], edits)
         if content in (None, created):
-            return Moved(created, [_conflict(path, each, []) for each in misfits])
+            conflicts = [_conflict(path, each, []) for each in misfits]
+            return Moved(created, conflicts, int(content is not None))
         return Moved(content, [Conflict(path, "the file to add exists, with other content", at)])
+    if content is None and deletes:
+        return Moved(None, [], 1)
     if content is None:
-        return Moved(None, [] if deletes else [Conflict(path, "this Ray has no such file", at)])
+        return Moved(None, [Conflict(path, "this Ray has no such file", at)])
     lines = split_lines(content)
     edits, misfits, present = place(hunks, lines)
     result = splice(lines, edits)

@@ -80,7 +80,7 @@ def _without_prefixes(diff: FileDiff) -> list[list[str]]:
     """The parts of the new name and of the old, less a/ and b/ or the two compared folders."""
     names = [
         [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")] or ["."]
-        for name in (diff.new, diff.old)
+        for name in (diff.new, diff.old, diff.absent)
         if name is not None
     ]
     if any(".." in parts for parts in names):
@@ -88,9 +88,14 @@ def _without_prefixes(diff: FileDiff) -> list[list[str]]:
     tops = {parts[0] for parts in names}
     has_prefix = len(tops) > 1 or tops <= {"a", "b"}
     return [
-        parts[1:] if has_prefix and len(parts) > 1 and parts[0] != "ray" else parts
+        parts[1:] if has_prefix and len(parts) > 1 and not _is_the_package(parts) else parts
         for parts in names
     ]
+
+
+def _is_the_package(parts: list[str]) -> bool:
+    """A compared folder named ray is the package, unless it is a clone of Ray's repository."""
+    return parts[0] == "ray" and parts[1] not in {"python", *_NOT_THE_PACKAGE}
 
 
 def _package_paths(parts: list[str]) -> list[str]:

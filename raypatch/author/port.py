@@ -79,23 +79,32 @@ def attempt(version: Fix, survey: Survey) -> Attempt:
 
 def _port_fix(catalog: Catalog, name: str, survey: Survey) -> Ported:
     serving = catalog.serving(name, survey.release, survey.stock_digest)
-    if serving:
+    if serving and (serving.pairs or serving.release == survey.release):
         (fix,) = load([serving], survey.stock)
         return Ported(UNCHANGED if fix.pairs else UPSTREAM, serving, fix)
     versions = catalog.nearest_first(name, survey.release)
     results = []
-    for version in _whole_versions([fix for fix in versions if fix.pairs], survey):
+    # Another release's word that it is upstream comes second to hunks that still fit.
+    for version in whole_versions(versions, survey):
         results.append(_finish(attempt(version, survey), survey))
-        if results[-1].fix:
+        fix_is_needed = results[-1].outcome in (UNCHANGED, MOVED)
+        if fix_is_needed or (results[-1].fix and not serving):
             return results[-1]
-    nothing = Ported(CONFLICT, versions[0], problem="No release has pairs for it to start from.")
-    return results[0] if results else nothing
+    if serving:
+        return Ported(UPSTREAM, serving, serving)
+    problem = "No version has all of it: each lacks what its own Ray had already. Import it again."
+    return results[0] if results else Ported(CONFLICT, versions[0], problem=problem)
 
 
-def _whole_versions(versions: list[Fix], survey: Survey) -> list[Fix]:
-    """A version from before the fix grew to another file would port cleanly, and be half a fix."""
-    needed = {path for path in pairs_by_path(versions[:1]) if survey.stock_digest(path)}
-    return [fix for fix in versions if needed <= pairs_by_path([fix]).keys()]
+def whole_versions(versions: list[Fix], survey: Survey) -> list[Fix]:
+    """Others would port cleanly, and be half a fix.
+
+    Such are a version from before the fix grew to another file, and one for a later Ray that
+    has part of it.
+    """
+    whole = [fix for fix in versions if fix.pairs and fix.is_whole_in(survey.release)]
+    needed = {path for path in pairs_by_path(whole[:1]) if survey.stock_digest(path)}
+    return [fix for fix in whole if needed <= pairs_by_path([fix]).keys()]
 
 
 def _finish(tried: Attempt, survey: Survey) -> Ported:
@@ -103,10 +112,11 @@ def _finish(tried: Attempt, survey: Survey) -> Ported:
     if tried.conflicts:
         return Ported(CONFLICT, source, conflicts=tuple(tried.conflicts))
     try:
-        fix = build_fix(source, tried.contents, survey)
+        template = source.partly_in(survey.release) if tried.present else source
+        fix = build_fix(template, tried.contents, survey)
     except PatchError as error:
         return Ported(CONFLICT, source, problem=error.message)
     if not fix.pairs:
-        return Ported(UPSTREAM, source, fix._replace(upstream=survey.release))
+        return Ported(UPSTREAM, source, fix._replace(upstream=survey.release, earliest=""))
     same = [pair.patch for pair in fix.pairs] == [pair.patch for pair in source.pairs]
     return Ported(UNCHANGED if same else MOVED, source, fix, present=tried.present)

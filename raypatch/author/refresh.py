@@ -8,27 +8,39 @@ from collections.abc import Callable
 
 from raypatch.author.build import build_fix
 from raypatch.author.moving import move_hunks
-from raypatch.author.store import save
+from raypatch.author.store import lagging, save
 from raypatch.errors import PatchError, UnsupportedError
+from raypatch.fixes.catalog import by_name
 from raypatch.fixes.loading import load, read_pair_file
 from raypatch.fixes.model import Fix, Pair
 from raypatch.fixes.pairs import hunks_of
 from raypatch.fixes.selection import read_user_folder
+from raypatch.hints import NamedTuple
 from raypatch.install.survey import Survey
 
 
-def refresh(folder: str, survey: Callable[[], Survey], *, check: bool) -> list[str]:
-    """The pairs that were out of step, as RELEASE/FIX/PATH. Ray is needed only if any is."""
+class Refreshed(NamedTuple):
+    pairs: list[str]
+    """Those that were out of step, as RELEASE/FIX/PATH."""
+    warnings: list[str]
+
+
+def refresh(folder: str, survey: Callable[[], Survey], *, check: bool) -> Refreshed:
+    """Ray is needed only if a pair is out of step."""
     fixes = read_user_folder(folder)
     _refuse_unlisted(folder, fixes)
     stale = [(fix, [p for p in fix.pairs if not _is_in_step(fix, p)]) for fix in fixes]
     stale = [(fix, pairs) for fix, pairs in stale if pairs]
+    warnings = []
     if stale and not check:
         ray = survey()
         refreshed = [_refreshed(fix, pairs, ray) for fix, pairs in stale]
         for release in sorted({fix.release for fix in refreshed}):
             save(folder, release, [fix for fix in refreshed if fix.release == release])
-    return [f"{fix.release}/{fix.name}/{pair.path}" for fix, pairs in stale for pair in pairs]
+        for name, amended in by_name(refreshed).items():
+            warnings += lagging(folder, name, by_name(fixes)[name], {f.release for f in amended})
+    names = [f"{fix.release}/{fix.name}/{pair.path}" for fix, pairs in stale for pair in pairs]
+    return Refreshed(names, warnings)
 
 
 def _refuse_unlisted(folder: str, fixes: list[Fix]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from raypatch.author.build import check_combines
@@ -72,15 +72,21 @@ def save_fix(folder: str, fix: Fix, survey: Survey) -> Saved:
     others = catalog.versions.get(fix.name, [])
     if fix.origin == USER and any(other.origin == BUILTIN for other in others):
         warnings.append(f"{fix.name} now replaces the built-in fix of that name, on every release.")
-    lagging = [o.release for o in others if o.origin != BUILTIN and o.release != fix.release]
-    if lagging and any(other.release == fix.release for other in others):
-        warnings.append(
-            f"{fix.name} for Ray {', '.join(lagging)} does not get this change. To port it again, "
-            f"first run: raypatch drop {fix.name} --ray-version {lagging[-1]} "
-            f"--patches {shell_word(folder)}"
-        )
+    if any(other.release == fix.release for other in others):
+        warnings += lagging(folder, fix.name, others, [fix.release])
     save(folder, survey.release, [fix])
     return Saved(fix, os.path.join(folder, survey.release, fix.name), tuple(warnings))
+
+
+def lagging(folder: str, name: str, versions: Iterable[Fix], amended: Container[str]) -> list[str]:
+    """A warning, if the folder has the fix for other releases than the amended ones."""
+    releases = [o.release for o in versions if o.origin != BUILTIN and o.release not in amended]
+    if not releases:
+        return []
+    return [
+        f"{name} for Ray {', '.join(releases)} does not get this change. To port it again, first "
+        f"run: raypatch drop {name} --ray-version {releases[-1]} --patches {shell_word(folder)}"
+    ]
 
 
 def drop(folder: str, name: str, release: str | None) -> list[str]:

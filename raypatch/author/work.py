@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from raypatch.author.build import build_fix, valid_path
 from raypatch.author.moving import Conflict
-from raypatch.author.port import attempt
+from raypatch.author.port import attempt, whole_versions
 from raypatch.author.store import Saved, changed, known_fixes, save_fix, writing_in
 from raypatch.errors import PatchError, UsageError, shell_word
 from raypatch.fixes.manifest import WORK, uncommitted
@@ -19,7 +19,7 @@ from raypatch.fixes.model import BUILTIN, PORTED, USER, Fix
 from raypatch.hints import NamedTuple
 from raypatch.install.survey import Survey
 from raypatch.install.transaction import commit
-from raypatch.reading import digest, dump_document, field, parse_document, read_file
+from raypatch.reading import digest, dump_document, field, parse_document, read_file, sha256
 
 _FORMAT = 1
 _EDITORS_OWN = (
@@ -37,6 +37,8 @@ class Notes(NamedTuple):
     """The files that were handed out. One that is gone is to be deleted."""
     unresolved: dict[str, str | None]
     """The files that lack a hunk, with their hashes as they were handed out."""
+    saved: str
+    """A hash of this release's version of the fix then, which `commit` replaces."""
 
 
 class Work(NamedTuple):
@@ -62,7 +64,7 @@ class Work(NamedTuple):
         if notes is None:
             _, contents, conflicts, _ = attempt(self.template(survey), survey)
             unresolved = {conflict.path: digest(contents[conflict.path]) for conflict in conflicts}
-            notes = Notes(survey.release, wheel, [], unresolved)
+            notes = Notes(survey.release, wheel, [], unresolved, self._saved(survey))
         for path in map(package_path, files):
             if path not in contents and path not in notes.files and survey.stock_digest(path):
                 contents[path] = survey.stock(path)
@@ -95,7 +97,7 @@ class Work(NamedTuple):
         serving = catalog.serving(self.name, survey.release, survey.stock_digest)
         versions = catalog.nearest_first(self.name, survey.release)
         with_pairs = [fix for fix in versions if fix.pairs]
-        return serving or (with_pairs or versions)[0]
+        return serving or (whole_versions(versions, survey) or with_pairs or versions)[0]
 
     def commit(self, template: Fix, survey: Survey, force: bool) -> Saved:
         notes = self._notes_for(survey)
@@ -108,13 +110,14 @@ class Work(NamedTuple):
                 else "Check --patches, or begin with `raypatch edit`.",
             )
         copies = {path: read_file(self._copy(path)) for path in {*notes.files, *self._paths()}}
-        for path, handed_out in notes.unresolved.items():
-            if digest(copies.get(path)) == handed_out and not force:
-                raise PatchError(
-                    f"{self._copy(path)} still lacks the hunk that did not fit.",
-                    "Make that change. If it belongs in another file now, or in none, add --force.",
-                )
+        if not force:
+            self._check_nothing_is_lost(notes, copies, survey)
         contents = {path: _as_meant(path, copies[path], survey.stock(path)) for path in copies}
+        is_ported = template.pairs and not template.fits(survey.stock_digest)
+        if not template.is_whole_in(survey.release) or (
+            is_ported and attempt(template, survey).present
+        ):
+            template = template.partly_in(survey.release)
         fix = build_fix(template, contents, survey)
         if not fix.pairs:
             raise PatchError(
@@ -130,6 +133,36 @@ class Work(NamedTuple):
         with suppress(OSError):  # other work may be under way
             os.rmdir(os.path.dirname(self.path))
         return saved
+
+    def _check_nothing_is_lost(
+        self, notes: Notes, copies: dict[str, bytes | None], survey: Survey
+    ) -> None:
+        if notes.saved != self._saved(survey):
+            raise PatchError(
+                f"{self.name} has changed in {self.folder} since `edit` made these copies.",
+                f"Add --force to replace it with them. {self._discard}",
+            )
+        # On some file systems, every file is executable.
+        modes_tell = not os.access(self._notes_path, os.X_OK)
+        for path, content in copies.items():
+            copy = self._copy(path)
+            if path in notes.unresolved and digest(content) == notes.unresolved[path]:
+                raise PatchError(
+                    f"{copy} still lacks the hunk that did not fit.",
+                    "Make that change. If it belongs in another file now, or in none, add --force.",
+                )
+            made_executable = modes_tell and os.access(copy, os.X_OK)
+            if made_executable and not survey.tree.is_executable("ray/" + path):
+                raise PatchError(
+                    f"{copy} is executable, and a fix cannot set a file's mode.",
+                    "Add --force to save it without that.",
+                )
+
+    def _saved(self, survey: Survey) -> str:
+        versions = known_fixes(self.folder).versions.get(self.name, [])
+        own = [fix for fix in versions if fix.release == survey.release and fix.origin != BUILTIN]
+        diffs = [read_file(pair.source("diff")) or b"" for fix in own for pair in fix.pairs]
+        return sha256(b"".join(diffs))
 
     @property
     def _notes_path(self) -> str:
@@ -176,7 +209,8 @@ def package_path(file: str) -> str:
 def _notes(document: dict[str, object]) -> Notes:
     files = [valid_path(str(path)) for path in field(document, "files", list)]
     release, wheel = field(document, "release", str), field(document, "wheel", str)
-    return Notes(release, wheel, files, field(document, "unresolved", dict))
+    unresolved, saved = field(document, "unresolved", dict), field(document, "saved", str)
+    return Notes(release, wheel, files, unresolved, saved)
 
 
 def _as_meant(path: str, copy: bytes | None, stock: bytes | None) -> bytes | None:

@@ -38,7 +38,9 @@ def define_edit(parser: Parser) -> None:
 
 def define_commit(parser: Parser) -> None:
     parser.add_argument("name", metavar="NAME", help="the fix")
-    parser.add_argument("--force", action="store_true", help="save it without a conflicting hunk")
+    parser.add_argument(
+        "--force", action="store_true", help="save it even though a hunk or a change is lost"
+    )
     _add_description(parser)
     _add_places(parser)
     parser.handled_by(_commit, 'raypatch commit my-fix -m "Retry on time-outs" --patches ~/fixes')
@@ -217,7 +219,7 @@ def _drop(arguments: Arguments, console: Console) -> int:
 
 def _refresh(arguments: Arguments, console: Console) -> int:
     with ExitStack() as stack:
-        stale = refresh(
+        stale, warnings = refresh(
             _folder(arguments),
             lambda: stack.enter_context(_stock(arguments, arguments.wheel)),
             check=arguments.check,
@@ -227,6 +229,8 @@ def _refresh(arguments: Arguments, console: Console) -> int:
     console.say(f"{verb} {count(len(stale), 'pair')}." if stale else "Every pair is in step.")
     for name in stale:
         console.say(f"  {name}")
+    for warning in warnings:
+        console.warn(warning)
     return int(arguments.check and bool(stale))
 
 

@@ -6,12 +6,14 @@ trailing spaces, and may have the other kind of line end.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 
 from raypatch.diffs.model import Edit, Hunk, collide
 from raypatch.hints import NamedTuple, TypeAlias
 
+_DEFINITION = rb"(?:class|def|async def) \w+"
 _Index: TypeAlias = "dict[bytes, list[int]]"
 
 
@@ -37,23 +39,62 @@ def fit_in_place(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> list[Edit] | 
 
 def place(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> Placement:
     """Leave the hunks where they all fit as stated. Else move each to its one matching place."""
-    if all(_keeps_to_its_end(hunk, lines, hunk.start) for hunk in hunks):
-        edits = fit_in_place(hunks, lines)
-        if edits is not None:
-            return Placement(edits, [])
+    edits = _as_stated(hunks, lines)
+    if edits is not None:
+        return Placement(edits, [])
+    if _as_stated(_undoing(hunks), lines) and all(map(_has_context, hunks)):
+        return Placement([], [], len(hunks))
     index: _Index = {}
     for at, line in enumerate(lines):
         index.setdefault(line.rstrip(), []).append(at)
     found, misfits, present = [], [], 0
     for hunk in hunks:
         starts, done = _find(hunk, lines, index)
-        if len(starts) == 1 and not done:
+        if len(starts) == 1 and not done and _strays(hunk, lines, starts[0]):
+            reason = f"matches only at line {starts[0] + 1}, not in what its @@ line names"
+            misfits.append(Misfit(hunk, reason))
+        elif len(starts) == 1 and not done:
             found += [(edit, hunk) for edit in _edits_at(hunk, lines, starts[0])]
         elif len(done) == 1 and not starts:
             present += 1
         else:
             misfits.append(Misfit(hunk, _why_not(hunk, starts, done)))
     return _in_order(found, misfits, len(lines))._replace(present=present)
+
+
+def _as_stated(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> list[Edit] | None:
+    in_bounds = all(_keeps_to_its_end(hunk, lines, hunk.start) for hunk in hunks)
+    return fit_in_place(hunks, lines) if in_bounds else None
+
+
+def _undoing(hunks: Sequence[Hunk]) -> list[Hunk]:
+    """The hunks that lead back, at the lines of the new file."""
+    undoing, shift = [], 0
+    for hunk in hunks:
+        undoing.append(hunk.reversed()._replace(start=hunk.start + shift))
+        shift += len(undoing[-1].old) - len(hunk.old)
+    return undoing
+
+
+def _has_context(hunk: Hunk) -> bool:
+    return any(line.startswith(b" ") for line in hunk.lines)
+
+
+def _strays(hunk: Hunk, lines: Sequence[bytes], start: int) -> bool:
+    """Whether the file has the class or function of the hunk's heading, and `start` is not in it.
+
+    Code is often repeated. When the intended copy has been reworded, only its twin matches.
+    """
+    named = re.match(_DEFINITION, hunk.heading)
+    if not named or any(re.match(_DEFINITION, line) for line in hunk.old):
+        return False
+    same = re.compile(re.escape(named[0]) + rb"\b")
+    for line in reversed(lines[:start]):
+        if same.match(line.lstrip()):  # git may name a method, without its indentation
+            return False
+        if re.match(_DEFINITION, line):
+            break
+    return any(map(same.match, lines))
 
 
 def _why_not(hunk: Hunk, starts: list[int], done: list[int]) -> str:

@@ -35,6 +35,8 @@ class Hunk(NamedTuple):
     lines: tuple[bytes, ...]
     at: int = 0
     """Its line in the diff, for messages."""
+    heading: bytes = b""
+    """What follows its @@, where git names the class or function that it lies in."""
 
     @property
     def old(self) -> list[bytes]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from raypatch.diffs.model import Edit, Hunk, invert
 
 CONTEXT = 3
+_MOST_CONTEXT = 60
 
 
 def normal(edits: Sequence[Edit]) -> bytes:
@@ -36,23 +38,53 @@ def unified(old_name: str | None, new_name: str | None, hunks: Iterable[Hunk]) -
     return b"".join(out)
 
 
+def nearby_lines(edits: Iterable[Edit], lines: Sequence[bytes]) -> dict[int, bytes]:
+    """The lines that the edits touch and their usual context, by position."""
+    return {at: lines[at] for edit in edits for at in _span(edit, CONTEXT, lines)}
+
+
+def telling_lines(edits: Sequence[Edit], lines: Sequence[bytes]) -> dict[int, bytes]:
+    """As `nearby_lines`, and more where a hunk would match elsewhere in the file too.
+
+    Or else, once Ray has reworded the intended place, `port` would move it to the other one.
+    """
+    shown = nearby_lines(edits, lines)
+    counts, text = Counter(lines), b"".join([b"\n", *lines])
+
+    def is_unique(span: range) -> bool:
+        part = lines[span.start : span.stop]
+        if any(counts[line] == 1 for line in part):
+            return True
+        needle = b"".join([b"\n", *part])
+        return text.find(needle, text.find(needle) + 1) < 0
+
+    for hunk in with_context(edits, shown):
+        whole = Edit(hunk.start, tuple(hunk.old), ())
+        spans = (_span(whole, more, lines) for more in range(0, _MOST_CONTEXT, CONTEXT))
+        shown.update((at, lines[at]) for at in next(filter(is_unique, spans), ()))
+    return shown
+
+
 def with_context(edits: Iterable[Edit], known: Mapping[int, bytes]) -> list[Hunk]:
-    """Group edits into hunks. `known` holds the old file's lines, or at least the nearby ones."""
+    """Group edits into hunks, with all the `known` lines of the old file that adjoin them."""
     groups: list[list[Edit]] = []
     for edit in edits:
-        gap = range(groups[-1][-1].end, edit.start) if groups else None
-        if gap is not None and len(gap) <= 2 * CONTEXT and all(at in known for at in gap):
+        if groups and all(at in known for at in range(groups[-1][-1].end, edit.start)):
             groups[-1].append(edit)
         else:
             groups.append([edit])
     return [_hunk(group, known) for group in groups]
 
 
+def _span(edit: Edit, context: int, lines: Sequence[bytes]) -> range:
+    return range(max(edit.start - context, 0), min(edit.end + context, len(lines)))
+
+
 def _hunk(edits: Sequence[Edit], known: Mapping[int, bytes]) -> Hunk:
     start, end = edits[0].start, edits[-1].end
-    while start > edits[0].start - CONTEXT and start - 1 in known:
+    while start - 1 in known:
         start -= 1
-    while end < edits[-1].end + CONTEXT and end in known:
+    while end in known:
         end += 1
     lines = []
     position = start

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import codecs
 import re
+from collections.abc import Mapping
 
 from raypatch.diffs.lines import Reader
 from raypatch.diffs.model import Hunk
 from raypatch.diffs.render import CONTEXT
 from raypatch.hints import NamedTuple
 
-_HUNK = rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@"
+_HUNK = rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@ ?(.*)"
 _GIT_HEADER = (
     rb"(index|(?:old|new|new file|deleted file) mode|(?:dis)?similarity index"
     rb"|(?:rename|copy) (?:from|to)|Binary files|GIT binary) (.*)"
 )
 _EPOCH = rb"\t(1970-01-01|1969-12-31) \d\d:\d\d:00"  # how `diff -N` says "absent", in any zone
+_MAIL = rb"From [0-9a-f]{40,64} "
 _BINARY = "it is a binary file"
 
 
@@ -30,28 +32,47 @@ class FileDiff(NamedTuple):
     """"rename" or "copy" where git says so. Other diffs' two names mean one file."""
     obstacle: str = ""
     """Why no pair can express this change, if none can."""
+    absent: str | None = None
+    """What the diff calls the file on the side that lacks it, which shows what is a prefix."""
+
+
+class _Mail(NamedTuple):
+    is_cover_letter: bool
+    files: int
+    """How many its summary counts, or 0 if it has none."""
+    at: int
+    """The line of that count."""
 
 
 def parse_unified(data: bytes, source: str) -> list[FileDiff]:
-    """Each file's changes, in order."""
+    """Each file's changes, in order. Only a series' cover letter has none."""
     reader = Reader(data, source)
-    found = []
+    found: list[FileDiff] = []
+    remarks: dict[int, bytes] = {}
+    mail, before_mail = None, 0
     while reader.peek():
         line = reader.peek()
         if line.startswith(b"diff --git "):
             found.append(_git_file(reader))
         elif _at_file_header(reader):
             found.append(_plain_file(reader))
-        elif re.match(rb"From [0-9a-f]{40,64} ", line):
-            _skip_commit_message(reader)
+        elif re.match(_MAIL, line):
+            mail, before_mail = _commit_message(reader), len(found)
         elif line.startswith((b"@@ -", b"@@@ -", b"diff --cc ")) or line.rstrip() == b"*" * 15:
             raise reader.error("this is a merge or context diff, or a hunk with no file header")
+        elif omitted := _remark(reader):
+            found.append(omitted)
         else:
-            found += _remark(reader)
+            remarks[reader.number - 1] = line.rstrip()
+    if mail and mail.is_cover_letter and not found:
+        return []
     if not found:
         start = data[:512].lstrip().lower()
         what = "a web page" if b"<html" in start or b"<!doctype" in start else "something else"
         raise reader.error(f"expected a unified diff, but found {what if start else 'nothing'}", 1)
+    if mail:
+        _check_whole(reader, mail, len(found) - before_mail, remarks)
+    _check_remarks(reader, remarks, found)
     return found
 
 
@@ -75,32 +96,67 @@ def _at_file_header(reader: Reader) -> bool:
     return reader.peek().startswith(b"--- ") and reader.peek(1).startswith(b"+++ ")
 
 
-def _skip_commit_message(reader: Reader) -> None:
+def _commit_message(reader: Reader) -> _Mail:
     # A message may quote a diff, or start a line with "Only in".
-    at, ended = reader.number, False
+    at, ended, mail = reader.number, False, _Mail(False, 0, 0)
     while not (reader.peek().startswith(b"diff --git ") or (ended and _at_file_header(reader))):
-        if not reader.peek():
+        line = reader.take()
+        if not line and mail.is_cover_letter:
+            break
+        if not line:
             raise reader.error("the mail is cut off: this commit has no diff", at)
-        ended = reader.take().rstrip() == b"---" or ended
+        if re.match(_MAIL, line):
+            at, ended, mail = reader.number - 1, False, _Mail(False, 0, 0)
+        elif re.match(rb"Subject: \[[^]]*\b0+/\d+\]", line):
+            mail = mail._replace(is_cover_letter=True)
+        elif ended and (summary := re.match(rb" (\d{1,9}) files? changed", line)):
+            mail = mail._replace(files=int(summary[1]), at=reader.number - 1)
+        ended = ended or line.rstrip() == b"---"
+    return mail
 
 
-def _remark(reader: Reader) -> list[FileDiff]:
+def _check_whole(reader: Reader, last: _Mail, files: int, remarks: Mapping[int, bytes]) -> None:
+    """A mail that is cut between two files is a sound diff. Only its summary tells."""
+    is_signed = any(at > last.at and line == b"--" for at, line in remarks.items())
+    if files < last.files and not is_signed:
+        raise reader.error(
+            f"the mail is cut off: it has {files} of the {last.files} files that this line counts. "
+            "If you took the rest out, delete the line too",
+            last.at,
+        )
+
+
+def _remark(reader: Reader) -> FileDiff | None:
     """Text between files is skipped, unless it is `diff -r` naming a change that it left out."""
     at = reader.number
     line = reader.take().rstrip()
     if line.startswith(b"Only in ") and b": " in line:
         name = _name(line[len(b"Only in ") :].replace(b": ", b"/", 1))
-        return [FileDiff(name, name, at, obstacle="the diff lacks its content (use diff -ruN)")]
+        return FileDiff(name, name, at, obstacle="the diff lacks its content (use diff -ruN)")
     if line.startswith(b"Binary files ") and line.endswith(b" differ"):
         name = _name(line[: -len(b" differ")].rpartition(b" and ")[2])
-        return [FileDiff(name, name, at, obstacle=_BINARY)]
+        return FileDiff(name, name, at, obstacle=_BINARY)
     if match := re.match(
         rb"(?:File|Symbolic links) (.*?) (?:is a .* while file|and .* differ$)", line
     ):
-        return [FileDiff(_name(match[1]), _name(match[1]), at, obstacle="it is a link or a folder")]
+        return FileDiff(_name(match[1]), _name(match[1]), at, obstacle="it is a link or a folder")
     if line.startswith((b"--- ", b"+++ ")) and b"/" in line and not reader.peek():
         raise reader.error("the diff is cut off in a file header", at)
-    return []
+    return None
+
+
+def _check_remarks(reader: Reader, remarks: Mapping[int, bytes], found: list[FileDiff]) -> None:
+    """`diff -r` makes those remarks in the user's language, but always names a compared folder."""
+    if not any(re.match(rb"diff .*(?<= )(-[a-zA-Z]*r|--recursive)", x) for x in remarks.values()):
+        return
+    names = (name for diff in found for name in (diff.old, diff.new, diff.absent) if name)
+    tops = {re.escape(name.lstrip("/").partition("/")[0]) for name in names}
+    folder = re.compile(rf"(?a)(?<![\w.-])({'|'.join(tops)})(/| ?:|[^\0-\x7f])")
+    for at, line in remarks.items():
+        if not line.startswith(b"diff ") and folder.search(_name(line)):
+            raise reader.error(
+                "this names a change that the diff lacks (use LC_ALL=C diff -ruN)", at
+            )
 
 
 def _git_file(reader: Reader) -> FileDiff:
@@ -117,6 +173,9 @@ def _git_file(reader: Reader) -> FileDiff:
     has_header = _at_file_header(reader)
     if has_header:
         diff = _plain_file(reader)._replace(at=at)
+    if created or deleted:
+        first = _name(both[: len(both) // 2])
+        diff = diff._replace(absent=name if deleted and has_header else first)
     for move in (b"rename", b"copy"):
         if move + b" from" in headers and move + b" to" in headers:
             old, new = _name(headers[move + b" from"]), _name(headers[move + b" to"])
@@ -145,10 +204,11 @@ def _plain_file(reader: Reader, recount: bool = False) -> FileDiff:
         raise reader.error("the hunk has more lines than its @@ header counts")
     old = _side(old_line, has_lines=any(hunk.old or hunk.start for hunk in hunks))
     new = _side(new_line, has_lines=any(hunk.reversed().old or hunk.start for hunk in hunks))
+    absent = None if old and new else _side(new_line if old else old_line, has_lines=True)
     # Only a pair of our own, for an empty file that comes or goes, is a header and no more.
     if not (old or new) or (not hunks and ((old and new) or rest)):
         raise reader.error("the diff is cut off: this file has no name or no hunks", at)
-    return FileDiff(old, new, at, tuple(hunks))
+    return FileDiff(old, new, at, tuple(hunks), absent=absent)
 
 
 def _hunk(reader: Reader, crlf: bool, recount: bool) -> Hunk:
@@ -175,7 +235,7 @@ def _hunk(reader: Reader, crlf: bool, recount: bool) -> Hunk:
         if old_left < 0 or (new_left < 0 and not recount):
             raise reader.error("the hunk's lines do not agree with its @@ header", at)
         lines.append(line)
-    hunk = Hunk(start, tuple(lines), at)
+    hunk = Hunk(start, tuple(lines), at, match[4])
     if not hunk.edits() and not recount:
         raise reader.error("the hunk is cut short, or changes nothing", at)
     return hunk

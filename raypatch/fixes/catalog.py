@@ -50,9 +50,20 @@ class Catalog(NamedTuple):
         """The version whose stock hashes this Ray has, or else the word that it is upstream."""
         versions = self.nearest_first(name, release)
         for fix in versions:
-            if fix.pairs and fix.fits(stock):
+            if fix.pairs and fix.fits(stock) and fix.is_whole_in(release):
                 return fix
-        return next((fix for fix in versions if fix.is_upstream_in(release)), None)
+        return self._upstream(name, release)
+
+    def _upstream(self, name: str, release: str) -> Fix | None:
+        """The word holds for later releases too, unless one of them has needed pairs again."""
+        versions = self.nearest_first(name, release)
+        needed = max((release_number(fix.release) for fix in versions if fix.pairs), default=0)
+        for fix in versions:
+            since = release_number(fix.upstream)
+            stands = needed <= since or fix.release == release
+            if fix.upstream and since <= release_number(release) and stands:
+                return fix
+        return None
 
     def releases(self) -> list[str]:
         """Those for which every fix has a version of its own, or is upstream."""
@@ -61,8 +72,8 @@ class Catalog(NamedTuple):
             release
             for release in sorted(named, key=release_number)
             if all(
-                any(fix.release == release or fix.is_upstream_in(release) for fix in fixes)
-                for fixes in self.versions.values()
+                any(fix.release == release for fix in fixes) or self._upstream(name, release)
+                for name, fixes in self.versions.items()
             )
         ]
 

@@ -67,9 +67,14 @@ class Fix(NamedTuple):
     """In place of pairs: the release from which Ray has this fix itself."""
     origin: str = USER
     """PORTED is a version that `port` made of a fix that lives elsewhere, such as a built-in."""
+    earliest: str = ""
+    """The release that had part of the fix itself. Before it, these pairs are not the whole fix."""
 
-    def is_upstream_in(self, release: str) -> bool:
-        return bool(self.upstream) and release_number(self.upstream) <= release_number(release)
+    def partly_in(self, release: str) -> Fix:
+        return self._replace(earliest=release)
+
+    def is_whole_in(self, release: str) -> bool:
+        return release_number(self.earliest) <= release_number(release)
 
     def fits(self, stock: StockDigest) -> bool:
         """Whether a Ray has the very files that these pairs were made against."""
@@ -154,7 +159,10 @@ def fix_from_json(entry: Any, release: str, origin: str, pairs: Iterable[Pair]) 
         optional=field(entry, "optional", bool, False),
         upstream=field(entry, "upstream", str, ""),
         origin=origin,
+        earliest=field(entry, "earliest", str, ""),
     )
+    if fix.earliest and not is_release(fix.earliest):
+        raise ValueError(f'the "earliest" of {fix.name} is not a release')
     if is_release(fix.upstream) == bool(fix.pairs):
         raise ValueError(f'{fix.name} needs either pairs or an "upstream" release')
     if len({pair.path for pair in fix.pairs}) < len(fix.pairs):
@@ -163,5 +171,5 @@ def fix_from_json(entry: Any, release: str, origin: str, pairs: Iterable[Pair]) 
 
 
 def fix_to_json(fix: Fix) -> dict[str, object]:
-    extras = {"link": fix.link, "optional": fix.optional, "upstream": fix.upstream}
+    extras = {key: getattr(fix, key) for key in ("link", "optional", "upstream", "earliest")}
     return {"name": fix.name, "reason": fix.reason, **{k: v for k, v in extras.items() if v}}

@@ -72,7 +72,7 @@ def restored(pair: Pair, stock: Stock | None) -> Pair:
     lines = split_lines(stock(pair.path))
     edits = _prove(pair, "diff", lines)
     _prove(pair, "patch", lines)
-    return with_texts(pair, edits, dict(enumerate(lines)))
+    return with_texts(pair, edits, render.telling_lines(edits, lines))
 
 
 def _parse(pair: Pair, kind: str) -> Sequence[Hunk]:
