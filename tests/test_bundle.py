@@ -1,5 +1,6 @@
 """bundle and exec."""
 
+import fcntl
 import os
 import shutil
 import signal
@@ -68,9 +69,11 @@ def test_a_failed_bundle_keeps_the_old_file(node, fixes, own, tmp_path):
 
 
 def test_what_a_killed_run_left_beside_its_output_goes(bare, tmp_path):
-    toy.write(tmp_path / "out", {".raypatch-tmp.0123": "half", "theirs": "kept"})
-    bare("bundle", "-o", tmp_path / "out/bundle")
-    assert sorted(os.listdir(tmp_path / "out")) == ["bundle", "theirs"]
+    toy.write(tmp_path / "out", dict.fromkeys([".raypatch-out.1", ".raypatch-out.2", "theirs"], ""))
+    with open(tmp_path / "out/.raypatch-out.2") as still_written:
+        fcntl.flock(still_written, fcntl.LOCK_EX)
+        bare("bundle", "-o", tmp_path / "out/bundle")
+    assert sorted(os.listdir(tmp_path / "out")) == [".raypatch-out.2", "bundle", "theirs"]
 
 
 def test_exec_becomes_the_command(node, own):

@@ -44,9 +44,9 @@ def test_a_node_that_is_lost_in_its_trial_hands_the_trial_on(node, own):
     assert outcome.error is None
 
 
-def test_every_change_is_tried_somewhere_when_nodes_have_drifted(node, own):
+def test_one_node_of_each_kind_has_a_trial(node, own):
     checks = []
-    for had in ("early", "shape", "early,shape", "early"):
+    for had in ("early", "shape", "early,shape", "early", "late", "early,late"):
         node("apply", *own, "--only", had)
         checks.append(node.json("apply", "--check", *own, "--skip", "late"))
     tried = []
@@ -56,9 +56,9 @@ def test_every_change_is_tried_somewhere_when_nodes_have_drifted(node, own):
         return checks[number]
 
     assert (
-        Cluster(SimulatedLink(4, reply_for), seconds=1).change("apply", force=False).error is None
+        Cluster(SimulatedLink(6, reply_for), seconds=1).change("apply", force=False).error is None
     )
-    assert tried == [3, 1]
+    assert sorted(tried) == [1, 3, 4, 5]
 
 
 def test_tasks_in_flight_are_bounded():

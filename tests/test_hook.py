@@ -90,6 +90,9 @@ def test_status_and_remove(node, own):
     assert node.snapshot(times=True) == installed
     status = node.json("hook", "status", code=0)
     assert (status["strict"], status["fixes"]) == (True, ["late"])
+    toy.write(node.site, {"_raypatch_hook.py": ""})
+    assert "hook install" in run(node.command("hook", "status"), code=3).stderr
+    run(node.command("hook", "install"))
     for damage in ("junk", None):
         toy.write(node.site, {"raypatch-hook.pyz": damage})
         assert "hook install" in node.refuses("hook", "status", code=4)

@@ -145,6 +145,14 @@ def test_files_that_come_and_go_between_folders_of_any_name(bring, repository, o
     bring(run(["diff", "-ruN", old, new], cwd=top, code=1).stdout, gives=changes)
 
 
+@pytest.mark.parametrize("part", ["rllib", "dashboard"])
+def test_a_new_file_between_two_copies_of_a_part_of_ray(bring, tmp_path, part):
+    toy.write(tmp_path, {f"{part}.orig/same": "", f"{part}/same": ""})
+    added = {f"{part}/examples/helper.py": "X = 1\n"}
+    toy.write(tmp_path, added)
+    bring(run(["diff", "-ruN", f"{part}.orig", part], cwd=tmp_path, code=1).stdout, gives=added)
+
+
 def test_gits_other_prefixes(bring, repository):
     changes = {"rllib/added.py": "X = 1\n", "rllib/empty.py": "", "dashboard/head.py": None}
     repository.commit(changes)
@@ -158,15 +166,20 @@ def test_diffs_remarks_in_another_language(bring, remark):
     diff = f"diff -ru a/python/ray/{WORKER} b/python/ray/{WORKER}\n{CLEAN}"
     for text in (f"{remark}\n{diff}", f"{diff}{remark}\n"):
         assert "a change that the diff lacks" in bring(text, code=5)
-    bring(f"Mend a worker, see the issue.\n{diff}", gives={WORKER: NEW})
+    bring(
+        f"Mend a/worker.py.\nA note: a bug, see https://example.com/a/b: 1\n{diff}",
+        gives={WORKER: NEW},
+    )
 
 
-def test_a_mail_that_is_cut_between_two_files(bring, repository):
-    repository.commit({f"python/ray/{WORKER}": NEW, "python/ray/old.py": "OLD = 2\n"})
+def test_a_mail_that_is_cut_between_two_files_or_hunks(bring, repository):
+    both = toy.changed(WORKER, 33, {WORKER: NEW})
+    repository.commit({f"python/ray/{WORKER}": both, "python/ray/empty.py": ""})
     mail = repository.git("format-patch", "--stdout", "base")
-    cut = mail[: mail.rindex("diff --git")]
-    assert "it has 1 of the 2 files" in bring(cut, code=5)
-    bring(cut + "-- \n2.39\n", gives={WORKER: NEW})
+    cuts = [mail[: mail.rindex(start)] for start in ("diff --git", "@@ -")]
+    for cut in (*cuts, cuts[1].replace("2 files", "1 file")):
+        assert "the mail is cut off" in bring(cut, code=5)
+    bring(cuts[0] + "-- \n2.39\n", gives={WORKER: both})
 
 
 def test_a_series_with_a_cover_letter(node, repository, tmp_path):
@@ -272,7 +285,7 @@ TWINS = "".join(f"def {name}():\n" + toy.numbered("    v", 9) for name in ("one"
         (
             TWINS,
             TWINS.replace("5 = 5", "5 = 0", 1),
-            "# moved\n" + TWINS.replace("5 = 5", "5 = 0", 1),
+            TWINS.replace("5 = 5", "5 = 0", 1),
             3,
             "seems to be in",
         ),
@@ -286,10 +299,10 @@ def test_a_hunk_is_never_dropped_or_moved_on_weak_evidence(
     assert said in bring(toy.diff("notes.txt", new, old=old, context=context), code=5)
 
 
-def test_a_file_that_is_the_very_result_has_the_change_whatever_its_twins(node, bring):
-    new = TWINS.replace("5 = 5", "5 = 0", 1)
-    toy.reinstall(node, {**toy.FILES, "notes.txt": new})
-    assert "already has this change" in bring(toy.diff("notes.txt", new, old=TWINS))
+def test_a_change_that_made_one_function_like_another_is_seen_to_be_in(node, bring):
+    toy.reinstall(node, {**toy.FILES, "notes.txt": TWINS})
+    old = TWINS.replace("5 = 5", "5 = 0", 1)
+    assert "already has this change" in bring(toy.diff("notes.txt", TWINS, old=old))
 
 
 @pytest.mark.parametrize("meant", ["one", "two"])

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import toy
+from tests.support import needs, toy
+from tests.support.node import run
 from tests.support.toy import WORKER
 
 STOCK = toy.FILES[WORKER]
@@ -92,6 +93,22 @@ def test_an_import_that_was_partly_in_does_not_port_backwards(node, fixes, own):
     node("import", "-", "--name", "two", "--patches", fixes, input=diff)
     toy.reinstall(node, version="2.0.0")
     assert "Import it again" in node("port", *own, "--only", "two", code=5).stderr
+    node("edit", "two", "--patches", fixes)
+    assert "in ray/old.py" in node.refuses("commit", "two", "--patches", fixes, code=5)
+    toy.reinstall(node, {**toy.FILES, "old.py": "OLD = 2\n"}, "2.0.0")
+    assert node.json("apply", *own, "--only", "two", code=0)["changes"] == ["notes.txt"]
+
+
+def test_a_twin_that_looks_fixed_does_not_make_a_fix_upstream(bare, tmp_path):
+    body, own = toy.numbered("v", 9), ("--no-builtin", "--patches", tmp_path / "fixes")
+    fixed = body.replace("5 = 5", "5 = 0")
+    toy.install(bare.site, {"__init__.py": f"# one\n{body}# two\n{fixed}"})
+    toy.author(bare, own[-1], "first", {"__init__.py": f"# one\n{fixed}# two\n{fixed}"})
+    diff = bare("diff", *own).stdout
+    run([needs.program("patch"), "--dry-run", "-F0", "-p1"], input=diff, cwd=bare.site)
+    reworded = body.replace("4 = 4", "4 = 0")
+    toy.reinstall(bare, {"__init__.py": f"# one\n{reworded}# two\n{fixed}"}, "2.0.0")
+    assert port(bare, own, code=5) == {"first": "conflict"}
 
 
 def test_upstream_in_one_release_is_no_proof_for_the_next(node, own):

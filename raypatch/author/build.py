@@ -18,8 +18,13 @@ from raypatch.install.survey import Survey
 from raypatch.reading import INPUT_LIMIT, digest, too_large
 
 
-def build_fix(template: Fix, contents: Contents, survey: Survey) -> Fix:
-    """`template` with a pair for each file that differs from stock. It may end up with none."""
+def build_fix(
+    template: Fix, contents: Contents, survey: Survey, present: Iterable[str] = ()
+) -> Fix:
+    """`template` with a pair for each file that differs from stock. It may end up with none.
+
+    `present` are the files in which this Ray has part of the fix already.
+    """
     pairs = [
         _pair(path, survey.stock(path), contents[path])
         for path in sorted(map(valid_path, contents))
@@ -28,7 +33,13 @@ def build_fix(template: Fix, contents: Contents, survey: Survey) -> Fix:
     changes = {p.path: (survey.stock(p.path), contents[p.path], template.name) for p in pairs}
     check_compiles(changes, survey.tree.interpreter)
     prove(pairs, survey)
-    return template._replace(release=survey.release, pairs=tuple(pairs), upstream="")
+    relied_on = sorted({*present, *dict(template.relies_on)}) if pairs else []
+    return template._replace(
+        release=survey.release,
+        pairs=tuple(pairs),
+        upstream="",
+        relies_on=tuple((path, survey.stock_digest(path)) for path in relied_on),
+    )
 
 
 def prove(pairs: Sequence[Pair], survey: Survey) -> None:

@@ -16,6 +16,7 @@ from raypatch.diffs.unified import FileDiff, parse_unified
 from raypatch.errors import PatchError, UsageError
 from raypatch.fixes.model import USER, Fix
 from raypatch.hints import Any, NamedTuple
+from raypatch.install.plan import Contents
 from raypatch.install.survey import Survey
 from raypatch.reading import as_utf8
 
@@ -69,17 +70,15 @@ def import_diffs(
     except ConflictError:
         if not _are_all_in(changes, survey):
             raise
-        contents, present = {}, 0
+        contents, present = {}, []
     try:
-        fix = build_fix(
-            template.partly_in(survey.release) if present else template, contents, survey
-        )
+        fix = build_fix(template, contents, survey, present)
     except PatchError as error:
         raise PatchError(f"{sources[0][0]}: {error.message}", error.hint) from error
     if not fix.pairs:
         return Imported(None, left_out)
     _check_name_is_free(fix, folder, force)
-    return Imported(save_fix(folder, fix, survey), left_out, present)
+    return Imported(save_fix(folder, fix, survey), left_out, len(present))
 
 
 def default_reason(source: str, data: bytes) -> str:
@@ -167,12 +166,13 @@ class _Files:
         return moved
 
 
-def _applied(changes: Sequence[_Change], survey: Survey) -> tuple[dict[str, bytes | None], int]:
+def _applied(changes: Sequence[_Change], survey: Survey) -> tuple[Contents, list[str]]:
+    """The new contents, and the path of each hunk that was in already."""
     files = _Files(survey)
-    present = 0
+    present = []
     for change in changes:
         moved = files.apply(change)
-        present += moved.present
+        present += [change.path] * moved.present
         for conflict in moved.conflicts:
             raise ConflictError(
                 f"{change.source}:{max(conflict.at, change.diff.at)}: "

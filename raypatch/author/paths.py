@@ -94,8 +94,9 @@ def _without_prefixes(diff: FileDiff) -> list[list[str]]:
 
 
 def _is_the_package(parts: list[str]) -> bool:
-    """A compared folder named ray is the package, unless it is a clone of Ray's repository."""
-    return parts[0] == "ray" and parts[1] not in {"python", *_NOT_THE_PACKAGE}
+    """A compared folder may be the package or a part of it. But a clone of Ray is named ray too."""
+    is_clone = parts[1] in {"python", *_NOT_THE_PACKAGE}
+    return parts[0] in _INSIDE_PACKAGE or (parts[0] == "ray" and not is_clone)
 
 
 def _package_paths(parts: list[str]) -> list[str]:

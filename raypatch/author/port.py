@@ -22,7 +22,8 @@ class Attempt(NamedTuple):
     source: Fix
     contents: dict[str, bytes | None]
     conflicts: list[Conflict]
-    present: int
+    present: dict[str, int]
+    """How many hunks this Ray has already, in each file that has any."""
 
 
 class Ported(NamedTuple):
@@ -74,7 +75,8 @@ def attempt(version: Fix, survey: Survey) -> Attempt:
     }
     contents = {path: each.content for path, each in moved.items()}
     conflicts = [conflict for each in moved.values() for conflict in each.conflicts]
-    return Attempt(source, contents, conflicts, sum(each.present for each in moved.values()))
+    present = {path: each.present for path, each in moved.items() if each.present}
+    return Attempt(source, contents, conflicts, present)
 
 
 def _port_fix(catalog: Catalog, name: str, survey: Survey) -> Ported:
@@ -92,7 +94,7 @@ def _port_fix(catalog: Catalog, name: str, survey: Survey) -> Ported:
             return results[-1]
     if serving:
         return Ported(UPSTREAM, serving, serving)
-    problem = "No version has all of it: each lacks what its own Ray had already. Import it again."
+    problem = "Each version lacks what its own Ray had already. Import it again, or add that."
     return results[0] if results else Ported(CONFLICT, versions[0], problem=problem)
 
 
@@ -102,7 +104,11 @@ def whole_versions(versions: list[Fix], survey: Survey) -> list[Fix]:
     Such are a version from before the fix grew to another file, and one for a later Ray that
     has part of it.
     """
-    whole = [fix for fix in versions if fix.pairs and fix.is_whole_in(survey.release)]
+    whole = [
+        fix
+        for fix in versions
+        if fix.pairs and fix.is_whole_in(survey.release, survey.stock_digest)
+    ]
     needed = {path for path in pairs_by_path(whole[:1]) if survey.stock_digest(path)}
     return [fix for fix in whole if needed <= pairs_by_path([fix]).keys()]
 
@@ -112,11 +118,10 @@ def _finish(tried: Attempt, survey: Survey) -> Ported:
     if tried.conflicts:
         return Ported(CONFLICT, source, conflicts=tuple(tried.conflicts))
     try:
-        template = source.partly_in(survey.release) if tried.present else source
-        fix = build_fix(template, tried.contents, survey)
+        fix = build_fix(source, tried.contents, survey, tried.present)
     except PatchError as error:
         return Ported(CONFLICT, source, problem=error.message)
     if not fix.pairs:
-        return Ported(UPSTREAM, source, fix._replace(upstream=survey.release, earliest=""))
+        return Ported(UPSTREAM, source, fix._replace(upstream=survey.release))
     same = [pair.patch for pair in fix.pairs] == [pair.patch for pair in source.pairs]
-    return Ported(UNCHANGED if same else MOVED, source, fix, present=tried.present)
+    return Ported(UNCHANGED if same else MOVED, source, fix, present=sum(tried.present.values()))

@@ -17,6 +17,7 @@ from raypatch.errors import PatchError, UsageError, shell_word
 from raypatch.fixes.manifest import WORK, uncommitted
 from raypatch.fixes.model import BUILTIN, PORTED, USER, Fix
 from raypatch.hints import NamedTuple
+from raypatch.install.plan import Contents
 from raypatch.install.survey import Survey
 from raypatch.install.transaction import commit
 from raypatch.reading import digest, dump_document, field, parse_document, read_file, sha256
@@ -111,14 +112,11 @@ class Work(NamedTuple):
             )
         copies = {path: read_file(self._copy(path)) for path in {*notes.files, *self._paths()}}
         if not force:
-            self._check_nothing_is_lost(notes, copies, survey)
+            self._check_nothing_is_lost(template, notes, copies, survey)
         contents = {path: _as_meant(path, copies[path], survey.stock(path)) for path in copies}
-        is_ported = template.pairs and not template.fits(survey.stock_digest)
-        if not template.is_whole_in(survey.release) or (
-            is_ported and attempt(template, survey).present
-        ):
-            template = template.partly_in(survey.release)
-        fix = build_fix(template, contents, survey)
+        is_ported = not template.fits(survey.stock_digest)
+        present = attempt(template, survey).present if is_ported else {}
+        fix = build_fix(template, contents, survey, present)
         if not fix.pairs:
             raise PatchError(
                 f"The files in {self.path} are still stock, so there is no fix to save.",
@@ -126,7 +124,7 @@ class Work(NamedTuple):
             )
         if template.origin == BUILTIN:
             # Changing a built-in fix replaces it. Finishing its port only adds a version.
-            fix = fix._replace(origin=USER if template.fits(survey.stock_digest) else PORTED)
+            fix = fix._replace(origin=PORTED if is_ported else USER)
         saved = save_fix(self.folder, fix, survey)
         shutil.rmtree(self.path)
         os.unlink(self._notes_path)
@@ -135,12 +133,18 @@ class Work(NamedTuple):
         return saved
 
     def _check_nothing_is_lost(
-        self, notes: Notes, copies: dict[str, bytes | None], survey: Survey
+        self, template: Fix, notes: Notes, copies: Contents, survey: Survey
     ) -> None:
         if notes.saved != self._saved(survey):
             raise PatchError(
                 f"{self.name} has changed in {self.folder} since `edit` made these copies.",
                 f"Add --force to replace it with them. {self._discard}",
+            )
+        if not template.is_whole_in(survey.release, survey.stock_digest):
+            raise PatchError(
+                f"The copies lack the part of {self.name} that Ray {template.release} had already, "
+                f"in ray/{', ray/'.join(dict(template.relies_on))}.",
+                "Make those changes too, and add --force. Or import the diff again.",
             )
         # On some file systems, every file is executable.
         modes_tell = not os.access(self._notes_path, os.X_OK)

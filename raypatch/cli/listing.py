@@ -52,7 +52,7 @@ def _target(arguments: Arguments, catalog: Catalog) -> tuple[str, StockDigest, S
             f"There is no set named {release}, and no such Ray at hand to try the others on.",
             "Name an install of it with --python, or see `raypatch port --help`.",
         )
-    return release, {pair.path: pair.stock for fix in fixes for pair in fix.pairs}.get, None
+    return release, dict(item for fix in fixes for item in fix.stock_digests.items()).get, None
 
 
 def _list(arguments: Arguments, console: Console) -> int:

@@ -150,7 +150,7 @@ def _bare(text: bytes) -> bytes:
 
 def _run_library(lines: Sequence[bytes], edits: Sequence[Edit]) -> bytes:
     # PatchSet.apply changes directory and rewrites files in place; patch_stream is in memory.
-    hunks = render.with_context(edits, render.nearby_lines(edits, lines))
+    hunks = render.with_context(edits, render.nearby_lines(edits, dict(enumerate(lines))))
     parsed = load_library().fromstring(render.unified("file", "file", hunks))
     if not parsed:
         raise EngineError("it could not read the diff")

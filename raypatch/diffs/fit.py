@@ -42,8 +42,7 @@ def place(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> Placement:
     edits = _as_stated(hunks, lines)
     if edits is not None:
         return Placement(edits, [])
-    if _as_stated(_undoing(hunks), lines) and all(map(_has_context, hunks)):
-        return Placement([], [], len(hunks))
+    is_the_result = _as_stated(_undoing(hunks), lines) is not None
     index: _Index = {}
     for at, line in enumerate(lines):
         index.setdefault(line.rstrip(), []).append(at)
@@ -55,7 +54,7 @@ def place(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> Placement:
             misfits.append(Misfit(hunk, reason))
         elif len(starts) == 1 and not done:
             found += [(edit, hunk) for edit in _edits_at(hunk, lines, starts[0])]
-        elif len(done) == 1 and not starts:
+        elif done and not starts and (len(done) == 1 or is_the_result):
             present += 1
         else:
             misfits.append(Misfit(hunk, _why_not(hunk, starts, done)))
@@ -74,10 +73,6 @@ def _undoing(hunks: Sequence[Hunk]) -> list[Hunk]:
         undoing.append(hunk.reversed()._replace(start=hunk.start + shift))
         shift += len(undoing[-1].old) - len(hunk.old)
     return undoing
-
-
-def _has_context(hunk: Hunk) -> bool:
-    return any(line.startswith(b" ") for line in hunk.lines)
 
 
 def _strays(hunk: Hunk, lines: Sequence[bytes], start: int) -> bool:

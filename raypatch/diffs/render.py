@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from raypatch.diffs.model import Edit, Hunk, invert
 
 CONTEXT = 3
-_MOST_CONTEXT = 60
+_CONTEXTS = (CONTEXT, 6, 12, 24, 48)
 
 
 def normal(edits: Sequence[Edit]) -> bytes:
@@ -38,31 +38,35 @@ def unified(old_name: str | None, new_name: str | None, hunks: Iterable[Hunk]) -
     return b"".join(out)
 
 
-def nearby_lines(edits: Iterable[Edit], lines: Sequence[bytes]) -> dict[int, bytes]:
-    """The lines that the edits touch and their usual context, by position."""
-    return {at: lines[at] for edit in edits for at in _span(edit, CONTEXT, lines)}
+def nearby_lines(
+    edits: Iterable[Edit], known: Mapping[int, bytes], context: int = CONTEXT
+) -> dict[int, bytes]:
+    """Those of the old file's lines that the edits touch, or that lie within `context` of them."""
+    spans = (range(edit.start - context, edit.end + context) for edit in edits)
+    return {at: known[at] for span in spans for at in span if at in known}
 
 
 def telling_lines(edits: Sequence[Edit], lines: Sequence[bytes]) -> dict[int, bytes]:
-    """As `nearby_lines`, and more where a hunk would match elsewhere in the file too.
+    """As `nearby_lines`, with more context if a hunk, done or not, matches elsewhere too.
 
-    Or else, once Ray has reworded the intended place, `port` would move it to the other one.
+    Or else, once Ray has reworded the intended place, `port` would settle for the other one.
+    All hunks get the same, since `patch` takes uneven context for an end of the file.
     """
-    shown = nearby_lines(edits, lines)
-    counts, text = Counter(lines), b"".join([b"\n", *lines])
+    known, counts, text = dict(enumerate(lines)), Counter(lines), b"".join([b"\n", *lines])
 
-    def is_unique(span: range) -> bool:
-        part = lines[span.start : span.stop]
-        if any(counts[line] == 1 for line in part):
-            return True
-        needle = b"".join([b"\n", *part])
-        return text.find(needle, text.find(needle) + 1) < 0
+    def is_ambiguous(hunk: Hunk) -> bool:
+        if any(counts[line[1:]] == 1 for line in hunk.lines if line.startswith(b" ")):
+            return False
+        old, new = (b"".join([b"\n", *side.old]) for side in (hunk, hunk.reversed()))
+        return text.find(old, text.find(old) + 1) >= 0 or (new in text and new not in old)
 
-    for hunk in with_context(edits, shown):
-        whole = Edit(hunk.start, tuple(hunk.old), ())
-        spans = (_span(whole, more, lines) for more in range(0, _MOST_CONTEXT, CONTEXT))
-        shown.update((at, lines[at]) for at in next(filter(is_unique, spans), ()))
-    return shown
+    tried = []
+    for context in _CONTEXTS:
+        shown = nearby_lines(edits, known, context)
+        tried.append((sum(map(is_ambiguous, with_context(edits, shown))), shown))
+        if not tried[-1][0]:
+            break
+    return min(tried, key=lambda each: each[0])[1]
 
 
 def with_context(edits: Iterable[Edit], known: Mapping[int, bytes]) -> list[Hunk]:
@@ -74,10 +78,6 @@ def with_context(edits: Iterable[Edit], known: Mapping[int, bytes]) -> list[Hunk
         else:
             groups.append([edit])
     return [_hunk(group, known) for group in groups]
-
-
-def _span(edit: Edit, context: int, lines: Sequence[bytes]) -> range:
-    return range(max(edit.start - context, 0), min(edit.end + context, len(lines)))
 
 
 def _hunk(edits: Sequence[Edit], known: Mapping[int, bytes]) -> Hunk:

@@ -38,10 +38,11 @@ class FileDiff(NamedTuple):
 
 class _Mail(NamedTuple):
     is_cover_letter: bool
-    files: int
-    """How many its summary counts, or 0 if it has none."""
-    at: int
-    """The line of that count."""
+    files: int = 0
+    lines: int = 0
+    """How many files and changed lines its summary counts, if it has one."""
+    at: int = 0
+    """The line of that summary."""
 
 
 def parse_unified(data: bytes, source: str) -> list[FileDiff]:
@@ -71,7 +72,7 @@ def parse_unified(data: bytes, source: str) -> list[FileDiff]:
         what = "a web page" if b"<html" in start or b"<!doctype" in start else "something else"
         raise reader.error(f"expected a unified diff, but found {what if start else 'nothing'}", 1)
     if mail:
-        _check_whole(reader, mail, len(found) - before_mail, remarks)
+        _check_whole(reader, mail, found[before_mail:], remarks)
     _check_remarks(reader, remarks, found)
     return found
 
@@ -98,7 +99,7 @@ def _at_file_header(reader: Reader) -> bool:
 
 def _commit_message(reader: Reader) -> _Mail:
     # A message may quote a diff, or start a line with "Only in".
-    at, ended, mail = reader.number, False, _Mail(False, 0, 0)
+    at, ended, mail = reader.number, False, _Mail(False)
     while not (reader.peek().startswith(b"diff --git ") or (ended and _at_file_header(reader))):
         line = reader.take()
         if not line and mail.is_cover_letter:
@@ -106,21 +107,26 @@ def _commit_message(reader: Reader) -> _Mail:
         if not line:
             raise reader.error("the mail is cut off: this commit has no diff", at)
         if re.match(_MAIL, line):
-            at, ended, mail = reader.number - 1, False, _Mail(False, 0, 0)
+            at, ended, mail = reader.number - 1, False, _Mail(False)
         elif re.match(rb"Subject: \[[^]]*\b0+/\d+\]", line):
             mail = mail._replace(is_cover_letter=True)
-        elif ended and (summary := re.match(rb" (\d{1,9}) files? changed", line)):
-            mail = mail._replace(files=int(summary[1]), at=reader.number - 1)
+        elif ended and re.match(rb" \d{1,9} files? changed", line):
+            files, *lines = map(int, re.findall(rb"\d{1,9}", line))
+            mail = mail._replace(files=files, lines=sum(lines), at=reader.number - 1)
         ended = ended or line.rstrip() == b"---"
     return mail
 
 
-def _check_whole(reader: Reader, last: _Mail, files: int, remarks: Mapping[int, bytes]) -> None:
-    """A mail that is cut between two files is a sound diff. Only its summary tells."""
+def _check_whole(
+    reader: Reader, last: _Mail, diffs: list[FileDiff], remarks: Mapping[int, bytes]
+) -> None:
+    """A mail that is cut between two hunks is a sound diff. Only its summary tells."""
     is_signed = any(at > last.at and line == b"--" for at, line in remarks.items())
-    if files < last.files and not is_signed:
+    marks = (line[:1] for diff in diffs for hunk in diff.hunks for line in hunk.lines)
+    lines = sum(mark != b" " for mark in marks)
+    if (len(diffs) < last.files or lines < last.lines) and not is_signed:
         raise reader.error(
-            f"the mail is cut off: it has {files} of the {last.files} files that this line counts. "
+            "the mail is cut off: it has fewer changes than this line counts. "
             "If you took the rest out, delete the line too",
             last.at,
         )
@@ -150,12 +156,16 @@ def _check_remarks(reader: Reader, remarks: Mapping[int, bytes], found: list[Fil
     if not any(re.match(rb"diff .*(?<= )(-[a-zA-Z]*r|--recursive)", x) for x in remarks.values()):
         return
     names = (name for diff in found for name in (diff.old, diff.new, diff.absent) if name)
-    tops = {re.escape(name.lstrip("/").partition("/")[0]) for name in names}
-    folder = re.compile(rf"(?a)(?<![\w.-])({'|'.join(tops)})(/| ?:|[^\0-\x7f])")
+    tops = "|".join({re.escape(re.sub(r"(?<=.)/.*", "", name)) for name in names})
+    folder = rf"(?<![\w./-])({tops})(?![\w.-])"
+    # "Only in FOLDER: NAME", or "Binary files FOLDER/NAME and FOLDER/NAME differ".
+    remark = re.compile(rf"{folder}(/.*| ?|[^ -~].*)([:\uff1a] ?\S|{folder}/)", re.ASCII)
     for at, line in remarks.items():
-        if not line.startswith(b"diff ") and folder.search(_name(line)):
+        if not line.startswith(b"diff ") and remark.search(_name(line[:1000])):
             raise reader.error(
-                "this names a change that the diff lacks (use LC_ALL=C diff -ruN)", at
+                "this seems to name a change that the diff lacks. "
+                "Use LC_ALL=C diff -ruN, or if it is a comment, delete it",
+                at,
             )
 
 

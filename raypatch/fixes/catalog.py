@@ -50,7 +50,7 @@ class Catalog(NamedTuple):
         """The version whose stock hashes this Ray has, or else the word that it is upstream."""
         versions = self.nearest_first(name, release)
         for fix in versions:
-            if fix.pairs and fix.fits(stock) and fix.is_whole_in(release):
+            if fix.pairs and fix.fits(stock):
                 return fix
         return self._upstream(name, release)
 

@@ -67,18 +67,21 @@ class Fix(NamedTuple):
     """In place of pairs: the release from which Ray has this fix itself."""
     origin: str = USER
     """PORTED is a version that `port` made of a fix that lives elsewhere, such as a built-in."""
-    earliest: str = ""
-    """The release that had part of the fix itself. Before it, these pairs are not the whole fix."""
+    relies_on: tuple[tuple[str, str | None], ...] = ()
+    """The files in which its Ray had part of the fix already, with their stock hashes."""
 
-    def partly_in(self, release: str) -> Fix:
-        return self._replace(earliest=release)
-
-    def is_whole_in(self, release: str) -> bool:
-        return release_number(self.earliest) <= release_number(release)
+    @property
+    def stock_digests(self) -> dict[str, str | None]:
+        return {**dict(self.relies_on), **{pair.path: pair.stock for pair in self.pairs}}
 
     def fits(self, stock: StockDigest) -> bool:
         """Whether a Ray has the very files that these pairs were made against."""
-        return all(stock(pair.path) == pair.stock for pair in self.pairs)
+        return all(stock(path) == digest for path, digest in self.stock_digests.items())
+
+    def is_whole_in(self, release: str, stock: StockDigest) -> bool:
+        """Whether a Ray has the part that these pairs leave out, as any later one should."""
+        is_later = release_number(self.release) <= release_number(release)
+        return is_later or all(stock(path) == digest for path, digest in self.relies_on)
 
 
 def pairs_by_path(fixes: Iterable[Fix]) -> dict[str, dict[str, Pair]]:
@@ -159,10 +162,11 @@ def fix_from_json(entry: Any, release: str, origin: str, pairs: Iterable[Pair]) 
         optional=field(entry, "optional", bool, False),
         upstream=field(entry, "upstream", str, ""),
         origin=origin,
-        earliest=field(entry, "earliest", str, ""),
+        relies_on=tuple(
+            (check_path(path), check_digest(digest))
+            for path, digest in field(entry, "relies_on", dict, {}).items()
+        ),
     )
-    if fix.earliest and not is_release(fix.earliest):
-        raise ValueError(f'the "earliest" of {fix.name} is not a release')
     if is_release(fix.upstream) == bool(fix.pairs):
         raise ValueError(f'{fix.name} needs either pairs or an "upstream" release')
     if len({pair.path for pair in fix.pairs}) < len(fix.pairs):
@@ -171,5 +175,10 @@ def fix_from_json(entry: Any, release: str, origin: str, pairs: Iterable[Pair]) 
 
 
 def fix_to_json(fix: Fix) -> dict[str, object]:
-    extras = {key: getattr(fix, key) for key in ("link", "optional", "upstream", "earliest")}
+    extras = {
+        "link": fix.link,
+        "optional": fix.optional,
+        "upstream": fix.upstream,
+        "relies_on": dict(fix.relies_on),
+    }
     return {"name": fix.name, "reason": fix.reason, **{k: v for k, v in extras.items() if v}}

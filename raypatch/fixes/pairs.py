@@ -43,7 +43,8 @@ def combined_result(pairs: Mapping[str, Pair], stock: bytes | None) -> bytes:
 
 def combined_diff(pairs: Mapping[str, Pair]) -> bytes:
     known = context_of(hunk for pair in pairs.values() for hunk in hunks_of(pair))
-    return with_texts(next(iter(pairs.values())), combined_edits(pairs), known).diff
+    edits = combined_edits(pairs)
+    return with_texts(next(iter(pairs.values())), edits, render.nearby_lines(edits, known)).diff
 
 
 def render_pairs(pairs: Sequence[Pair], stock: Stock, renderer: Renderer) -> list[bytes | None]:

@@ -36,9 +36,10 @@ class Interpreter(NamedTuple):
         outcomes: list[compiler.Outcome] = marshal.loads(output)
         return outcomes
 
-    def starts_with(self, module: str) -> bool:
-        """Whether a fresh process has loaded this module before it runs any code."""
-        script = f"import sys; {module!r} in sys.modules and sys.stdout.buffer.write({_MARK!r})"
+    def starts_with_finder(self, module: str) -> bool:
+        """Whether a fresh process has an import finder from this module before any code runs."""
+        found = f"{module!r} in [type(finder).__module__ for finder in sys.meta_path]"
+        script = f"import sys; sys.stdout.buffer.write({_MARK!r} * ({found}))"
         return _MARK in _run([self.executable, "-B", "-c", script])
 
 

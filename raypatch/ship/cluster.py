@@ -77,7 +77,9 @@ class Cluster:
     def change(self, action: str, *, force: bool) -> Outcome:
         """`action` is "apply" or "revert". No node changes unless all would go along."""
         checked = self.check(action, force=force)
-        waiting = {r["node_id"]: _novelties(r) for r in checked.reports if r.get("changed")}
+        changing = [report for report in checked.reports if report.get("changed")]
+        changing.sort(key=lambda report: (report["state"] == "stock", len(report["changes"])))
+        waiting = {report["node_id"]: _situation(report) for report in changing}
         for node_id in waiting:
             self._reports[node_id].update(
                 changed=False, changes=[], removed=[], saved=[], engine=None
@@ -86,18 +88,19 @@ class Cluster:
             return checked
         request = {"action": action, "force": force}
         # A fix that breaks `import ray` stops the workers that could undo it. So one node tries
-        # it first, and undoes it within the same task. Where nodes have drifted apart, it takes
-        # more than one to try every change.
+        # it first, and undoes it within the same task. It vouches only for nodes that are like it.
         tried: set[object] = set()
-        while action == "apply" and any(changes - tried for changes in waiting.values()):
-            canary = max(waiting, key=lambda node_id: (len(waiting[node_id] - tried), node_id))
-            del waiting[canary]
+        for canary in reversed(list(waiting) if action == "apply" else []):
+            if waiting[canary] in tried:
+                continue
+            situation = waiting.pop(canary)
             self._ask("Trying", [canary], {**request, "trial": self._seconds}, rounds=3)
             done = "Only the nodes that tried before it were" if tried else "No other node was"
             outcome = self._outcome(f" {done} changed.")
             if outcome.error:
                 return outcome
-            tried |= _novelties(self._reports[canary])
+            if self._reports[canary].get("changed"):
+                tried.add(situation)
         self._ask("Changing", list(waiting), request)
         return self._outcome(" The other nodes are done.")
 
@@ -130,10 +133,10 @@ def label(report: Report) -> str:
     return f"{report['node_id'][:12]} ({report['address']}, {report['hostname']})"
 
 
-def _novelties(report: Report) -> set[object]:
-    """What a trial on this node would show to be sound."""
-    target = (report["ray"]["version"], *report.get("selected", ()))
-    return {(target, path) for path in report.get("changes", ())}
+def _situation(report: Report) -> object:
+    """What a node has, and what it is to get."""
+    has = report["ray"]["version"], report["state"], report["fingerprint"]
+    return has, tuple(report["selected"]), tuple(report["changes"])
 
 
 def _chosen(nodes: list[Node], prefixes: list[str]) -> list[Node]:

@@ -131,11 +131,11 @@ def _check_archive(path: str) -> None:
 
 
 def _check_starts(interpreter: Interpreter, site: str) -> None:
-    if not interpreter.starts_with(_MODULE):
+    if not interpreter.starts_with_finder(_MODULE):
         raise UnsupportedError(
-            f"{interpreter.executable} starts no hook from {site}: "
-            "Python reads .pth files in site-packages, not on PYTHONPATH.",
-            "Put `raypatch exec` in front of `ray start` instead.",
+            f"{interpreter.executable} does not start the hook in {site}.",
+            "Run `raypatch hook install` again. No hook starts from a folder on PYTHONPATH: "
+            "there, put `raypatch exec` in front of `ray start`.",
         )
 
 

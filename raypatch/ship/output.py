@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import fcntl
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from raypatch.errors import UsageError
 from raypatch.hints import BinaryIO
-from raypatch.install.lock import locked
-from raypatch.install.staging import sweep, temporary_name
+
+_PREFIX = ".raypatch-out."
 
 
 @contextmanager
@@ -18,17 +20,26 @@ def whole_file(path: str, mode: int = 0o666) -> Iterator[BinaryIO]:
         raise UsageError(f"{path} is a folder or a device.", "Give -o the name of a file.")
     folder = os.path.dirname(os.path.abspath(path))
     os.makedirs(folder, exist_ok=True)
-    temporary = temporary_name(folder)
-    with locked(folder, exclusive=True):
-        with suppress(PermissionError):  # in a shared folder, they may be someone else's
-            sweep(folder)
-        try:
-            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-            with open(os.open(temporary, flags, mode), "wb") as stream:
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
+    with suppress(OSError):  # a shared folder may hold other people's
+        _clear_abandoned(folder)
+    temporary = os.path.join(folder, _PREFIX + os.urandom(8).hex())
+    try:
+        with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as stream:
+            with suppress(OSError):  # where nothing can be locked, nothing is cleared either
+                fcntl.flock(stream, fcntl.LOCK_EX)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
             os.rename(temporary, path)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(temporary)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(temporary)
+
+
+def _clear_abandoned(folder: str) -> None:
+    """What a killed run left. A run that is still writing holds a lock on its file."""
+    for path in glob.glob(f"{glob.escape(folder)}/{_PREFIX}*"):
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+        with open(descriptor, "rb") as stream, suppress(BlockingIOError):
+            fcntl.flock(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            os.unlink(path)
