@@ -11,7 +11,7 @@ from tests.support.sandbox import Sandbox, wait_for
 
 pytestmark = pytest.mark.slow
 PREFIX = r"\(Writer pid=\d+\) ?"
-PLAIN_DRIVERS = ("AS_WINDOWS", "WITH_RAYS_BAR")
+PLAIN_DRIVERS = ("AS_WINDOWS", "AS_CLIENT", "WITH_RAYS_BAR")
 JOBS = {
     "command line": ["echo hi > f1 && cat f1"],
     "operator": ["echo", "hi", ">", "f2"],
@@ -61,6 +61,7 @@ def seen(stock_ray, patched_ray):
                 )
             for setting in PLAIN_DRIVERS:
                 found[name, setting] = screen(box, node, "trailing", **{setting: 1})
+            found[name, "closed"] = screen(box, node, "trailing", WITH_RAYS_BAR="closed")
             wait_for(lambda: submit(box, node, ["true"]).returncode == 0, "the job server")  # noqa: B023
             found[name] = {case: submit(box, node, words) for case, words in JOBS.items()}
             found[name, "files"] = {
@@ -109,6 +110,9 @@ def test_several_arguments_keep_their_quoting(seen, case, line):
         ("text after a bar", 4, ["d 1", "careful", "d 2"]),
         ("next task", 2, ["e 100%", "hello"]),
         ("shorter", 2, ["short"]),
+        ("coloured", 3, ["f 2"]),
+        ("spaced", 3, ["g 2"]),
+        ("stray", 1, ["it said [no]"]),
         ("left open", 1, ["last words"]),
     ],
 )
@@ -134,6 +138,18 @@ def test_a_driver_that_cannot_redraw_is_as_stock(seen, setting):
     assert seen["patched", setting]["trailing"] == ["> a 1", "> a 2", "> a done"]
 
 
+def test_bars_redraw_again_once_rays_own_have_closed(seen):
+    assert seen["patched", "closed"]["trailing"] == ["> a done"]
+
+
+def test_a_task_that_writes_only_returns_cannot_stall_or_crash_the_monitor(patched_ray, sandbox):
+    script = (
+        "from types import SimpleNamespace as S; from ray._private.log_monitor import _read_frame;"
+        "print(_read_frame(S(file_handle=S(readline=lambda: b'\\r'))))"
+    )
+    assert sandbox.run([patched_ray.python, "-c", script]).stdout == "b''\n"
+
+
 def test_a_patched_driver_alone_is_as_stock(seen):
     assert seen["stock", "patched"] == seen["stock", "stock"]
 
@@ -142,6 +158,9 @@ def test_a_patched_node_alone_shows_every_frame_with_its_prefix(seen):
     half = dict(seen["patched", "stock"])
     assert half.pop("at once") == ["> c done"]
     assert half.pop("next task") == ["> e 100%", "> hello"]
+    assert half.pop("stray") == ["> it said [no]"]
+    assert half.pop("coloured") == ["> f 1", "> f 2", ">"]
+    assert half.pop("spaced") == ["> g 1", "> g 2", ">"]
     for case, lines in half.items():
         stock = [re.sub(r"^(\w \d).*", r"> \1", line) for line in seen["stock", "stock"][case]]
         assert lines == stock

@@ -49,3 +49,4 @@ def test_commands_share_a_connection_that_is_renewed_after_initialization(stock_
     assert "docker" not in stock["groups"]  # the trap: a reused login does not see new groups
     assert "docker" in patched["groups"]
     assert patched["logins for set-up"] == 3  # the wait, the initialization, and one for the rest
+    assert (stock["port is held"], patched["port is held"]) == (True, False)

@@ -20,6 +20,9 @@ CASES = {
     "text after a bar": [(0, "\rd 1"), (0, "careful\n"), (0, "\rd 2"), (0, "\n")],
     "shorter": [(0, "a long first frame\r"), (0, "short\n")],
     "next task": [(0, "e 100%\r:task_name:next\n"), (0, "hello\n")],
+    "coloured": [(0, "\x1b[32mf 1\r\x1b[0m"), (0, "\x1b[32mf 2\r\x1b[0m"), (0, "\n")],
+    "spaced": [(0, "g 1\r "), (0, "g 2\r "), (0, "\n")],
+    "stray": [(0, "it said [no\r]\n")],
     "two bars": [(w, f"loading shard {n} of {w}\r") for n in (1, 2, 3) for w in (0, 1)],
     "left open": [(0, "last words\r")],
 }
@@ -41,6 +44,14 @@ ray.get([writer.write.remote("") for writer in writers])
 if os.environ.get("WITH_RAYS_BAR"):
     rays_bar = tqdm_ray.tqdm(total=2)
     rays_bar.update(1)
+    if os.environ["WITH_RAYS_BAR"] == "closed":
+        rays_bar.close()
+if os.environ.get("AS_CLIENT"):
+    from ray.util.client.server.logservicer import StdStreamHandler
+
+    relay = mock.Mock(put=lambda entry: print(entry.msg, end="", flush=True))
+    dispatcher.remove_handler("ray_print_logs")
+    StdStreamHandler(relay).register_global()
 arrived = []
 dispatcher.add_handler("probe", lambda data: data["is_err"] or arrived.append(data))
 for name in sys.argv[1:] or CASES:

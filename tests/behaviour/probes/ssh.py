@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -44,6 +45,9 @@ report = ["id -Gn > groups", "true"]
 NodeUpdater("0", {}, provider, auth, "probe", {}, join, report, [], "new", None, False).do_update()
 found["groups"] = Path("groups").read_text().split()
 found["logins for set-up"] = logins() - found["logins for two commands"]
+second.run("true", port_forward=(8265, 8265))
+with socket.socket() as client:
+    found["port is held"] = client.connect_ex(("127.0.0.1", 8265)) == 0
 for each in (runner, second):
     shutil.rmtree(each.ssh_control_path)
 Path("found.json").write_text(json.dumps(found))
