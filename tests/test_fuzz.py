@@ -52,6 +52,8 @@ MAIL = f"""From {"0" * 40} Mon Sep 17 00:00:00 2001
 Subject: [PATCH] =?UTF-8?q?caf=C3=A9?=
 
 ---
+ 3 files changed, 2 insertions(+), 1 deletion(-)
+
 diff --git a/python/ray/old.py "b/python/ray/\\303\\251.py"
 similarity index 100%
 rename from python/ray/old.py
@@ -66,6 +68,21 @@ new file mode 100644
 {toy.diff(toy.WORKER, toy.changed(toy.WORKER, 18), names=["a/worker.py", "b/worker.py"])}--
 2.39.5
 """.encode()
+FOLDERS = b"""Seen in new.
+diff -ruN old/ray/new.py new/ray/new.py
+--- old/ray/new.py\t1970-01-01 00:00:00
++++ new/ray/new.py\t2026-01-01 00:00:00
+@@ -0,0 +1 @@
++x = 1
+diff -ruN old/ray/notes.txt new/ray/notes.txt
+--- old/ray/notes.txt
++++ new/ray/notes.txt
+@@ -7,3 +7,3 @@ def one():
+ one
+-two
++2
+ three
+"""
 
 
 def mutated(data, chance):
@@ -112,6 +129,7 @@ def test_nothing_but_a_clear_error_comes_out(node, fixes, own):
     pair = fixes / "1.0.0/late" / toy.WORKER
     targets = [
         (None, MAIL, as_import),
+        (None, FOLDERS, as_import),
         (
             None,
             b"3c3\n< value_3 = 3\n---\n> x\n5a6\n> y\n7,8d7\n< a\n< b\n",

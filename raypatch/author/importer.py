@@ -12,7 +12,8 @@ from raypatch.author.build import build_fix
 from raypatch.author.moving import Conflict, Moved, move_hunks
 from raypatch.author.paths import PathMapper
 from raypatch.author.store import Saved, known_fixes, save_fix
-from raypatch.diffs.unified import FileDiff, parse_unified
+from raypatch.diffs.model import FileDiff
+from raypatch.diffs.unified import parse_unified
 from raypatch.errors import PatchError, UsageError
 from raypatch.fixes.model import USER, Fix
 from raypatch.hints import Any, NamedTuple

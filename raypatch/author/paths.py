@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 
-from raypatch.diffs.unified import FileDiff
+from raypatch.diffs.model import FileDiff
 from raypatch.fixes.model import check_path
 
 _PACKAGE_PARENTS = {"python", "site-packages", "dist-packages"}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 
 from raypatch.diffs.model import split_lines
@@ -39,6 +40,9 @@ class Reader:
         self._position += 1
         return line
 
+    def at_file_header(self) -> bool:
+        return self.peek().startswith(b"--- ") and self.peek(1).startswith(b"+++ ")
+
     def skip_blank_lines(self) -> None:
         while self.peek().isspace():
             self.take()
@@ -58,3 +62,14 @@ class Reader:
             f"{self._source}:{number or self.number}: {problem}.",
             "Save the diff again, whole, from `git diff`, `git format-patch` or `diff -u`.",
         )
+
+
+def file_name(text: bytes) -> str:
+    """A name as a diff spells it, which may be quoted as in C."""
+    if len(text) > 1 and text.startswith(b'"') and text.endswith(b'"'):
+        text = re.sub(rb'\\([0-3][0-7]{2}|[tn"\\])', _unescape, text[1:-1])
+    return text.decode(errors="surrogateescape")
+
+
+def _unescape(match: re.Match[bytes]) -> bytes:
+    return codecs.decode(match[0], "unicode_escape").encode("latin-1")

@@ -58,6 +58,21 @@ class Hunk(NamedTuple):
         return edits
 
 
+class FileDiff(NamedTuple):
+    """What a diff does to one file. A name is None on the side where the file is absent."""
+
+    old: str | None
+    new: str | None
+    at: int
+    hunks: tuple[Hunk, ...] = ()
+    move: str = ""
+    """"rename" or "copy" where git says so. Other diffs' two names mean one file."""
+    obstacle: str = ""
+    """Why no pair can express this change, if none can."""
+    absent: str | None = None
+    """What the diff calls the file on the side that lacks it, which shows what is a prefix."""
+
+
 def edits_of(hunks: Iterable[Hunk]) -> list[Edit]:
     return [edit for hunk in hunks for edit in hunk.edits()]
 
