@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 import time
 from unittest import mock
@@ -32,6 +33,14 @@ CASES = {
 class Writer:
     def write(self, text):
         io.FileIO(1, "w", closefd=False).write(text.encode())
+        return str(os.getpid())
+
+
+def has_arrived(text, pid, batches):
+    """Ray sends messages of its own too, so look for a frame of the text, from its writer."""
+    frames = [frame.strip() for frame in re.split(r"[\r\n]", text) if frame.strip()] or [""]
+    lines = [line for data in batches if str(data.get("pid")) == pid for line in data["lines"]]
+    return any(frame in line for frame in frames for line in lines)
 
 
 ray.init(address="auto")
@@ -58,9 +67,9 @@ for name in sys.argv[1:] or CASES:
     for worker, text in [(0, f"== {name.replace(' ', '_')}\n"), *CASES[name]]:
         # "Slowly" means that each write is printed before the next is made.
         count = len(arrived)
-        ray.get(writers[worker].write.remote(text))
+        pid = ray.get(writers[worker].write.remote(text))
         deadline = time.time() + 60
-        while len(arrived) == count:
+        while not has_arrived(text, pid, arrived[count:]):
             assert time.time() < deadline
             time.sleep(0.01)
 ray.shutdown()
