@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from tests.support import real
 from tests.support.node import Node
+from tests.support.sandbox import Sandbox
 
 PROBES = Path(__file__).parent / "probes"
 
@@ -35,3 +37,14 @@ def probe(box, node, name, *words):
     """What a script in probes/ found."""
     box.run([node.python, PROBES / f"{name}.py", *words])
     return json.loads((box.folder / "found.json").read_text())
+
+
+def side_by_side(look, *subjects):
+    """`look(box, subject)` for each, at once and in a sandbox of its own. They mostly wait."""
+
+    def in_sandbox(subject):
+        with Sandbox() as box:
+            return look(box, subject)
+
+    with ThreadPoolExecutor(len(subjects)) as pool:
+        return list(pool.map(in_sandbox, subjects))

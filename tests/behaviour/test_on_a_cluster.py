@@ -5,9 +5,9 @@ import re
 import pyte
 import pytest
 
-from tests.behaviour.conftest import PROBES
+from tests.behaviour.conftest import PROBES, side_by_side
 from tests.support import real
-from tests.support.sandbox import Sandbox, wait_for
+from tests.support.sandbox import wait_for
 
 pytestmark = pytest.mark.slow
 PREFIX = r"\(Writer pid=\d+\) ?"
@@ -49,24 +49,23 @@ def seen(stock_ray, patched_ray):
     """By the Ray of the cluster, and of the driver."""
     rays = {"stock": stock_ray, "patched": patched_ray}
     found = {}
-    for name, node in rays.items():
-        with Sandbox() as box:
-            (box.folder / "my script").write_text("#!/bin/sh\n")
-            (box.folder / "my script").chmod(0o755)
-            box.start_head(node, "--num-cpus=1", dashboard=True)
-            for driver in rays:
-                found[name, driver] = screen(box, rays[driver])
-                found[name, driver, "dedup"] = screen(
-                    box, rays[driver], "two bars", RAY_DEDUP_LOGS=1
-                )
-            for setting in PLAIN_DRIVERS:
-                found[name, setting] = screen(box, node, "trailing", **{setting: 1})
-            found[name, "closed"] = screen(box, node, "trailing", WITH_RAYS_BAR="closed")
-            wait_for(lambda: submit(box, node, ["true"]).returncode == 0, "the job server")  # noqa: B023
-            found[name] = {case: submit(box, node, words) for case, words in JOBS.items()}
-            found[name, "files"] = {
-                path.name: path.read_text() for path in box.folder.glob("f[12]")
-            }
+
+    def look(box, name):
+        node = rays[name]
+        (box.folder / "my script").write_text("#!/bin/sh\n")
+        (box.folder / "my script").chmod(0o755)
+        box.start_head(node, "--num-cpus=1", dashboard=True)
+        for driver in rays:
+            found[name, driver] = screen(box, rays[driver])
+            found[name, driver, "dedup"] = screen(box, rays[driver], "two bars", RAY_DEDUP_LOGS=1)
+        for setting in PLAIN_DRIVERS:
+            found[name, setting] = screen(box, node, "trailing", **{setting: 1})
+        found[name, "closed"] = screen(box, node, "trailing", WITH_RAYS_BAR="closed")
+        wait_for(lambda: submit(box, node, ["true"]).returncode == 0, "the job server")
+        found[name] = {case: submit(box, node, words) for case, words in JOBS.items()}
+        found[name, "files"] = {path.name: path.read_text() for path in box.folder.glob("f[12]")}
+
+    side_by_side(look, *rays)
     return found
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.behaviour.conftest import probe
+from tests.behaviour.conftest import probe, side_by_side
 from tests.support.sandbox import Sandbox
 
 
@@ -39,11 +39,10 @@ def test_200_updaters_share_one_refresh_an_interval(waits):
 
 @pytest.mark.slow
 def test_commands_share_a_connection_that_is_renewed_after_initialization(stock_ray, patched_ray):
-    found = []
-    for node in (stock_ray, patched_ray):
-        with Sandbox() as box:
-            found.append(probe(box, node, "ssh", *box.start_sshd(uid=1000)))
-    stock, patched = found
+    def look(box, node):
+        return probe(box, node, "ssh", *box.start_sshd(uid=1000))
+
+    stock, patched = side_by_side(look, stock_ray, patched_ray)
     assert (stock["persist"], stock["logins for two commands"]) == ("10", 2)
     assert (patched["persist"], patched["logins for two commands"]) == ("300", 1)
     assert "docker" not in stock["groups"]  # the trap: a reused login does not see new groups
