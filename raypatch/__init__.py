@@ -1,6 +1,6 @@
 """Install source fixes into a pinned Ray, verified by hash and safe to interrupt."""
 
-from raypatch.api import apply, audit, doctor, patch, revert, status
+from raypatch.api import apply, audit, doctor, patch, revert, status, verify
 from raypatch.diagnose.results import (
     Advisory,
     Audit,
@@ -10,6 +10,7 @@ from raypatch.diagnose.results import (
     Ray,
     Result,
     Status,
+    Verification,
 )
 from raypatch.errors import (
     ModifiedError,
@@ -37,10 +38,12 @@ __all__ = [
     "Status",
     "UnsupportedError",
     "UsageError",
+    "Verification",
     "apply",
     "audit",
     "doctor",
     "patch",
     "revert",
     "status",
+    "verify",
 ]

@@ -10,7 +10,7 @@ from raypatch.catalog.model import Fix
 from raypatch.catalog.request import Names, PathLike, Paths, Request, Selection, make_request
 from raypatch.catalog.selection import NO_FIXES, select
 from raypatch.change.run import Change
-from raypatch.diagnose.results import Audit, Diagnosis, Result, Status
+from raypatch.diagnose.results import Audit, Diagnosis, Result, Status, Verification
 from raypatch.diagnose.status import read_status
 from raypatch.errors import RaypatchError, UnsupportedError, refusals
 from raypatch.target.earlier import applied_fixes
@@ -60,7 +60,7 @@ def apply(
 def revert(
     *, check: bool = False, force: bool = False, python: Optional[PathLike] = None
 ) -> Result:
-    """Put Ray back to stock, byte for byte."""
+    """Put every file that raypatch changed back to stock, byte for byte."""
     with refusals():
         change = Change(_locate(python), NO_FIXES, force)
         return change.check() if check else change.run()
@@ -115,6 +115,14 @@ def audit(*, wheel: Optional[PathLike] = None, python: Optional[PathLike] = None
         if wheel is not None:
             return audit_wheel(os.fspath(wheel), find_interpreter(python))
         return audit_install(_locate(python))
+
+
+def verify(*, python: Optional[PathLike] = None) -> Verification:
+    """Hash the whole install, and report the files that differ from its installer's list."""
+    from raypatch.diagnose.verify import verify_install
+
+    with refusals():
+        return verify_install(_locate(python))
 
 
 def patch() -> Result:

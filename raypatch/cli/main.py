@@ -17,8 +17,9 @@ from raypatch.errors import RaypatchError, RefusedError, refusals, shell_word
 _NODE_COMMANDS = {
     "apply": ("local", "make Ray stock plus exactly the selected fixes"),
     "status": ("local", "hash Ray's files, and report what is there"),
-    "revert": ("local", "put Ray back to stock, byte for byte"),
+    "revert": ("local", "remove the fixes, and restore the stock files byte for byte"),
     "exec": ("local", "apply, then become a command such as `ray start`"),
+    "verify": ("verify", "hash the whole install, and list the files that were changed by hand"),
     "audit": ("audit", "show which of Ray's published vulnerabilities are open"),
     "list": ("listing", "show the fixes, and what each is on this Ray"),
     "diff": ("listing", "print the fixes as one unified diff"),

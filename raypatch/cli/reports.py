@@ -44,7 +44,9 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     for failure in result.engine_failures:
         console.detail(f"raypatch: {failure}")
     _heading(result.status, console)
-    console.say(_verdict(result, check), YELLOW if check and result.changed else GREEN)
+    console.say(
+        _verdict(result, check, console.program), YELLOW if check and result.changed else GREEN
+    )
     show_field(console, "fixes", result.fixes)
     if result.fixes:
         show_field(console, "to remove" if check else "removed", result.removed)
@@ -62,6 +64,11 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
             show_field(console, "file", [name_of(path)])
     for path in result.saved:
         show_field(console, "to save" if check else "saved", [f"the hand edit, as {path}"])
+    if result.owner_changed:
+        console.warn(
+            f"the owner of {count(len(result.owner_changed), 'file')} changed to this user, "
+            "since only root can give a file to another. Their group and mode are kept."
+        )
     if result.changed and not check:
         _restarts(result.status, console)
     show_left_open(result.left_open, console)
@@ -112,15 +119,17 @@ def _contents(status: Status) -> str:
     return f"{count(len(status.fixes), 'fix')}, fingerprint {status.fingerprint}"
 
 
-def _verdict(result: Result, check: bool) -> str:
+def _verdict(result: Result, check: bool, program: str) -> str:
     files = count(len(result.changes), "file")
     if not result.changed:
-        now = f"patched: {_contents(result.status)}" if result.fixes else "stock"
-        return f"Already {now}. Nothing changed."
+        now = (
+            f"Already patched: {_contents(result.status)}" if result.fixes else "No fix is applied"
+        )
+        return f"{now}. Nothing changed."
     if check:
         return f"Would change {files}." if result.changes else "Would update backups or records."
     if not result.fixes:
-        return f"Back to stock. Restored {files}."
+        return f"Restored {files} to stock. `{program} verify` checks the rest of Ray."
     engine = f" with the {result.engine} engine" if result.engine else ""
     return f"Patched: {_contents(result.status)}. Changed {files}{engine}."
 

@@ -16,7 +16,10 @@ class FileStatus(NamedTuple):
     path: str
     """Under `Ray.path`."""
     state: str
-    """stock, patched, outdated (by a change that was cut short), skypilot or modified."""
+    """stock, patched, outdated (by a change that was cut short), skypilot or modified.
+
+    From `verify`: modified, missing or extra.
+    """
 
 
 class Status(NamedTuple):
@@ -81,12 +84,30 @@ class Result(NamedTuple):
     """passed, or inconclusive if Ray did not import before either. None if there was no trial."""
     left_open: Tuple[str, ...] = ()
     """After a change, the advisories that built-in fixes would close and that it left open."""
+    owner_changed: Tuple[str, ...] = ()
+    """The paths that now belong to the caller, who could write to them but did not own them."""
 
     def to_json(self) -> Dict[str, object]:
         own = {
             key: value for key, value in self._asdict().items() if key not in ("status", "fixes")
         }
         return {**self.status.to_json(), "selected": self.fixes, **own}
+
+
+class Verification(NamedTuple):
+    ray: Ray
+    checked: int
+    """How many files were hashed."""
+    files: Tuple[FileStatus, ...]
+    """Those that differ from the installer's list."""
+
+    @property
+    def intact(self) -> bool:
+        return not self.files
+
+    def to_json(self) -> Dict[str, object]:
+        files = [file._asdict() for file in self.files]
+        return {"schema": SCHEMA, **self._asdict(), "ray": self.ray._asdict(), "files": files}
 
 
 class Check(NamedTuple):

@@ -56,6 +56,11 @@ class Record:
         except ValueError:
             return None
 
+    def size(self, name: str) -> int:
+        """0 if it is not listed with one."""
+        stated = self.row(name).tail.partition(",")[2] if name in self else ""
+        return int(stated) if stated.isascii() and stated.isdecimal() else 0
+
     def edited(self, put: Mapping[str, RecordRow], drop: Container[str] = ()) -> Record:
         """Rows to `put` replace their namesakes, or else go in at their line.
 
