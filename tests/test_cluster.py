@@ -7,21 +7,38 @@ import subprocess
 
 import pytest
 
-from tests.support import docs, real, toy
-from tests.support.node import Node
-from tests.support.sandbox import ADDRESS, Sandbox, wait_for
+from tests.support import docs, front, needs, real, toy
+from tests.support.node import Node, run
+from tests.support.sandbox import ADDRESS, QUIET_RAY, Sandbox, wait_for
 
 pytestmark = [pytest.mark.real, pytest.mark.slow]
 WORKER = "_private/worker.py"
+DASHBOARD = "http://127.0.0.1:8265"
+REQUEST = """
+import http.client, json, os, sys
+method, path, headers = sys.argv[1:]
+headers = {"Authorization": "Bearer " + os.environ["RAY_AUTH_TOKEN"], **json.loads(headers)}
+dashboard = http.client.HTTPConnection("127.0.0.1", 8265)
+dashboard.request(method, path, headers={"User-Agent": "test", **headers})
+response = dashboard.getresponse()
+print(json.dumps([response.status, response.read().decode()]))
+"""
 
 
 class Rig:
-    def __init__(self, box, nodes):
+    def __init__(self, box, nodes, caller=None):
+        """A `caller` goes through the dashboard. Without one, the command runs on the head."""
         self.box, self.nodes = box, nodes
-        self.head = nodes[0]
+        self.head, self.caller = nodes[0], caller
+
+    def command(self, *words):
+        if self.caller:
+            return ["env", f"RAY_ADDRESS={DASHBOARD}", *self.caller.command("cluster", *words)]
+        return self.head.command("cluster", *words)
 
     def __call__(self, *words, code=0, **settings):
-        done = self.box.run(self.head.command("cluster", *words), code=code, **settings)
+        done = self.box.run(self.command(*words), code=code, **settings)
+        assert QUIET_RAY["RAY_AUTH_TOKEN"] not in done.stdout + done.stderr
         assert "Traceback" not in done.stderr
         return done
 
@@ -32,6 +49,14 @@ class Rig:
 
     def states(self):
         return [node.state() for node in self.nodes]
+
+    def request(self, method, path, **headers):
+        words = [self.head.python, "-Sc", REQUEST, method, path, json.dumps(headers)]
+        return json.loads(self.box.run(words).stdout)
+
+    def jobs(self):
+        jobs = json.loads(self.request("GET", "/api/jobs/")[1])
+        return [job for job in jobs if job["type"] == "SUBMISSION"]
 
     def add_victim(self):
         """A further node on the last venv. Gives its id, and what signals its raylet.
@@ -59,10 +84,19 @@ class Rig:
 def running(tmp_path_factory, tools):
     folder = tmp_path_factory.mktemp("cluster")
     nodes = [real.copy_whole(Node(folder / f"node{n}", tools)) for n in range(3)]
+    for node in nodes:
+        node("apply", "--with", "security")
+    wrong = folder / "wrong"  # the jobs' PATH starts with a Python that is not the raylet's
+    wrong.mkdir()
+    for name in ("python", "python3"):
+        (wrong / name).symlink_to("/bin/false")
+    prefix = ["env", f"PATH={wrong}:/usr/bin:/bin"]
     with Sandbox() as box:
         # Or the GCS would notice a stopped node before our own time-out does.
         config = json.dumps({"health_check_failure_threshold": 1000})
-        box.start_head(nodes[0], "--num-cpus=0", f"--system-config={config}")
+        box.start_head(
+            nodes[0], "--num-cpus=0", f"--system-config={config}", dashboard=True, prefix=prefix
+        )
         for node in nodes[1:]:
             box.start_worker(node, "--num-cpus=1")
         yield Rig(box, nodes)
@@ -74,6 +108,110 @@ def cluster(running):
     for node in running.nodes:
         node("revert", "--force")
     return running
+
+
+@pytest.fixture(scope="module")
+def laptop(tmp_path_factory, tools):
+    """It has no Ray, and its Python is not the cluster's."""
+    return Node(tmp_path_factory.mktemp("laptop"), tools, needs.python("3.8"))
+
+
+@pytest.fixture
+def remote(running, laptop):
+    return Rig(running.box, running.nodes, laptop)
+
+
+def test_in_force_on_every_node_through_the_dashboard(remote, tmp_path):
+    """First, while the cluster's processes still run what is on disk."""
+    assert remote.request("DELETE", "/api/jobs/none", Origin="http://page")[0] in (403, 405)
+    assert remote("status", "--live", "--with", "security").stdout.startswith("3 nodes: patched")
+    assert remote("audit").stdout.startswith("3 nodes: passed")
+
+    certificate = tmp_path / "certificate.pem"
+    run(front.certificate_command(needs.program("openssl"), certificate))
+    log, _ = remote.box.start([remote.head.python, front.__file__, certificate, 8443, "/ray/a"])
+    wait_for(lambda: log.exists() and "listening" in log.read_text(), "the proxy")
+    env = {"SSL_CERT_FILE": certificate, "RAY_JOB_HEADERS": '{"X-Team": "platform"}'}
+    reports = remote.reports(
+        "apply", "--defaults", "--address=https://127.0.0.1:8443/ray/a/", env=env
+    )
+    assert [report["ray"]["path"] for report in reports] == [str(n.ray) for n in remote.nodes]
+    assert all(report["changed"] for report in reports)
+    assert "passed" in [report["trial"] for report in reports]
+    assert {report["fingerprint"] for report in reports} == {
+        node.json("status", "--defaults", code=0)["fingerprint"] for node in remote.nodes
+    }
+    said = remote("status", "--live", "--defaults", code=1).stdout
+    assert said.startswith("3 nodes: patched")
+    assert "old code on 3 nodes" in said
+    assert remote.jobs() == []
+
+
+def test_verify_and_audit_name_the_odd_node(cluster):
+    cluster.nodes[0]("apply", "--with", "security")
+    toy.write(cluster.nodes[1].ray, {"stray.py": ""})
+    reports = cluster.reports("verify", code=4)
+    toy.write(cluster.nodes[1].ray, {"stray.py": None})
+    assert [r["files"] for r in reports] == [[], [{"path": "stray.py", "state": "extra"}], []]
+    local = [node.json("audit") for node in cluster.nodes]
+    done = cluster("audit", code=None)
+    waits = any(each["state"] == "patched" for each in local[0]["advisories"])
+    unclosed = [a["id"] for a in local[1]["advisories"] if a["fix"] and a["state"] == "open"]
+    assert done.returncode == int(waits or bool(unclosed))
+    assert all(done.stdout.count(f"open {name},") == 1 for name in unclosed)
+
+
+@pytest.mark.long
+def test_both_routes_say_the_same(cluster, remote):
+    cluster.nodes[1]("apply")
+    with open(cluster.nodes[1].ray / WORKER, "a") as stream:
+        stream.write("# mine\n")
+    for words, code in (
+        (["status", "-v"], 1),
+        (["verify"], 4),
+        (["audit"], 1),
+        (["apply"], 4),
+        (["revert", "--check", "--force"], 1),
+        (["status", "--node", "nonsense"], 2),
+    ):
+        here, there = (rig(*words, code=code) for rig in (cluster, remote))
+        assert (here.stdout, here.stderr) == (there.stdout, there.stderr)
+    assert f"ray/{WORKER} is modified" in remote("verify", code=4).stdout
+    remote("revert", "--force")
+    assert remote("verify").stdout == f"3 nodes: intact, Ray {real.version()}\n"
+
+
+def test_a_wrong_or_missing_token_is_named(running, remote):
+    if not real.at_least(2, 61):
+        pytest.skip("only the latest releases turn tokens on by default")
+    for rig in (running, remote):
+        for token in ("wrong-token", ""):
+            said = rig("status", env={"RAY_AUTH_TOKEN": token}, code=6).stderr
+            assert "token" in said.splitlines()[0]
+            assert "wrong-token" not in said
+
+
+def test_under_uv_run_the_nodes_own_ray_is_patched(cluster, tmp_path):
+    if not real.at_least(2, 47):
+        pytest.skip("earlier releases do not look for `uv run`")
+    uv = [needs.program("uv"), "run", "--offline", "--no-project", "--python", cluster.head.python]
+    cluster.box.run([*uv, *cluster.command("apply")], cwd=tmp_path)
+    assert cluster.states() == ["patched"] * 3
+
+
+@pytest.mark.long
+def test_a_task_that_gets_another_ray_than_the_raylets_changes_nothing(cluster):
+    head, other = cluster.nodes[:2]
+    divert = (
+        f"import os, sys; 'RAY_RAYLET_PID' in os.environ and sys.path.insert(0, '{other.site}')"
+    )
+    toy.write(head.site, {"divert.pth": divert + "\n"})
+    try:
+        said = cluster("apply", code=3).stderr
+    finally:
+        toy.write(head.site, {"divert.pth": None})
+    assert f"import the Ray in {other.ray}, but its raylet is {head.ray}/" in said
+    assert cluster.states() == ["stock"] * 3
 
 
 def test_drift_is_found_mended_and_confirmed(cluster):
@@ -98,7 +236,9 @@ def test_drift_is_found_mended_and_confirmed(cluster):
     assert "old code on 3 nodes" in said
     assert "join later" in said
     cluster("status", "--skip", "progress-bars", code=1)
-    cluster("revert")
+    said = cluster("revert").stdout
+    assert said.startswith("3 nodes: no fixes")
+    assert "stock" not in said
     assert cluster.states() == ["stock"] * 3
 
 
@@ -122,7 +262,12 @@ def test_one_hand_edited_node_blocks_all_changes(cluster):
 
 @pytest.mark.parametrize(
     ("path", "module"),
-    [("__init__.py", "ray"), ("dashboard/modules/job/cli.py", "ray.dashboard.modules.job.cli")],
+    [
+        ("__init__.py", "ray"),
+        pytest.param(
+            "dashboard/modules/job/cli.py", "ray.dashboard.modules.job.cli", marks=pytest.mark.long
+        ),
+    ],
 )
 def test_a_fix_that_breaks_an_import_stops_at_the_first_node(cluster, tmp_path, path, module):
     broken = (cluster.head.ray / path).read_text() + "import no_such_module\n"
@@ -136,6 +281,7 @@ def test_a_fix_that_breaks_an_import_stops_at_the_first_node(cluster, tmp_path, 
     assert [node.snapshot(bytecode=False) for node in cluster.nodes] == before
 
 
+@pytest.mark.long
 def test_an_old_backport_of_a_standard_module_does_not_blind_the_trial(cluster, tmp_path):
     path = "dashboard/modules/job/cli.py"
     broken = (cluster.head.ray / path).read_text() + "import no_such_module\n"
@@ -146,6 +292,21 @@ def test_an_old_backport_of_a_standard_module_does_not_blind_the_trial(cluster, 
     for node in cluster.nodes:
         toy.write(node.site, {"dataclasses.py": None})
     assert "no_such_module" in said
+    assert cluster.states() == ["stock"] * 3
+
+
+@pytest.mark.long
+def test_the_trial_requires_ray_to_import_even_if_it_did_not_before(cluster):
+    # Only the trial's processes have this setting, so Ray's workers still start.
+    block = "import os, sys; os.getenv('RAY_ENABLE_AUTO_CONNECT') == '0' and "
+    for node in cluster.nodes:
+        toy.write(node.site, {"block.pth": block + "sys.modules.update(msgpack=None)\n"})
+    try:
+        said = cluster("apply", code=5).stderr
+    finally:
+        for node in cluster.nodes:
+            toy.write(node.site, {"block.pth": None})
+    assert "`import ray` fails" in said
     assert cluster.states() == ["stock"] * 3
 
 
@@ -166,9 +327,7 @@ def gated_fix(cluster, folder, then=""):
 
 
 def start_apply(cluster, folder, *words):
-    command = cluster.box.command(
-        cluster.head.command("cluster", "apply", "--patches", folder / "fixes", *words)
-    )
+    command = cluster.box.command(cluster.command("apply", "--patches", folder / "fixes", *words))
     return subprocess.Popen(
         command,
         stdout=subprocess.PIPE,
@@ -178,14 +337,16 @@ def start_apply(cluster, folder, *words):
     )
 
 
-def test_ctrl_c_during_a_trial_leaves_every_node_whole(cluster, tmp_path):
+@pytest.mark.parametrize("route", ["remote", pytest.param("running", marks=pytest.mark.long)])
+def test_ctrl_c_during_a_trial_leaves_every_node_whole(cluster, request, route, tmp_path):
     began, go = gated_fix(cluster, tmp_path, then="raise SystemExit\n")
-    with start_apply(cluster, tmp_path) as driver:
+    with start_apply(request.getfixturevalue(route), tmp_path) as driver:
         wait_for(began.exists, "the trial")
         pid = cluster.box.run(["pgrep", "-f", "[-]m raypatch cluster"]).stdout
         cluster.box.run(["kill", "-INT", int(pid)])
         assert "interrupted" in driver.communicate()[1]
     assert driver.returncode == 130
+    assert cluster.jobs() == []
     wait_for(
         lambda: cluster.box.run(["pgrep", "-f", "^ray::on_node"], code=None).returncode,
         "the task to end",
@@ -217,12 +378,15 @@ def test_a_full_node_a_hook_and_a_runtime_env(cluster, tmp_path):
     assert f"hook remove` there:\n  {reports[1]['node_id'][:12]}" in said
 
 
-def test_the_commands_in_the_docs(cluster):
-    (script,) = docs.blocks("docs/deployment.md", "sh", "A running cluster")
-    said = cluster.box.run(["bash", "-ec", script], env=docs.activate(cluster.head)).stdout
-    assert "3 nodes: patched" in said
+@pytest.mark.long
+def test_the_commands_in_the_docs(cluster, laptop):
+    on_a_node, anywhere = docs.blocks("docs/cluster.md", "sh", "Two ways in")
+    for script, caller in ((on_a_node, cluster.head), (anywhere, laptop)):
+        said = cluster.box.run(["bash", "-ec", script], env=docs.activate(caller)).stdout
+        assert "3 nodes: patched" in said
 
 
+@pytest.mark.long
 def test_a_ray_of_another_version(cluster, whole):
     for path in (whole.ray / "_version.py", whole.ray / "__init__.py"):
         if path.exists():
@@ -261,23 +425,62 @@ def test_nodes_that_share_an_install_hang_or_die(cluster, tmp_path):
     assert cluster.states() == ["patched"] * 3
 
 
+DRAIN = """
+import sys, time, ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy as On
+ray.init("auto")
+(node,) = [n["NodeID"] for n in ray.nodes() if "leaving" in n["Resources"]]
+actor = ray.remote(num_cpus=1)(type("Busy", (), {})).options(scheduling_strategy=On(node, False))
+busy = actor.remote()  # an idle node would be gone at once
+ray.get(busy.__ray_ready__.remote())
+gcs, preemption = ray._private.worker.global_worker.gcs_client, 2
+try:
+    gcs.drain_node(node, preemption, "test", 2**62)
+except TypeError:  # before deadlines
+    gcs.drain_node(node, preemption, "test")
+while not ray._private.state.state.get_draining_nodes():
+    time.sleep(0.1)
+print("draining", node, flush=True)
+time.sleep(999)
+"""
+
+
+@pytest.mark.long
+def test_a_draining_node_is_named_and_left_out(whole, sandbox, tmp_path, tools):
+    leaving = real.copy_whole(Node(tmp_path / "leaving", tools))
+    sandbox.start_head(whole, "--num-cpus=0")
+    sandbox.start_worker(leaving, "--num-cpus=1", '--resources={"leaving": 1}')
+    log, _ = sandbox.start([whole.python, "-c", DRAIN])
+    wait_for(lambda: log.exists() and "\ndraining " in "\n" + log.read_text(), "the drain")
+    cluster, node_id = Rig(sandbox, [whole, leaving]), log.read_text().split()[-1]
+    assert f"1 node: draining, and left out\n  {node_id[:12]}" in cluster("apply").stdout
+    assert cluster.states() == ["patched", "stock"]
+
+
+@pytest.mark.long
+def test_the_death_of_the_drivers_own_node_is_not_blamed_on_the_others(whole, sandbox, tmp_path):
+    sandbox.start_head(whole, "--num-cpus=0")
+    cluster = Rig(sandbox, [whole])
+    began, _ = gated_fix(cluster, tmp_path)
+    with start_apply(cluster, tmp_path, "--json", "--skip-unreachable", "--timeout=30") as driver:
+        wait_for(began.exists, "the trial")
+        sandbox.run(["kill", "-KILL", int(sandbox.run(["pgrep", "-x", "raylet"]).stdout)])
+        output, errors = driver.communicate()
+    (node,) = json.loads(output)["nodes"]
+    assert (driver.returncode, node["state"]) == (6, "unknown")
+    assert f"went through node {node['node_id'][:12]}" in errors
+
+
 @pytest.mark.parametrize(
-    ("address", "code"),
-    [
-        (None, 6),
-        ("127.0.0.1:1", 6),
-        ("127.0.0.1:7777", 6),
-        ("local", 2),
-        ("http://127.0.0.1:8265", 2),
-    ],
+    "address", [None, "127.0.0.1:1", pytest.param("127.0.0.1:7777", marks=pytest.mark.long)]
 )
-def test_no_cluster(bare, sandbox, address, code):
+def test_no_cluster(bare, sandbox, address):
     real.link_dependencies(bare)
     (bare.site / "ray").symlink_to(real.SITE / "ray")  # imported, never patched
     silent = "import socket, time; s = socket.create_server(('127.0.0.1', 7777)); time.sleep(99)"
     sandbox.start([bare.python, "-c", silent])
     command = bare.command("cluster", "status", "--timeout", "5")
-    said = sandbox.run(command, env={"RAY_ADDRESS": address or ""}, code=code).stderr
+    said = sandbox.run(command, env={"RAY_ADDRESS": address or ""}, code=6).stderr
     assert len(said.splitlines()) == 2
     assert "--address" in said
     sandbox.run(["pgrep", "raylet|gcs_server"], code=1)

@@ -28,7 +28,8 @@ def serve(request: dict[str, Any]) -> dict[str, object]:
                 return _act(install, request)
             except RaypatchError:
                 with suppress(RaypatchError):
-                    reply = {} if request["action"] == "restore" else read_status(install).to_json()
+                    if request["action"] in ("status", "apply", "revert"):
+                        reply = read_status(install).to_json()
                 raise
     except RaypatchError as error:
         return {**reply, "error": error.to_json()}
@@ -46,6 +47,16 @@ def outlive_parent() -> None:
 
 def _act(install: Install, request: dict[str, Any]) -> dict[str, object]:
     action = request["action"]
+    if action == "verify":
+        from raypatch.diagnose.verify import verify_install
+
+        found = verify_install(install)
+        return {**found.to_json(), "state": "intact" if found.intact else "modified"}
+    if action == "audit":
+        from raypatch.diagnose.audit import audit_install
+
+        audit = audit_install(install)
+        return {**audit.to_json(), "state": "passed" if audit.passed else "failed"}
     selection = NO_FIXES if action == "revert" else select(Request())
     if action == "restore":  # a selection that was applied since the hook's is not undone
         selection = selection._replace(given=False)
@@ -58,6 +69,9 @@ def _act(install: Install, request: dict[str, Any]) -> dict[str, object]:
         trial_seconds=request.get("seconds"),
     )
     if action == "status":
-        compared = {"changed": not change.is_settled()} if request.get("compare") else {}
-        return {**read_status(install, selection).to_json(), **compared}
+        status = read_status(install, selection)
+        if not request.get("compare"):
+            return status.to_json()
+        has_it = change.is_settled()
+        return {**status._replace(has_selection=has_it).to_json(), "changed": not has_it}
     return (change.check(with_access=True) if request.get("check") else change.run()).to_json()

@@ -14,14 +14,14 @@ DRIVER = """
 import json, sys
 from raypatch.cli.cluster import report
 from raypatch.cli.console import Console
-from raypatch.ship.cluster.rollout import Cluster
+from raypatch.ship.cluster.rollout import Order, carry_out
 from tests.support.simulated import SimulatedDriver
 count, checked, applied = sys.argv[1:]
 driver = SimulatedDriver(
     int(count), lambda _, ask: json.loads(checked if "check" in ask else applied)
 )
-outcome = Cluster(driver, seconds=1).change("apply", force=False)
-sys.exit(report(outcome, Console(as_json=True), "apply", check=False))
+order = Order("apply", seconds=1)
+sys.exit(report(carry_out(driver, order), Console(as_json=True), order))
 """
 
 

@@ -1,6 +1,6 @@
 """A cluster of simulated nodes, for sizes that one machine cannot run."""
 
-from raypatch.ship.cluster.driver_process import Answer, Node
+from raypatch.ship.cluster.rollout import Answer, Node
 
 
 class SimulatedDriver:

@@ -15,15 +15,25 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
+_NODE_KEYS = ("NodeID", "NodeManagerAddress", "NodeManagerHostname", "NodeManagerPort")
+
 
 def on_node(bundle: bytes, request: dict[str, Any]) -> dict[str, Any]:
-    """The task. The worker is the node's own Python, so its Ray is the one to act on."""
+    """The task. It acts on the worker's Ray, once that is proven to be the raylet's."""
     import subprocess
     import tempfile
 
+    import psutil  # type: ignore[import-untyped]  # Ray ships its own copy
     import ray
 
-    site = os.path.dirname(os.path.dirname(os.path.abspath(ray.__file__)))
+    package = os.path.dirname(os.path.abspath(ray.__file__))
+    raylet = psutil.Process(int(os.environ["RAY_RAYLET_PID"])).cmdline()[0]
+    raylets_package = raylet.rpartition("/core/src/ray/raylet/")[0]
+    if not raylets_package or os.path.realpath(raylets_package) != os.path.realpath(package):
+        message = f"Its tasks import the Ray in {package}, but its raylet is {raylet}."
+        hint = "Remove what gives its workers another Ray, or run raypatch on the node itself."
+        return {"error": {"code": 3, "message": message, "hint": hint}}
+    site = os.path.dirname(package)
     with tempfile.TemporaryFile() as file:  # nameless, so that nothing is left however we end
         file.write(bundle)
         file.flush()
@@ -62,7 +72,16 @@ def run_everywhere(
                 raise TimeoutError(f"no answer in {seconds:g} s")
             yield {"node": node, "reply": ray.get(task)}
         except Exception as error:
-            yield {"node": node, "lost": _reason(error)}
+            is_refused = type(error).__name__ == "TaskUnschedulableError"
+            yield {"node": node, "lost": _reason(error), "refused": is_refused}
+
+
+def _draining(ray: Any) -> set[str]:
+    """Ray gives these nodes no new task. It has no public way to list them."""
+    try:
+        return set(ray._private.state.state.get_draining_nodes())
+    except Exception:  # they then count as out of reach, which is the safe side
+        return set()
 
 
 def _reason(error: BaseException) -> str:
@@ -86,15 +105,12 @@ def main() -> None:
     settings = json.loads(sys.stdin.readline())
     try:
         ray = _connect(settings["address"], settings["seconds"])
-        nodes = [
-            [node["NodeID"], node["NodeManagerAddress"], node["NodeManagerHostname"]]
-            for node in ray.nodes()
-            if node["Alive"]
-        ]
+        nodes = [[node[key] for key in _NODE_KEYS] for node in ray.nodes() if node["Alive"]]
+        own = ray.get_runtime_context().get_node_id()
     except Exception as error:
         print(json.dumps({"failed": _reason(error), "kind": type(error).__name__}), file=channel)
         return
-    print(json.dumps({"nodes": nodes}), file=channel)
+    print(json.dumps({"nodes": nodes, "own": own}), file=channel)
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     bundle = ray.put(base64.b64decode(settings["bundle"]))
@@ -105,8 +121,14 @@ def main() -> None:
             pinned = NodeAffinitySchedulingStrategy(node, soft=False)
             return task.options(scheduling_strategy=pinned).remote(bundle, request)
 
-        messages = run_everywhere(ray, submit, order["nodes"], order["seconds"], order["bound"])
-        for message in messages:
+        draining = _draining(ray).intersection(order["nodes"])
+        for node in draining:
+            print(json.dumps({"node": node, "draining": True}), file=channel)
+        asked = [node for node in order["nodes"] if node not in draining]
+        for message in run_everywhere(ray, submit, asked, order["seconds"], order["bound"]):
+            # A node may also begin to drain between that question and its task.
+            if message.pop("refused", False) and message["node"] in _draining(ray):
+                message = {"node": message["node"], "draining": True}
             print(json.dumps(message), file=channel)
 
 

@@ -6,33 +6,43 @@ import base64
 import json
 import os
 import queue
+import socket
 import subprocess
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-from raypatch.errors import RaypatchError, RefusedError, UnsupportedError, UsageError
+from raypatch.errors import RaypatchError, RefusedError, UnsupportedError
+from raypatch.ship.cluster.credentials import TOKEN_HINT
+from raypatch.ship.cluster.rollout import (
+    DRAINING,
+    Answer,
+    ClusterResult,
+    Node,
+    Order,
+    Progress,
+    carry_out,
+    label,
+)
 from raypatch.target.interpreter import Interpreter, script_text
 
 IN_FLIGHT = 64
 _GRACE_SECONDS = 5
-# A runtime_env would put the tasks in another Python than the node's own.
-_RUNTIME_ENV = ("RAY_JOB_CONFIG_JSON_ENV_VAR", "RAY_RUNTIME_ENV_HOOK")
+_JOB_CONFIG = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 _START = "import sys; del sys.path[0]; exec(sys.argv.pop())"  # no ./ray may shadow the real one
 
 
-class Node(NamedTuple):
-    node_id: str
-    address: str
-    hostname: str
-
-
-class Answer(NamedTuple):
-    node_id: str
-    reply: dict[str, Any] | None
-    lost: str = ""
-    """Why there is no reply."""
+def run_through_driver(
+    interpreter: Interpreter,
+    address: str,
+    bundle: bytes,
+    order: Order,
+    progress: Progress,
+    verbose: bool = False,
+) -> ClusterResult:
+    with _connect(interpreter, address, bundle, order.seconds, verbose) as driver:
+        return carry_out(driver, order, progress)
 
 
 class DriverProcess:
@@ -41,6 +51,8 @@ class DriverProcess:
         self._messages: queue.Queue[dict[str, Any] | None] = queue.Queue()
         self._alive = True
         self.nodes: list[Node] = []
+        self._own: tuple[Node, int] | None = None
+        """The node that the driver is attached to, and its raylet's port."""
         threading.Thread(target=self._listen, daemon=True).start()
 
     def greet(self, address: str, bundle: bytes, seconds: float) -> None:
@@ -49,17 +61,32 @@ class DriverProcess:
         message = self._receive(seconds) or {"failed": f"no answer in {seconds:g} s"}
         if "failed" in message:
             raise _connection_error(address, message["failed"], message.get("kind", ""))
-        self.nodes = sorted(Node(*entry) for entry in message["nodes"])
+        ports = {Node(*entry): port for *entry, port in message["nodes"]}
+        self.nodes = sorted(ports)
+        self._own = next((own for own in ports.items() if own[0].node_id == message["own"]), None)
 
     def ask(self, ids: Sequence[str], request: dict[str, Any], seconds: float) -> Iterator[Answer]:
-        """An answer for every node, even if the cluster goes away."""
         self._send({"nodes": ids, "request": request, "seconds": seconds, "bound": IN_FLIGHT})
-        unanswered = set(ids)
-        while unanswered and (message := self._receive(seconds + _GRACE_SECONDS)):
-            unanswered.discard(message["node"])
-            yield Answer(message["node"], message.get("reply"), message.get("lost", ""))
-        for node_id in sorted(unanswered):
-            yield Answer(node_id, None, "the connection to the cluster was lost")
+        for unanswered in range(len(ids), 0, -1):
+            message = self._receive(seconds + _GRACE_SECONDS)
+            # Every task goes through the driver's own node. Its death is not the other nodes'.
+            dead = None if message and "lost" not in message else self._own_node_if_dead()
+            if dead or not message:
+                self._process.kill()
+                raise _cut_off(dead, unanswered, len(ids))
+            reply = {"state": DRAINING} if message.get("draining") else message.get("reply")
+            yield Answer(message["node"], reply, message.get("lost", ""))
+
+    def _own_node_if_dead(self) -> Node | None:
+        """The GCS may take a minute to notice, but the raylet's port closes at once."""
+        if not self._own:
+            return None
+        node, port = self._own
+        try:
+            socket.create_connection((node.address, port), timeout=1).close()
+        except OSError as error:
+            return node if isinstance(error, ConnectionRefusedError) else None
+        return None
 
     def _send(self, message: dict[str, Any]) -> None:
         with suppress(BrokenPipeError):  # its silence is reported when we listen
@@ -84,20 +111,12 @@ class DriverProcess:
 
 
 @contextmanager
-def connect(
-    interpreter: Interpreter, address: str | None, bundle: bytes, seconds: float, verbose: bool
+def _connect(
+    interpreter: Interpreter, address: str, bundle: bytes, seconds: float, verbose: bool
 ) -> Iterator[DriverProcess]:
-    address = address or os.environ.get("RAY_ADDRESS") or "auto"
-    if address == "local" or address.startswith(("http://", "https://")):
-        raise UsageError(
-            f"{address} is not the address of a running cluster's GCS.",
-            "Give --address HOST:PORT as for `ray start --address`. The port is usually 6379.",
-        )
-    environment = {name: value for name, value in os.environ.items() if name not in _RUNTIME_ENV}
-    environment.update(RAY_ADDRESS=address, RAY_USAGE_STATS_ENABLED="0")
     process = subprocess.Popen(
         [interpreter.executable, "-c", _START, script_text("ship/cluster/driver.py")],
-        env=environment,
+        env=_environment(address),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if verbose else subprocess.DEVNULL,
@@ -118,19 +137,52 @@ def connect(
         process.wait()
 
 
+def _environment(address: str) -> dict[str, str]:
+    """With nothing that gives the tasks a runtime_env, and so another Python than the node's."""
+    environment = {
+        **os.environ,
+        "RAY_ADDRESS": address,
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or Ray looks for `uv run` among our ancestors
+    }
+    environment.pop("RAY_RUNTIME_ENV_HOOK", None)
+    with suppress(ValueError, LookupError, TypeError):
+        # Inside a job, the metadata makes Ray count the driver as part of that job.
+        metadata = json.loads(environment.pop(_JOB_CONFIG))["metadata"]
+        environment[_JOB_CONFIG] = json.dumps({"runtime_env": {}, "metadata": metadata})
+    return environment
+
+
+def _cut_off(dead: Node | None, unanswered: int, asked: int) -> RefusedError:
+    cause = (
+        f"This command went through node {label(dead._asdict())}, which has died."
+        if dead
+        else "The connection to the cluster was lost: the Ray driver ended or hung."
+    )
+    return RefusedError(
+        f"{cause} {unanswered:,} of the {asked:,} asked had not answered; their state is unknown.",
+        "Run the command again, on a live node or through the dashboard.",
+    )
+
+
 def _connection_error(address: str, reason: str, kind: str) -> RaypatchError:
     if kind in ("ImportError", "ModuleNotFoundError"):
         return UnsupportedError(
             f"Ray cannot be imported here: {reason}.",
-            "Run this where the cluster's Ray is installed, or name that Python with --python.",
+            "Give the dashboard as --address http://HOST:8265, which needs no Ray here. "
+            "Or name a Python that has the cluster's Ray with --python.",
         )
     if "version mismatch" in reason.lower():
         return UnsupportedError(
             f"The cluster runs another Ray or Python than this one. {reason}",
-            "Run this on one of its nodes, or name a matching Python with --python.",
+            "Give the dashboard as --address http://HOST:8265, which works from any Python. "
+            "Or run this on one of its nodes, or name a matching Python with --python.",
         )
     where = "on this machine" if address == "auto" else f"at {address}"
+    if kind == "AuthenticationError":
+        return RefusedError(f"The token for the cluster {where} is missing or wrong.", TOKEN_HINT)
     return RefusedError(
         f"No Ray cluster answers {where}: {reason.rstrip('.')}.",
-        "Run this on one of its nodes, with --address HOST:PORT. `ray status` tests an address.",
+        "Give the dashboard as --address http://HOST:8265. "
+        "Or run this on one of its nodes, with --address HOST:PORT, which `ray status` tests.",
     )

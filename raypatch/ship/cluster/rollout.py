@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Callable, Dict, NamedTuple, Protocol
 
 from raypatch.errors import SCHEMA, RaypatchError, RefusedError, UsageError, error_from_json
-from raypatch.ship.cluster.driver_process import Answer, Node
 
-UNREACHABLE = "unreachable"
+UNREACHABLE, DRAINING, UNKNOWN = "unreachable", "draining", "unknown"
+_MOST_IDS = 10
+_NO_REPLY = {"schema": SCHEMA, "state": UNKNOWN, "ray": {"version": None, "path": None}}
+_NO_FINDINGS: dict[str, dict[str, Any]] = {
+    "verify": {"checked": 0, "files": []},
+    "audit": {"advisories": [], "restart_needed": []},
+}
 _NO_STATUS: dict[str, Any] = {
-    "schema": SCHEMA,
-    "state": "unknown",
-    "ray": {"version": None, "path": None},
     "fingerprint": None,
     "fixes": [],
     "files": [],
@@ -27,11 +29,42 @@ Progress = Callable[[str, int, int], None]
 """Told the step, how many nodes have answered, and how many were asked."""
 
 
+class Order(NamedTuple):
+    """What the command line asks for. It goes to the dashboard route's job as JSON."""
+
+    action: str
+    """status, verify, audit, apply or revert."""
+    seconds: float
+    check: bool = False
+    """Write nothing. With status, also ask whether each node has the bundle's selection."""
+    force: bool = False
+    trial: bool = True
+    node_ids: Sequence[str] = ()
+    skip_unreachable: bool = False
+
+    @property
+    def may_write(self) -> bool:
+        return self.action in ("apply", "revert") and not self.check
+
+
+class Node(NamedTuple):
+    node_id: str
+    address: str
+    hostname: str
+
+
+class Answer(NamedTuple):
+    node_id: str
+    reply: dict[str, Any] | None
+    lost: str = ""
+    """Why there is no reply."""
+
+
 class Transport(Protocol):
     nodes: list[Node]
 
     def ask(self, ids: Sequence[str], request: dict[str, Any], seconds: float) -> Iterator[Answer]:
-        """One answer for each node."""
+        """One answer for each node. Raises RefusedError if the way to the cluster is lost."""
 
 
 class ClusterResult(NamedTuple):
@@ -40,7 +73,7 @@ class ClusterResult(NamedTuple):
 
     @property
     def reached(self) -> list[Report]:
-        return [report for report in self.reports if report["state"] != UNREACHABLE]
+        return [r for r in self.reports if r["state"] not in (UNREACHABLE, DRAINING)]
 
     @property
     def alike(self) -> bool:
@@ -48,35 +81,33 @@ class ClusterResult(NamedTuple):
         return len({(r["state"], r["ray"]["version"], r["fingerprint"]) for r in self.reached}) == 1
 
 
-class Cluster:
-    def __init__(
-        self,
-        transport: Transport,
-        *,
-        node_ids: Iterable[str] = (),
-        seconds: float,
-        skip_unreachable: bool = False,
-        progress: Progress = lambda step, done, total: None,
-    ) -> None:
-        self._transport = transport
-        self._nodes = {node.node_id: node for node in _chosen(transport.nodes, list(node_ids))}
-        self._seconds = seconds
-        self._skip_unreachable = skip_unreachable
-        self._progress = progress
-        self._reports: dict[str, Report] = {}
+def carry_out(
+    transport: Transport, order: Order, progress: Progress = lambda step, done, total: None
+) -> ClusterResult:
+    rollout = _Rollout(transport, order, progress)
+    if order.action in ("apply", "revert"):
+        return rollout.check() if order.check else rollout.change()
+    return rollout.look()
 
-    def status(self, *, compare: bool = False) -> ClusterResult:
-        """`compare` also asks whether applying the bundle's selection would change each node."""
-        self._ask("Asking", list(self._nodes), {"action": "status", "compare": compare})
+
+class _Rollout:
+    def __init__(self, transport: Transport, order: Order, progress: Progress) -> None:
+        self._transport, self._order, self._progress = transport, order, progress
+        self._nodes = {node.node_id: node for node in _chosen(transport.nodes, order.node_ids)}
+        self._reports: dict[str, Report] = {}
+        self._cut_off: RefusedError | None = None
+
+    def look(self) -> ClusterResult:
+        self._ask("Asking", list(self._nodes), {"compare": self._order.check})
         return self._outcome("")
 
-    def check(self, action: str, *, force: bool) -> ClusterResult:
-        self._ask("Checking", list(self._nodes), {"action": action, "force": force, "check": True})
+    def check(self) -> ClusterResult:
+        self._ask("Checking", list(self._nodes), {"force": self._order.force, "check": True})
         return self._outcome(" No node was changed.")
 
-    def change(self, action: str, *, force: bool, trial: bool = True) -> ClusterResult:
-        """`action` is "apply" or "revert". No node changes unless all would go along."""
-        checked = self.check(action, force=force)
+    def change(self) -> ClusterResult:
+        """No node changes unless all would go along."""
+        order, checked = self._order, self.check()
         changing = [report for report in checked.reports if report.get("changed")]
         changing.sort(key=lambda report: (report["state"] == "stock", len(report["changes"])))
         waiting = {report["node_id"]: _situation(report) for report in changing}
@@ -86,11 +117,11 @@ class Cluster:
             )
         if checked.error:
             return checked
-        request = {"action": action, "force": force, "trial": trial, "seconds": self._seconds}
+        request = {"force": order.force, "trial": order.trial, "seconds": order.seconds}
         # A fix that breaks `import ray` stops the workers that could undo it. So one node tries
         # any change first, even of built-in fixes. It vouches only for nodes that are like it.
         tried: set[object] = set()
-        for canary in reversed(list(waiting) if action == "apply" else []):
+        for canary in reversed(list(waiting) if order.action == "apply" else []):
             if waiting[canary] in tried:
                 continue
             situation = waiting.pop(canary)
@@ -101,26 +132,36 @@ class Cluster:
                 return outcome
             if self._reports[canary].get("changed"):
                 tried.add(situation)
-        self._ask("Changing", list(waiting), request, rounds=3 if action == "apply" else 1)
+        self._ask("Changing", list(waiting), request, rounds=3 if order.action == "apply" else 1)
         return self._outcome(" The other nodes are done.")
 
     def _ask(self, step: str, ids: list[str], request: dict[str, Any], rounds: int = 1) -> None:
         self._progress(step, 0, len(ids))
-        answers = self._transport.ask(ids, request, self._seconds * rounds)
-        for done, (node_id, reply, lost) in enumerate(answers, 1):
-            if reply is None:
-                error = RefusedError(
-                    f"It is out of reach: {lost.rstrip('.')}.",
-                    "Run this again, with a longer --timeout or with --skip-unreachable.",
-                )
-                reply = {"state": UNREACHABLE, "error": error.to_json()}
-            self._reports[node_id] = {**_NO_STATUS, **reply, **self._nodes[node_id]._asdict()}
-            self._progress(step, done, len(ids))
+        for node_id in ids:  # what a node said before is no longer known to be true
+            self._note(node_id, {})
+        request = {"action": self._order.action, **request}
+        answers = self._transport.ask(ids, request, self._order.seconds * rounds)
+        try:
+            for done, (node_id, reply, lost) in enumerate(answers, 1):
+                self._note(node_id, _out_of_reach(lost) if reply is None else reply)
+                self._progress(step, done, len(ids))
+        except RefusedError as error:
+            self._cut_off = error
+            self._progress(step, 0, 0)
+
+    def _note(self, node_id: str, reply: dict[str, Any]) -> None:
+        blank = _NO_FINDINGS.get(self._order.action, _NO_STATUS)
+        self._reports[node_id] = {**_NO_REPLY, **blank, **reply, **self._nodes[node_id]._asdict()}
 
     def _outcome(self, consequence: str) -> ClusterResult:
         outcome = ClusterResult([self._reports[node_id] for node_id in self._nodes])
-        counted = outcome.reached if self._skip_unreachable else outcome.reports
+        if self._cut_off:  # which says nothing about the nodes, so none may be skipped for it
+            return outcome._replace(error=self._cut_off)
+        counted = outcome.reached if self._order.skip_unreachable else outcome.reports
         failed = [report for report in counted or outcome.reports if "error" in report]
+        if not (failed or outcome.reached):
+            hint = "Ray gives such a node no new task. Name another with --node."
+            return outcome._replace(error=RefusedError("Every chosen node is draining.", hint))
         if not failed:
             return outcome
         worst = max(failed, key=lambda report: report["error"]["code"])
@@ -133,20 +174,30 @@ def label(report: Report) -> str:
     return f"{report['node_id'][:12]} ({report['address']}, {report['hostname']})"
 
 
+def _out_of_reach(reason: str) -> dict[str, Any]:
+    error = RefusedError(
+        f"It is out of reach: {reason.rstrip('.')}.",
+        "Run this again, with a longer --timeout or with --skip-unreachable.",
+    )
+    return {"state": UNREACHABLE, "error": error.to_json()}
+
+
 def _situation(report: Report) -> object:
     """What a node has, and what it is to get."""
     has = report["ray"]["version"], report["state"], report["fingerprint"]
     return has, tuple(report["selected"]), tuple(report["changes"])
 
 
-def _chosen(nodes: list[Node], prefixes: list[str]) -> list[Node]:
+def _chosen(nodes: list[Node], prefixes: Sequence[str]) -> list[Node]:
     chosen = []
     for prefix in prefixes:
         matches = [node for node in nodes if prefix and node.node_id.startswith(prefix)]
         if len(matches) != 1:
+            ids = [node.node_id[:12] for node in matches or nodes]
+            more = f", and {len(ids) - _MOST_IDS:,} more" if len(ids) > _MOST_IDS else ""
             raise UsageError(
                 f"{len(matches) or 'No'} live nodes have an id that starts with {prefix!r}.",
-                "`raypatch cluster status -v` lists the nodes.",
+                f"There are {', '.join(ids[:_MOST_IDS])}{more}. `cluster status -v` lists all.",
             )
         chosen += matches
     return chosen or nodes

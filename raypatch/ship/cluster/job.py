@@ -1,0 +1,183 @@
+"""The dashboard route: upload one package, run one job with it, and read the outcome in its log."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import os
+import time
+import zipfile
+from collections.abc import Callable
+from http import HTTPStatus
+
+from raypatch.catalog.request import Selection
+from raypatch.errors import RefusedError
+from raypatch.ship.bundle import build_bundle
+from raypatch.ship.cluster.address import DashboardUrl
+from raypatch.ship.cluster.dashboard import Dashboard, DashboardError
+from raypatch.ship.cluster.job_log import outcome_in, progress_in
+from raypatch.ship.cluster.job_main import BUNDLE_FILE, ORDER_FILE
+from raypatch.ship.cluster.rollout import ClusterResult, Order, Progress
+from raypatch.target.interpreter import script_text
+
+_JOB_MODULES = (
+    "__init__",
+    "credentials",
+    "driver",
+    "driver_process",
+    "job_log",
+    "job_main",
+    "rollout",
+)
+_ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
+_POLL_SECONDS = 0.3
+_REMOVAL_SECONDS = 20
+# `python` on the job's PATH may be any. The raylet's command line has the one that runs its
+# workers, in double quotes if there is a space in it.
+_START = rf"""
+file=/proc/$RAY_RAYLET_PID/cmdline
+if [ -r "$file" ]; then words=$(tr '\0' ' ' <"$file"); else words=$(ps -ww -o args= -p "$RAY_RAYLET_PID"); fi
+case $words in
+*--python_worker_command=\"*) python=${{words#*--python_worker_command=\"}}; python=${{python%%\"*}} ;;
+*--python_worker_command=*) python=${{words#*--python_worker_command=}}; python=${{python%% *}} ;;
+*) echo "The raylet's command line, which names its Python, cannot be read."; exit 1 ;;
+esac
+exec "$python" -S -c 'import sys
+sys.path.insert(0, sys.argv[1])
+from raypatch.ship.cluster.job_main import main
+main()' "$PWD/{BUNDLE_FILE}"
+"""  # noqa: E501
+
+
+def run_as_job(
+    url: DashboardUrl,
+    selection: Selection,
+    order: Order,
+    progress: Progress,
+    warn: Callable[[str], None],
+) -> ClusterResult:
+    dashboard = Dashboard(url, order.seconds)
+    dashboard.fields("/api/version", "ray_version")
+    job = _Job(dashboard, _upload(dashboard, _package(selection, order)), order)
+    try:
+        job.submit()
+        return job.wait(progress)
+    except RefusedError as error:
+        if order.may_write and job.may_exist:
+            error.hint += " Some nodes may have been changed; `cluster status` shows which."
+        raise
+    finally:
+        progress("", 0, 0)
+        try:
+            job.remove()
+        except DashboardError as error:
+            warn(f"the job {job.name} may be left on the cluster. {error.message}")
+
+
+def _package(selection: Selection, order: Order) -> bytes:
+    """The same for the same command, so that the cluster stores it once."""
+    names = [f"ship/cluster/{module}.py" for module in _JOB_MODULES]
+    code = {f"raypatch/{name}": script_text(name).encode() for name in names}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(BUNDLE_FILE), build_bundle(selection, code))
+        archive.writestr(zipfile.ZipInfo(ORDER_FILE), json.dumps(order._asdict()))
+        archive.writestr(zipfile.ZipInfo("start.sh"), _START)
+    return buffer.getvalue()
+
+
+def _upload(dashboard: Dashboard, package: bytes) -> str:
+    name = f"_ray_pkg_{hashlib.sha256(package).hexdigest()[:40]}.zip"
+    try:
+        # Asking also makes Ray keep the package for ten minutes, and then drop it if it is unused.
+        dashboard.request("GET", f"/api/packages/gcs/{name}")
+    except DashboardError as error:
+        if error.status != HTTPStatus.NOT_FOUND:
+            raise
+        dashboard.request("PUT", f"/api/packages/gcs/{name}", package)
+    return f"gcs://{name}"
+
+
+class _Job:
+    def __init__(self, dashboard: Dashboard, package_uri: str, order: Order) -> None:
+        self._dashboard, self._package_uri, self._order = dashboard, package_uri, order
+        # We name it, so that we can remove it even if the answer to its submission is lost.
+        self.name = f"raypatch-{order.action}-{os.urandom(8).hex()}"
+        self._path = f"/api/jobs/{self.name}"
+        self.may_exist = True
+        self._is_submitting = True
+
+    def submit(self) -> None:
+        document = {
+            "submission_id": self.name,
+            "entrypoint": "exec /bin/sh start.sh",
+            "runtime_env": {"working_dir": self._package_uri},
+        }
+        try:
+            self._dashboard.fields("/api/jobs/", "submission_id", document=document)
+        except DashboardError as error:
+            self.may_exist = not 0 < error.status < HTTPStatus.INTERNAL_SERVER_ERROR
+            self._is_submitting = not error.status
+            raise
+        self._is_submitting = False
+
+    def wait(self, progress: Progress) -> ClusterResult:
+        """The job limits its own steps. The deadline here moves only while it shows life."""
+        dashboard, seconds, beats = self._dashboard, self._order.seconds, 0
+        while True:
+            try:
+                # In this order, so that the log of a job that has ended is complete.
+                details = dashboard.fields(self._path, "status")
+                log = dashboard.fields(f"{self._path}/logs", "logs")["logs"]
+            except DashboardError as error:
+                if not error.may_pass or dashboard.seconds_left < 3 * _POLL_SECONDS:
+                    raise
+            else:
+                if outcome := outcome_in(log):
+                    return outcome
+                if details["status"] in _ENDED:
+                    raise self._ended(details["status"], str(details.get("message") or log))
+                steps = progress_in(log)
+                if len(steps) > beats:
+                    beats = len(steps)
+                    dashboard.allow(seconds)
+                    progress(*steps[-1])
+                elif dashboard.seconds_left < 3 * _POLL_SECONDS:
+                    what = "has been silent for" if beats else "did not start within"
+                    raise RefusedError(
+                        f"The job at {dashboard.url.shown} {what} {seconds:g} s.",
+                        "Check that the head node can run jobs, or give a longer --timeout.",
+                    )
+            time.sleep(_POLL_SECONDS)
+
+    def remove(self) -> None:
+        """Ray deletes only a job that has ended."""
+        dashboard, is_stopping = self._dashboard, False
+        dashboard.allow(min(self._order.seconds, _REMOVAL_SECONDS))
+        while self.may_exist:
+            try:
+                if dashboard.fields(self._path, "status")["status"] in _ENDED:
+                    dashboard.request("DELETE", self._path)
+                    return
+                self._is_submitting = False
+                if not is_stopping:
+                    # False while Ray has yet to make the job's supervisor.
+                    answer = dashboard.fields(f"{self._path}/stop", document={})
+                    is_stopping = bool(answer.get("stopped"))
+            except DashboardError as error:
+                is_absent = error.status == HTTPStatus.NOT_FOUND
+                if is_absent and not self._is_submitting:
+                    return
+                # A submission that we gave up on may still arrive.
+                if not (is_absent or error.may_pass) or dashboard.seconds_left < 3 * _POLL_SECONDS:
+                    raise
+            time.sleep(_POLL_SECONDS)
+
+    def _ended(self, status: str, message: str) -> RefusedError:
+        dashboard = self._dashboard
+        return RefusedError(
+            f"The job at {dashboard.url.shown} ended as {status}, with no outcome: "
+            f"{dashboard.quoted(message) or 'its log is empty'}.",
+            f"See job-driver-{self.name}.log in the head node's log folder.",
+        )
