@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -9,6 +10,16 @@ from typing import Any
 
 SCHEMA = 1
 """The version of every JSON object that raypatch prints."""
+
+_CURES = {
+    errno.EROFS: "Patch Ray where its image or volume is built, or mount it writable for this run.",
+    errno.ENOSPC: "Free some space on that file system, then run the command again.",
+    errno.EDQUOT: "Free some space or raise the quota, then run the command again.",
+    errno.ENOMEM: "Free some memory, or raise the container's limit or `ulimit -v`. "
+    "Then run the command again.",
+    errno.EMFILE: "Raise `ulimit -n`, then run the command again.",
+    errno.EXDEV: "Put Ray's package and the folder that holds it on one mount.",
+}
 
 
 class RaypatchError(Exception):
@@ -80,13 +91,32 @@ def describe(error: OSError) -> str:
     return f"{path}: {reason}" if isinstance(path, str) else reason
 
 
+def cure_for(number: int | None) -> str:
+    """The hint for an errno."""
+    return _CURES.get(number or 0, "Mend that, then run the command again.")
+
+
+@contextmanager
+def naming(path: str) -> Iterator[None]:
+    """Make the system's errors name this file, where they would name none or a temporary one."""
+    try:
+        yield
+    except MemoryError:
+        raise OSError(errno.ENOMEM, "Out of memory", path) from None
+    except OSError as error:
+        error.filename, error.filename2 = path, None
+        raise
+
+
 @contextmanager
 def refusals() -> Iterator[None]:
     """Bring the operating system's errors into the family."""
     try:
         yield
     except OSError as error:
-        raise RefusedError(describe(error), "Mend that, then run the command again.") from error
+        raise RefusedError(describe(error), cure_for(error.errno)) from error
+    except MemoryError as error:
+        raise RefusedError("This process ran out of memory.", cure_for(errno.ENOMEM)) from error
     except UnicodeEncodeError as error:
         raise RefusedError(
             f"This locale cannot spell the file name {error.object!a}.",

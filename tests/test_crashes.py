@@ -10,92 +10,20 @@ import pytest
 
 import raypatch
 from raypatch.cli.main import main
-from tests.support import needs
+from tests.support import needs, toy
 from tests.support.faults import FAULTS, NOT_REACHED, run_with_fault
+from tests.support.interrupted import TEMPORARY, Interrupted
 from tests.support.node import run
 
 SCENARIOS = ("first apply", "new selection", "revert")
-BOOKKEEPING = re.compile(r"RECORD$|raypatch\.json$|\.raypatch-tmp\.")
-
-
-class Trial:
-    def __init__(self, node, first, second, scenario, keep):
-        self.node, self._keep = node, keep
-        self.stock = node.snapshot()
-        self.words = {"first apply": first, "new selection": second, "revert": ["revert"]}[scenario]
-        if scenario != "first apply":
-            self.call(first)
-        self.before = node.snapshot()
-        shutil.copytree(node.site, keep)
-        self.call(self.words)
-        self.after = node.snapshot()
-
-    def call(self, words):
-        assert main([*map(str, words), "-q"]) == 0
-
-    def reset(self):
-        shutil.rmtree(self.node.site)
-        shutil.copytree(self._keep, self.node.site)
-
-    def every_point(self, fault):
-        for point in itertools.count():
-            self.reset()
-            code = run_with_fault(self.words, point, fault)
-            if code == NOT_REACHED:
-                return point
-            now = self.node.snapshot()
-            self.check(fault, code, now)
-            if now not in (self.before, self.after):  # from those two, any run is an ordinary one
-                self.recover()
-        return None
-
-    def check(self, fault, code, now):
-        tidy = {name: facts for name, facts in now.items() if ".raypatch-tmp." not in name}
-        if fault in ("SIGKILL", "SIGTERM"):
-            assert code == -getattr(signal, fault)
-        elif code == 0:  # it had another way, such as the other engine
-            assert now == self.after
-        else:
-            assert code == (130 if fault == "SIGINT" else 6)
-            # One failure is undone, unless it came after the commit point.
-            assert fault.endswith("from then on") or now == self.before or tidy == self.after
-        for name in self.before.keys() | self.after.keys() | tidy.keys():
-            allowed = [self.before.get(name), self.after.get(name)] + [None] * name.endswith(".pyc")
-            assert BOOKKEEPING.search(name) or now.get(name) in allowed, name
-        self.check_status(tidy)
-
-    def check_status(self, now):
-        status = raypatch.status()
-        for file in status.files:
-            name = f"ray/{file.path}"
-            assert (file.state == "stock") == (now.get(name) == self.stock.get(name))
-            assert file.state != "modified"
-        if status.state == "patched":
-            assert now != self.stock
-            assert now in (self.before, self.after)
-        elif status.state != "partial":
-            assert status.state in ("stock", "unsupported")
-            sources = {name for name in now.keys() | self.stock.keys() if name.startswith("ray/")}
-            assert all(now.get(name) == self.stock.get(name) for name in sources)
-
-    def recover(self):
-        crashed = self._keep.with_name("crashed")
-        shutil.copytree(self.node.site, crashed, symlinks=True)
-        self.call(self.words)
-        assert self.node.snapshot() == self.after
-        if self.words != ["revert"]:
-            shutil.rmtree(self.node.site)
-            shutil.copytree(crashed, self.node.site, symlinks=True)
-            self.call(["revert"])
-            assert self.node.snapshot() == self.stock
-        shutil.rmtree(crashed)
+HARMLESS_THEN_FATAL = (signal.SIGHUP, signal.SIGUSR1, signal.SIGTERM)
 
 
 @pytest.fixture
 def enumerate_faults(tmp_path, monkeypatch):
     def go(node, first, second, scenario, fault):
         monkeypatch.syspath_prepend(node.site)
-        points = Trial(node, first, second, scenario, tmp_path / "keep").every_point(fault)
+        points = Interrupted(node, first, second, scenario, tmp_path / "keep").every_point(fault)
         print(f"{scenario}, {fault}: {points} points")
         assert points > 40
 
@@ -124,10 +52,10 @@ def test_the_built_in_fixes_on_real_files(slim, enumerate_faults, scenario):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fault", ["SIGTERM", "ENOSPC"])
 @pytest.mark.parametrize("scenario", ["first apply", "revert"])
-def test_a_ray_with_no_record(egg, own, enumerate_faults, scenario, fault):
-    enumerate_faults(egg, ["apply", "--no-trial", *own], None, scenario, fault)
+def test_a_ray_with_no_record(egg, own, enumerate_faults, scenario):
+    """Errors are undone just as with a RECORD. It is the recovery that differs."""
+    enumerate_faults(egg, ["apply", "--no-trial", *own], None, scenario, "SIGKILL")
 
 
 def test_a_kill_on_top_of_a_lost_backup(node, own, monkeypatch):
@@ -153,8 +81,8 @@ def test_a_run_with_nothing_to_do_has_no_file_operation(node, own, monkeypatch):
 def test_a_plain_apply_finishes_a_selection_whose_folder_is_gone(node, fixes, own, monkeypatch):
     monkeypatch.syspath_prepend(node.site)
     for point in itertools.count(0, 4):
-        assert run_with_fault(["apply", "--no-trial", *own], point, "SIGTERM") < 0
-        if node.state() == "partial":
+        assert run_with_fault(["apply", "--no-trial", *own], point, "SIGKILL") < 0
+        if raypatch.status().state == "partial":
             break
     shutil.rmtree(fixes)
     assert node.json("apply", code=0)["fixes"] == ["early", "late", "shape"]
@@ -188,7 +116,7 @@ def test_what_the_kernel_sees(node, own, tmp_path):
             unsynced_folders.discard(path)
         elif call == "openat" and re.search("O_WRONLY|O_RDWR", text) and paths[0] != os.devnull:
             assert ".raypatch-tmp." in text or not paths[0].startswith(str(node.site))
-        elif call.startswith("rename") and paths[1].startswith(str(node.site)):
+        elif call.startswith("rename") and paths[1].startswith(f"{node.site}/ray"):
             assert paths[0] in synced or os.path.isdir(paths[1])
             if paths[1].endswith(("utils.py", "raypatch.json")):  # the first of their phases
                 assert not unsynced_folders
@@ -196,7 +124,60 @@ def test_what_the_kernel_sees(node, own, tmp_path):
             renamed.append(os.path.basename(paths[1]))
     assert programs == ["env", "python", "patch"]
     assert not unsynced_folders
-    assert renamed[:2] == ["raypatch.json", "RECORD"]
+    assert re.findall(r"fsync\(\d+<(.*?)>", log.read_text())[-1] == str(
+        node.site
+    )  # after the sweep
+    assert renamed[:3] == ["RECORD", "raypatch.json", "RECORD"]
     assert (
         renamed.index("new.py") < renamed.index("utils.py") > renamed.index("worker.py-v1.0.0.orig")
     )
+
+
+def test_a_change_that_was_cut_short_is_dated_by_its_last_file(node, own, monkeypatch):
+    """Or a process that started between two files would seem to have the new code."""
+    monkeypatch.syspath_prepend(node.site)
+    rename, ages = os.rename, []
+
+    def watched(source, target):
+        if target.endswith(".py") or source.endswith(".py"):
+            ages.append(node.info.stat().st_mtime)
+        rename(source, target)
+        if not os.path.isdir(target):
+            os.utime(node.info, (0, 0))
+
+    monkeypatch.setattr(os, "rename", watched)
+    assert main(["apply", "-q", "--no-trial", *map(str, own)]) == 0
+    assert len(ages) == 4
+    assert all(ages)
+
+
+def test_a_signal_in_a_trial_ends_it_and_leaves_nothing(node, fixes, tmp_path):
+    """Through the API, with a signal that the program handles itself, and one that it does not."""
+    hangs = f"import os, time; open({str(tmp_path / 'pid')!r}, 'w').write(str(os.getpid()))\n"
+    toy.author(node, fixes, "hangs", {"__init__.py": "import os; exec(os.getenv('DO', ''))\n"})
+    script = (
+        "import faulthandler, raypatch, signal; faulthandler.register(signal.SIGUSR1)\n"
+        "signal.signal(signal.SIGHUP, signal.SIG_IGN)\n"
+        f"raypatch.apply(no_builtin=True, patches={str(fixes)!r}, only='hangs')"
+    )
+    signals = "; ".join(f"os.kill(os.getppid(), {n.value})" for n in HARMLESS_THEN_FATAL)
+    (tmp_path / "tmp").mkdir()
+    env = {"PYTHONPATH": node.tools, "TMPDIR": tmp_path / "tmp"}
+    env["DO"] = f"{hangs}{signals}; time.sleep(600)"
+    stock = node.snapshot()
+    run([node.python, "-c", script], env=env, code=-signal.SIGTERM)
+    assert (node.snapshot(), os.listdir(tmp_path / "tmp")) == (stock, [])
+    with pytest.raises(ProcessLookupError):
+        os.kill(int((tmp_path / "pid").read_text()), 0)
+
+
+def test_what_an_older_raypatch_left_goes_even_after_an_upgrade(node, own):
+    toy.uninstall(node.site)
+    left = [f"{TEMPORARY}1", f"{TEMPORARY}2/in", "raypatch.json"]
+    toy.write(node.site / "ray-0.9.0.dist-info", dict.fromkeys(left, ""))
+    assert f"rm -r {node.site}/ray-0.9.0.dist-info" in node.refuses("apply", code=3)
+    toy.install(node.site)
+    toy.write(node.site, {f"ray-1.0.0.dist-info/{left[0]}": "", "ray-0.8.0.dist-info/notes": ""})
+    node("apply", code=3)
+    assert not list(node.site.rglob("*raypatch*"))
+    assert sorted(path.name[4:9] for path in node.site.glob("ray-*")) == ["0.8.0", "1.0.0"]

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import needs, real, toy
-from tests.support.node import Node, run
+from tests.support.node import Node, make_tools, run
 from tests.support.programs import installer
 
 SEEN = "import ray; print(ray.SEEN)"
@@ -178,3 +178,95 @@ def test_renewing_it_keeps_a_fix_that_only_this_ray_does_not_need(node, own):
     assert node.json("hook", "install", code=0)["fixes"] == sorted(toy.FIXES)
     toy.reinstall(node)
     assert imports(node, "import ray; print(ray.worker.value_33)") == ("99\n", "")
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "importlib.util.find_spec('ray')",
+        "with contextlib.suppress(ZeroDivisionError): import ray",
+    ],
+    ids=["find_spec", "failed import"],
+)
+def test_a_reinstall_after_ray_was_looked_for(bare, own, tmp_path, first):
+    """As in a notebook that runs pip between two cells."""
+    files = {**toy.FILES, "__init__.py": "import ray._private, sys; 1 / sys.works\n"}
+    toy.install(bare.site, files)
+    stock = shutil.copytree(bare.site, tmp_path / "stock")
+    bare("hook", "install", "--strict", "--no-trial", *own)
+    script = f"""
+import contextlib, importlib.util, shutil, sys
+sys.works = 0
+{first}
+for name in ("ray", "ray-1.0.0.dist-info"):
+    shutil.rmtree("{bare.site}/" + name)
+    shutil.copytree("{stock}/" + name, "{bare.site}/" + name)
+sys.works = 1
+from ray._private.worker import value_3
+print(value_3)
+"""
+    assert imports(bare, script) == ("9\n", "")
+
+
+def test_with_damaged_settings_it_stays_strict(node, own):
+    node("hook", "install", "--strict", "--no-trial", *own)
+    toy.write(node.site, {"raypatch-hook.json": "{"})
+    assert imports(node) == ("9\n", "")
+    toy.reinstall(node)
+    for damage in (None, "[]", '{"strict": 0, "needs_raypatch": false}', "{"):
+        toy.write(node.site, {"raypatch-hook.json": damage})
+        assert "json is damaged. Run `raypatch hook install --strict`" in imports(node, code=1)[1]
+    node.follow(node.refuses("hook", "status", code=4))
+    assert node.json("hook", "status", code=0)["strict"]
+
+
+def test_another_ray_that_python_finds_first(node, own, tmp_path):
+    other, script = tmp_path / "other", [node.python, "-c", SEEN]
+    toy.install(other)
+    env = {"PYTHONPATH": other}
+    node("hook", "install", "--no-trial", *own)
+    assert (
+        f"warning: Ray is not patched. Python finds the Ray at {other}"
+        in run(script, env=env).stderr
+    )
+    node("hook", "install", "--no-trial", "--strict")
+    assert "ImportError" in run(script, env=env, code=1).stderr
+    toy.write(tmp_path / "checkout/ray", toy.FILES)
+    assert "ImportError" in run(script, cwd=tmp_path / "checkout", code=1).stderr
+    node.tools = f"{node.tools}:{other}"
+    assert f"{other}/ray, which is not patched" in node("hook", "status", code=1).stdout
+    node("apply", "--no-trial", *own)
+    node("hook", "status")
+    assert run(script, env=env).stderr == ""
+
+
+def test_status_gives_the_command_that_renews_it(node, fixes, own):
+    node("hook", "install", "--strict", "--no-trial", *own, "--only", "late")
+    node("hook", "status", *own, "--only", "late")
+    said = node("hook", "status", *own, "--skip", "shape", code=1).stdout
+    assert "lacks early," in said
+    node.follow(said)
+    toy.author(node, fixes, "late", {toy.WORKER: toy.changed(toy.WORKER, 35)})
+    assert "lacks late," in node("hook", "status", *own, "--only", "late", code=1).stdout
+    toy.reinstall(node, {**toy.FILES, toy.WORKER: "# 2.0\n" + toy.FILES[toy.WORKER]}, "2.0.0")
+    (problem,) = node.json("hook", "status", code=1)["problems"]
+    assert "early, late does not fit" in problem["message"]
+    node("port", *own)
+    node.follow(problem["hint"])
+    status = node.json("hook", "status", code=0)
+    assert (status["strict"], status["trial"], status["fixes"]) == (True, False, ["early", "late"])
+
+
+def test_renewing_it_takes_the_rows_of_a_newer_raypatch(slim, tmp_path):
+    """The older one knew only a made-up Ray."""
+    older = Node(tmp_path / "older", make_tools(tmp_path / "tools"))
+    toy.install(older.site)
+    shipped = older.tools / "raypatch/patches"
+    shutil.rmtree(shipped / "progress-bars")
+    toy.author(older, tmp_path / "mine", "progress-bars", toy.FIXES["late"])
+    shutil.copytree(tmp_path / "mine/progress-bars", shipped / "progress-bars")
+    older("hook", "install", "--only", "progress-bars")
+    for path in older.site.glob("*raypatch*"):
+        shutil.copy(path, slim.site)
+    slim.follow(slim("hook", "status", code=1).stdout)
+    assert slim.json("hook", "status", code=0)["fixes"] == slim.json("status", code=0)["fixes"]

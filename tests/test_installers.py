@@ -1,8 +1,13 @@
 """Ray as pip, uv and SkyPilot leave it."""
 
+import os
+import sys
+
 import pytest
 
-from tests.support import real, toy
+from raypatch.cli.main import main
+from tests.support import needs, real, toy
+from tests.support.faults import kill_at_every_point
 from tests.support.node import Node, run, snapshot
 from tests.support.programs import installer, skypilot_patcher
 
@@ -58,6 +63,38 @@ def test_uninstalling_after_fixes_that_add_and_delete(bare, tmp_path, own, name)
     bare.eval("import ray.extra.deep.new")
     installer(name, bare, "uninstall", *["-y"] * (name == "pip"), "ray")
     assert list(bare.site.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["pip", "uv"])
+def test_what_a_kill_leaves_is_no_package(bare, tmp_path, own, monkeypatch, name):
+    """At the worst point: every temporary file is there, and the state file is just written."""
+    installer("uv", bare, "install", toy.wheel(tmp_path))
+    monkeypatch.syspath_prepend(bare.site)
+    for _ in kill_at_every_point(["apply", "--no-trial", *own], step=2):
+        if (bare.info / "raypatch.json").exists():
+            break
+        assert main(["revert", "-q"]) == 0
+    assert "dist-info/raypatch.json" not in (bare.info / "RECORD").read_text()
+    installer(name, bare, "uninstall", *["-y"] * (name == "pip"), "ray")
+    assert {path.stem for path in bare.site.iterdir()} == {".raypatch-tmp"}
+    installer("uv", bare, "install", toy.wheel(tmp_path, version="2.0.0"))
+    assert installer("uv", bare, "freeze").stdout.count("\n") == 1
+    bare("apply", code=3)
+    assert sorted(path.name for path in bare.site.iterdir()) == ["ray", "ray-2.0.0.dist-info"]
+
+
+@pytest.mark.parametrize("name", ["pip", "uv"])
+def test_the_hint_reinstalls_a_target_ray_where_it_lies(bare, tmp_path, own, name):
+    target, env = tmp_path / "a target", toy.index(tmp_path, {"1.0.0": toy.FILES})
+    toy.install(target)
+    toy.write(target, {"ray/old.py": "mine = 1\n", "ray-1.0.0.dist-info/INSTALLER": name})
+    bare.tools = f"{bare.tools}:{target}"
+    hint = bare("apply", *own, code=4).stderr.rpartition("Reinstall Ray: ")[2]
+    pip = f"{sys.executable} -m pip --python {bare.python}"  # the venv has none of its own
+    env.update(PATH=os.path.dirname(needs.program("uv")))
+    run(["/bin/sh", "-c", hint.replace(f"{bare.python} -m pip", pip)], env=env)
+    bare("apply", "--no-trial", *own)
+    assert not bare.ray.exists()
 
 
 def test_taking_over_from_skypilot(whole, tmp_path, sandbox):

@@ -3,6 +3,7 @@
 import json
 import os
 import py_compile
+import resource
 import shutil
 import subprocess
 import sys
@@ -171,6 +172,17 @@ def test_a_state_file_that_cannot_be_read(node, own, content, said):
         assert said in node.refuses(*words, code=4)
 
 
+def test_too_little_memory(node):
+    with open(node.info / "RECORD", "ab") as stream:
+        stream.truncate(63 * 2**20)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (60 * 2**20,) * 2)
+
+    said = node("status", code=6, preexec_fn=limit).stderr
+    assert f"{node.info}/RECORD: Out of memory\n  Free some memory" in said
+
+
 def test_two_dist_infos(node, own):
     toy.install(node.site, version="2.0.0")
     said = node.refuses("apply", *own, code=3)
@@ -222,10 +234,10 @@ def test_record_keeps_its_own_line_ends_and_quoting(bare, tmp_path):
 @pytest.fixture
 def sleeper(node):
     """Starts one of the made-up Ray's scripts, as Ray starts its log monitor."""
-    (node.ray / "monitor.py").write_text("print(flush=True); input()\n")
     started = []
 
-    def start(prefix=()):
+    def start(prefix=(), first=""):
+        (node.ray / "monitor.py").write_text(f"{first}\nprint(flush=True); input()\n")
         command = [*prefix, node.python, node.ray / "monitor.py"]
         started.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         started[-1].stdout.readline()
@@ -246,6 +258,7 @@ def test_processes_that_predate_the_change_are_listed(node, own, sleeper):
         viewer.kill()
     assert f"old code: {old}\n" in said
     assert listed == [old]
+    assert f"old code: {old}\n" in node("status", "--live", code=1).stdout
     assert "old code" not in node("apply").stdout
     assert node.json("revert")["restart_needed"] == node.json("status")["restart_needed"]
     assert node.json("status")["restart_needed"] == sorted([old, new])
@@ -265,7 +278,15 @@ def test_a_state_file_that_is_linked_to_a_cache_does_not_date_the_change(
 
 def test_what_exec_starts_has_the_new_code(node, own, sleeper):
     sleeper(node.command("exec", "-q", *own, "--"))
-    assert node.json("status", code=0)["restart_needed"] == []
+    assert node.json("status", "--live", code=0)["restart_needed"] == []
+
+
+def test_a_process_whose_import_ran_the_hook_has_the_new_code(node, own, sleeper):
+    node("hook", "install", *own, "--no-trial")
+    toy.reinstall(node)
+    pid = sleeper(first="import ray")
+    node("status", "--live")
+    assert node.json("apply", *own, "--only", "late", "--no-trial")["restart_needed"] == [pid]
 
 
 def test_processes_are_found_without_proc(node, sleeper, monkeypatch):

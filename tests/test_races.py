@@ -63,3 +63,13 @@ def test_locking_under_the_rule_of_nfs(node, fixes, monkeypatch):
     monkeypatch.setattr(fcntl, "flock", as_on_nfs)
     assert raypatch.apply(patches=fixes, no_builtin=True, python=node.folder).changed
     assert granted == [False, True]
+
+
+def test_a_file_system_with_no_locks(node, monkeypatch):
+    def as_on_lustre(descriptor, operation):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(fcntl, "flock", as_on_lustre)
+    with pytest.raises(raypatch.RefusedError, match=r"INSTALLER .* not support flock") as refusal:
+        raypatch.apply(python=node.folder)
+    assert "locking on" in refusal.value.hint

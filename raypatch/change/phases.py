@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from raypatch.catalog.model import Contents
 from raypatch.change.plan import Plan
 from raypatch.change.records import Records, plan_records
 from raypatch.files.names import name_of
 from raypatch.files.staging import Attributes, attributes_of
-from raypatch.files.transaction import Phases, Put, Remove, Step
+from raypatch.files.transaction import Phases, Put, Remove, Step, Touch
 from raypatch.target.bytecode import CACHE, find_bytecode, level_for
 from raypatch.target.locate import Install
+from raypatch.target.record import Record
 from raypatch.target.survey import MODIFIED, STOCK, Seen, Survey
 
 SAVED_EDITS = "raypatch-saved"
@@ -73,11 +74,11 @@ class _PhaseBuilder:
             [
                 *(Put(*item, self._ours) for item in saved_edits(install, self._plan).items()),
                 *(self._backup(p, data) for p, data in records.backups.items() if data is not None),
-                *(put for path, put in puts.items() if path in new),
+                *self._dated(put for path, put in puts.items() if path in new),
                 *(Remove(install.path(name)) for found in stale.values() for name in found),
             ],
             # Ray's code changes, file by file.
-            [put for path, put in puts.items() if path not in new],
+            self._dated(put for path, put in puts.items() if path not in new),
             # Nothing needs the deleted files, or the backups of restored ones, any more.
             [
                 *self._rebuilt(bytecode, puts),
@@ -92,6 +93,11 @@ class _PhaseBuilder:
             *conclude,
         ]
 
+    def _dated(self, steps: Iterable[Step]) -> list[Step]:
+        """If we die midway, `status` takes the .dist-info's time for that of the last change."""
+        touch = Touch(self._install.path(self._install.info))
+        return [each for step in steps for each in (touch, step)]
+
     def _bookkeeping(self, records: Records) -> tuple[Phases, Phases]:
         survey = self._survey
         state, record = map(self._install.path, (survey.state_name, survey.record_name))
@@ -100,10 +106,20 @@ class _PhaseBuilder:
         conclude: list[list[Step]] = [[Put(state, final, self._ours) if final else Remove(state)]]
         if not self._install.has_record:
             return announce, conclude
+
+        def listing_state(rows: Record) -> list[Step]:
+            first = b"" if survey.state_name in rows else self._install.journal_row
+            return [Put(record, first + rows.data, self._ours)]
+
+        # At no moment may the state file be there without a row, or it would outlast an uninstall.
+        if survey.state_name not in survey.record:
+            announce.insert(0, listing_state(survey.record))
         if not set(records.interim.names()).issubset(survey.record.names()):
-            announce.append([Put(record, records.interim.data, self._ours)])
+            announce.append(listing_state(records.interim))
         # RECORD's time is that of the last change, so it is rewritten even if it is right already.
-        conclude.insert(0, [Put(record, records.record.data, self._ours)])
+        conclude.insert(0, listing_state(records.record))
+        if not final:
+            conclude.append([Put(record, records.record.data, self._ours)])
         return announce, conclude
 
     def _put(self, seen: Seen) -> Put:
@@ -159,14 +175,16 @@ class _PhaseBuilder:
         like = self._like(self._survey.file(path))
         return like._replace(mode=like.mode & 0o666)
 
-    def _removals(self) -> list[Remove]:
+    def _removals(self) -> list[Step]:
         """Files that go, then the folders that they leave empty, the deepest first."""
         names = [name_of(path) for path, content in self._contents.items() if content is None]
         folders: set[str] = set()
         for name in names:
             while "/" in (name := os.path.dirname(name)):
                 folders.update((name, f"{name}/{CACHE}"))
-        return [Remove(self._install.path(name)) for name in names + sorted(folders, reverse=True)]
+        path = self._install.path
+        emptied = [Remove(path(name)) for name in sorted(folders, reverse=True)]
+        return [*self._dated(Remove(path(name)) for name in names), *emptied]
 
 
 def _mtime(path: str) -> int | None:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
 
 from raypatch.catalog.request import Selection
+from raypatch.change.leftovers import clear_leftovers
 from raypatch.change.plan import Plan, make_plan
 from raypatch.diagnose.results import Result
 from raypatch.diagnose.status import status_of
 from raypatch.diffs import check_engine
 from raypatch.errors import ModifiedError, UnsupportedError, seconds_setting
-from raypatch.files import staging
+from raypatch.files.access import require_replaceable, require_writable
 from raypatch.files.lock import locked
 from raypatch.files.names import name_of
 from raypatch.target.locate import Install
@@ -54,19 +54,19 @@ class Change(NamedTuple):
                 return False
 
     def run(self) -> Result:
-        lock, folder = self.install.lock_file, self.install.staging_folder
+        lock = self.install.lock_file
+        clear_leftovers(self.install)  # first, since there may be no fixes for this Ray
         while True:
             # Runs with nothing to do, as on most boots, share the lock and do not queue.
             with locked(lock, exclusive=False):
                 survey, tried = self._plan()
-                if tried.settled and not (staging.leftovers(folder) and os.access(folder, os.W_OK)):
+                if tried.settled:
                     return self._unchanged(survey, tried)
                 self._require_access(survey, tried)
             verdict = self._try(survey, tried)  # with no lock held, since it takes seconds
             from raypatch.change.write import write
 
             with locked(lock, exclusive=True):
-                staging.sweep(folder)
                 survey, plan = self._plan()  # another run may have had its turn in between
                 if plan.settled:
                     return self._unchanged(survey, plan)
@@ -100,8 +100,8 @@ class Change(NamedTuple):
     def _require_access(self, survey: Survey, plan: Plan) -> None:
         changing = [name_of(target.seen.path) for target in plan.targets if not target.in_place]
         for path in map(self.install.path, [survey.record_name, *changing]):
-            staging.require_writable(path)
-            staging.require_ownable(path)
+            require_writable(path)
+            require_replaceable(path)
 
 
 def trial_seconds() -> float:

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+
 from raypatch.catalog.advisories import read_advisories
 from raypatch.catalog.model import Contents
 from raypatch.change.phases import phases_for, saved_edits
@@ -10,7 +14,7 @@ from raypatch.change.render import render_plan
 from raypatch.diagnose.results import Result, Status
 from raypatch.diagnose.status import status_of
 from raypatch.diffs.engines import Renderer
-from raypatch.errors import RefusedError, describe
+from raypatch.errors import RefusedError, cure_for, describe
 from raypatch.files.names import name_of
 from raypatch.files.staging import scratch_folder
 from raypatch.files.transaction import write_all
@@ -19,8 +23,10 @@ from raypatch.target.survey import Survey
 
 
 def rehearse(install: Install, survey: Survey, plan: Plan, engine: str) -> Result:
-    with scratch_folder() as scratch:
-        renderer = Renderer(engine, scratch)
+    with ExitStack() as stack:
+        renderer = None
+        with suppress(OSError):  # with no temporary folder the pairs are proven, but no engine runs
+            renderer = Renderer(engine, stack.enter_context(scratch_folder()))
         contents = render_plan(plan, renderer, install.interpreter)
     return _result(install, plan, status_of(install, survey, plan.selection), contents, renderer)
 
@@ -32,6 +38,7 @@ def write(install: Install, survey: Survey, plan: Plan, engine: str) -> Result:
         contents = render_plan(plan, renderer, install.interpreter)
     phases = phases_for(install, survey, plan, contents)
     left_open = _left_open(survey, plan) if plan.selection.fixes else ()
+    owners = _owners(install, contents)
     statuses = []
 
     def verify() -> None:
@@ -42,10 +49,16 @@ def write(install: Install, survey: Survey, plan: Plan, engine: str) -> Result:
     except OSError as error:
         raise RefusedError(
             f"Writing to Ray failed: {describe(error)}.",
-            "Mend that, then run the command again. `status` shows what is there.",
+            f"{cure_for(error.errno)} `status` shows what is there.",
         ) from error
     result = _result(install, plan, statuses[0], contents, renderer)
-    return result._replace(left_open=left_open)
+    taken_over = (path for path, uid in _owners(install, owners).items() if uid != owners[path])
+    return result._replace(left_open=left_open, owner_changed=tuple(sorted(taken_over)))
+
+
+def _owners(install: Install, paths: Iterable[str]) -> dict[str, int]:
+    files = {path: install.path(name_of(path)) for path in paths}
+    return {path: os.lstat(file).st_uid for path, file in files.items() if os.path.lexists(file)}
 
 
 def _left_open(survey: Survey, plan: Plan) -> tuple[str, ...]:
@@ -75,13 +88,13 @@ def _read_back(install: Install, plan: Plan, contents: Contents) -> Status:
 
 
 def _result(
-    install: Install, plan: Plan, status: Status, contents: Contents, renderer: Renderer
+    install: Install, plan: Plan, status: Status, contents: Contents, renderer: Renderer | None
 ) -> Result:
     return plan.result(status)._replace(
         changes=tuple(
             seen.path for seen, _, _ in plan.targets if contents[seen.path] != seen.content
         ),
         saved=tuple(saved_edits(install, plan)),
-        engine=renderer.used,
-        engine_failures=tuple(renderer.failures),
+        engine=renderer.used if renderer else None,
+        engine_failures=tuple(renderer.failures) if renderer else (),
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-import time
 
 from raypatch import api
 from raypatch.catalog.catalog import IN_BUNDLE
@@ -15,7 +14,6 @@ from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import show_result, show_status
 from raypatch.diagnose.results import Result
 from raypatch.errors import RefusedError, UsageError
-from raypatch.target.interpreter import prefix_of
 
 _STATUS_CODES = {"patched": 0, "unsupported": 3, "modified": 4}
 _NOT_RUNNABLE, _NOT_FOUND = 126, 127  # as in a shell
@@ -30,8 +28,11 @@ def define_apply(parser: Parser) -> None:
 
 
 def define_status(parser: Parser) -> None:
+    parser.add_argument(
+        "--live", action="store_true", help="also exit 1 if a Ray process predates the last change"
+    )
     options.add_selection(parser)
-    parser.handled_by(_status, "raypatch status --json")
+    parser.handled_by(_status, "raypatch status --json", "raypatch status --live --with security")
 
 
 def define_revert(parser: Parser) -> None:
@@ -104,13 +105,17 @@ def _status(arguments: Arguments, console: Console) -> int:
         console.data(status.to_json())
     else:
         show_status(status, console)
-    return _STATUS_CODES.get(status.state, 1) or int(status.has_selection is False)
+    return _STATUS_CODES.get(status.state, 1) or int(
+        status.has_selection is False or (arguments.live and bool(status.restart_needed))
+    )
 
 
 def _exec(arguments: Arguments, console: Console) -> int:
     import signal
 
-    from raypatch.target.processes import STARTED
+    from raypatch.change.starting import check_command
+    from raypatch.target.command import callers_environment
+    from raypatch.target.processes import mark_as_fresh
 
     command = arguments.command[arguments.command[:1] == ["--"] :]
     if not command or not command[0]:
@@ -118,22 +123,21 @@ def _exec(arguments: Arguments, console: Console) -> int:
     console.results = sys.stderr  # stdout is the command's
     result = _applied(arguments, console)
     show_result(result, console, check=False)
-    if os.path.basename(command[0]) == "ray":
-        _warn_of_another_ray(command[0], result.status.ray.path, console)
+    environment = callers_environment()
+    warning = check_command(
+        command,
+        environment,
+        result.status,
+        lambda: options.selected(arguments, Console(quiet=True)),
+    )
+    if warning:
+        console.warn(warning)
+    mark_as_fresh(result.status.changed_at)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and that is inherited
         signal.signal(number, signal.SIG_DFL)
     try:
-        os.execvpe(command[0], command, {**os.environ, STARTED: repr(time.time())})
+        os.execvpe(command[0], command, environment)
     except OSError as error:
         hint = "The fixes are applied. Check the command and PATH."
         console.fail(RefusedError(f"Cannot run {command[0]}: {error.strerror}.", hint))
         return _NOT_FOUND if isinstance(error, FileNotFoundError) else _NOT_RUNNABLE
-
-
-def _warn_of_another_ray(command: str, package: str, console: Console) -> None:
-    import shutil
-
-    found = shutil.which(command)
-    ours = f"{prefix_of(os.path.dirname(package))}/bin/ray"
-    if found and os.path.exists(ours) and not os.path.samefile(found, ours):
-        console.warn(f"{found} may start another Ray. The one that was patched has {ours}.")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from raypatch.author.saving import spans_of
 from raypatch.author.serving import lost_release_warnings
 from raypatch.catalog.coverage import served_releases
@@ -15,6 +17,7 @@ from raypatch.files.output import whole_file
 from raypatch.files.reading import sha256
 from raypatch.ship.bundle import SIZE_GOAL, build_bundle
 from raypatch.ship.hook.install import Hook, install_hook, read_hook, remove_hook
+from raypatch.ship.hook.problems import Problem, problems_of
 from raypatch.ship.wheel import build_wheel
 from raypatch.target.interpreter import find_interpreter
 from raypatch.target.locate import locate
@@ -48,8 +51,9 @@ def define_hook(parser: Parser) -> None:
     install.handled_by(_install_hook, "raypatch hook install --strict")
     remove = command("remove", "remove the hook, and leave Ray's files as they are")
     remove.handled_by(_remove_hook, "raypatch hook remove")
-    status = command("status", "say whether the hook is installed; exit 1 if not")
-    status.handled_by(_hook_status, "raypatch hook status")
+    status = command("status", "exit 1 unless the hook is installed, and can restore the fixes")
+    options.add_selection(status)
+    status.handled_by(_hook_status, "raypatch hook status", "raypatch hook status --with security")
     parser.epilog = "example:\n  raypatch hook install"
 
 
@@ -119,20 +123,27 @@ def _remove_hook(arguments: Arguments, console: Console) -> int:
 
 
 def _hook_status(arguments: Arguments, console: Console) -> int:
-    hook = read_hook(find_interpreter(arguments.python))
+    interpreter = find_interpreter(arguments.python)
+    selection = options.selected(arguments, console)
+    hook = read_hook(interpreter)
     if hook is None:
         console.data({"installed": False})
         console.say("The hook is not installed.", YELLOW)
         return 1
-    _show_hook(hook, console)
-    return 0
+    problems = problems_of(hook, interpreter, selection)
+    _show_hook(hook, console, problems)
+    return int(bool(problems))
 
 
-def _show_hook(hook: Hook, console: Console) -> None:
-    console.data({"installed": True, **hook._asdict()})
-    console.say(f"The hook is installed in {hook.site}", GREEN)
+def _show_hook(hook: Hook, console: Console, problems: Sequence[Problem] = ()) -> None:
+    listed = [problem._asdict() for problem in problems]
+    console.data({"installed": True, **hook._asdict(), "problems": listed})
+    console.say(f"The hook is installed in {hook.site}", YELLOW if problems else GREEN)
     show_field(console, "restores", hook.fixes)
     show_field(
         console, "when", ["`import ray` finds Ray unpatched: after a reinstall, or a revert"]
     )
     show_field(console, "or else", ["the import fails (strict)" if hook.strict else "it warns"])
+    for problem in problems:
+        console.say(problem.message, YELLOW)
+        console.say(f"  {problem.hint}")

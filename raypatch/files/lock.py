@@ -13,9 +13,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from raypatch.errors import RefusedError, seconds_setting
+from raypatch.errors import RefusedError, naming, seconds_setting
 
 _DEFAULT_WAIT_SECONDS = 120.0
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP)
 
 
 @contextmanager
@@ -39,7 +40,7 @@ def _acquire(path: str, mode: int, operation: int) -> int:
     deadline = time.monotonic() + wait
     descriptor = os.open(path, mode)
     try:
-        while not _try(descriptor, operation):
+        while not _try(path, descriptor, operation):
             if time.monotonic() >= deadline:
                 raise RefusedError(
                     f"Another run has held the lock on {path} for {wait:g} s.",
@@ -52,9 +53,18 @@ def _acquire(path: str, mode: int, operation: int) -> int:
     return descriptor
 
 
-def _try(descriptor: int, operation: int) -> bool:
+def _try(path: str, descriptor: int, operation: int) -> bool:
     try:
-        fcntl.flock(descriptor, operation | fcntl.LOCK_NB)
+        with naming(path):
+            fcntl.flock(descriptor, operation | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
+        raise RefusedError(
+            f"{path} cannot be locked: its file system does not support flock.",
+            "Mount it with locking on: Lustre needs the flock option, and NFS its lock service. "
+            "Or install a wheel from `raypatch wheel`, which needs no lock.",
+        ) from error
     return True

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from raypatch.errors import UsageError
+from raypatch.files.signals import unwinding_on_signals
+from raypatch.files.staging import sync
 
 _PREFIX = ".raypatch-out."
 
@@ -23,16 +25,19 @@ def whole_file(path: str, mode: int = 0o666) -> Iterator[BinaryIO]:
     for abandoned in glob.glob(f"{glob.escape(folder)}/{_PREFIX}*"):
         with suppress(OSError):  # it is still being written, or is another user's
             _remove_unless_locked(abandoned)
-    temporary, descriptor = _locked_temporary(folder, mode)
-    try:
-        with open(descriptor, "wb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-            os.rename(temporary, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
+    with unwinding_on_signals():
+        temporary, descriptor = _locked_temporary(folder, mode)
+        try:
+            with open(descriptor, "wb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+                os.rename(temporary, path)
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(temporary)
+    with suppress(PermissionError):  # a folder that takes files, but cannot be read
+        sync(folder)
 
 
 def _locked_temporary(folder: str, mode: int) -> tuple[str, int]:

@@ -9,6 +9,7 @@ import os
 import stat
 from typing import BinaryIO
 
+from raypatch.errors import naming
 from raypatch.files.limits import INPUT_LIMIT, too_large
 
 
@@ -41,7 +42,7 @@ def read_file(path: str, limit: int = INPUT_LIMIT) -> bytes | None:
             raise OSError(errno.EINVAL, "Not a regular file", path)
         if info.st_size > limit:
             raise too_large(path, limit)
-        with open(descriptor, "rb", closefd=False) as stream:
+        with naming(path), open(descriptor, "rb", closefd=False) as stream:
             return stream.read()
     finally:
         os.close(descriptor)

@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from raypatch.errors import RefusedError
+from raypatch.errors import naming
+from raypatch.files.signals import unwinding_on_signals
 
 _PREFIX = ".raypatch-tmp."
 
@@ -67,7 +68,8 @@ def stage_folder(folder: str, like: Attributes | None) -> str:
 def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        with naming(path):
+            os.fsync(descriptor)
     except OSError as error:
         if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some file systems can't sync folders
             raise
@@ -76,75 +78,78 @@ def sync(path: str) -> None:
 
 
 @contextmanager
-def scratch_folder(parent: str | None = None) -> Iterator[str]:
-    """A private folder for an engine. In `parent`, its owner can clear it up after a kill."""
-    if parent is None:
-        import tempfile
+def temporary_folder(parent: str | None = None) -> Iterator[str]:
+    """A private folder that only SIGKILL leaves behind. `parent` defaults to the system's."""
+    import tempfile
 
-        with tempfile.TemporaryDirectory(prefix="raypatch-") as path:
+    with unwinding_on_signals():
+        folder = tempfile.TemporaryDirectory(prefix="raypatch-", dir=parent)
+        try:
+            yield folder.name
+            folder.cleanup()
+        finally:
+            if os.path.lexists(folder.name):  # also if the signal came during the clean-up
+                folder.cleanup()
+
+
+@contextmanager
+def scratch_folder(parent: str | None = None) -> Iterator[str]:
+    """A folder for an engine. Whoever can write to `parent` can clear it up after a kill."""
+    if parent is None:
+        with temporary_folder() as path:
             yield path
     else:
         with swept(parent):
-            yield stage_folder(parent, attributes_of(parent)._replace(mode=0o700))
+            like = attributes_of(parent)
+            yield stage_folder(parent, like._replace(mode=0o700 | like.mode & 0o070))
+
+
+def is_temporary(name: str) -> bool:
+    return name.startswith(_PREFIX)
 
 
 def leftovers(folder: str) -> list[str]:
-    return [os.path.join(folder, name) for name in os.listdir(folder) if name.startswith(_PREFIX)]
+    return [os.path.join(folder, name) for name in os.listdir(folder) if is_temporary(name)]
 
 
 def sweep(folder: str) -> None:
     for path in leftovers(folder):
+        remove_leftover(path)
+    sync(folder)  # or a power cut would bring them back
+
+
+def remove_leftover(path: str) -> None:
+    """One that another user's run left, and that we may not remove, is no reason to fail."""
+    try:
         _remove(path)
+    except PermissionError:
+        if os.geteuid() in (0, os.lstat(path).st_uid):
+            raise
 
 
 @contextmanager
 def swept(folder: str) -> Iterator[None]:
     """Leave no temporary file, however the block ends. Its own error is the one that counts."""
-    try:
-        yield
-        sweep(folder)
-    except BaseException:
-        with suppress(OSError):
+    with unwinding_on_signals():
+        try:
+            yield
             sweep(folder)
-        raise
-
-
-def require_writable(path: str) -> None:
-    """Refuse up front if `path` cannot be replaced or made."""
-    folder = os.path.dirname(path)
-    while not os.path.lexists(folder):
-        folder = os.path.dirname(folder)
-    if not os.access(folder, os.W_OK | os.X_OK):
-        raise _not_ours(folder, "cannot be written")
-
-
-def require_ownable(path: str) -> None:
-    """Only root and a file's owner can make another file with that owner."""
-    if os.path.lexists(path) and os.geteuid() not in (0, os.lstat(path).st_uid):
-        raise _not_ours(path, "cannot be replaced without changing its owner")
-
-
-def _not_ours(path: str, problem: str) -> RefusedError:
-    import pwd
-
-    uid = os.lstat(path).st_uid
-    owner = f"uid {uid}"
-    with suppress(KeyError):
-        owner = f"{pwd.getpwuid(uid).pw_name} ({owner})"
-    return RefusedError(
-        f"{path} {problem}: it belongs to {owner}, and this is uid {os.geteuid()}.",
-        "Run this as that user or as root. If it is read-only, patch it where it is built.",
-    )
+        except BaseException:
+            with suppress(OSError):
+                sweep(folder)
+            raise
 
 
 def _give(descriptor: int, like: Attributes) -> None:
+    """Root keeps the owner and the group. Anyone else keeps the group, if they are in it."""
     info = os.fstat(descriptor)
-    if (info.st_uid, info.st_gid) != (like.uid, like.gid):
+    is_root = os.geteuid() == 0
+    uid = like.uid if is_root else info.st_uid
+    if (info.st_uid, info.st_gid) != (uid, like.gid):
         try:
-            os.fchown(descriptor, like.uid, like.gid)
+            os.fchown(descriptor, uid, like.gid)
         except PermissionError as error:
-            # An owner may not give a file to a group that they are not in; the owner is kept.
-            if info.st_uid != like.uid or error.errno != errno.EPERM:
+            if info.st_uid != uid or error.errno != errno.EPERM:
                 raise
     os.fchmod(descriptor, like.mode)
 

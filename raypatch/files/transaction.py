@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, Sequence, Union
 
-from raypatch.errors import RefusedError, describe
+from raypatch.errors import RefusedError, describe, naming
 from raypatch.files import staging
 from raypatch.files.staging import Attributes
 
@@ -31,7 +31,13 @@ class Remove(NamedTuple):
     path: str
 
 
-Step = Union[Put, Remove]
+class Touch(NamedTuple):
+    """Set a folder's time to now. This is not undone."""
+
+    path: str
+
+
+Step = Union[Put, Remove, Touch]
 Phases = Sequence[Sequence[Step]]
 """Each phase is on the disk before the next begins, so their order outlasts a power cut."""
 
@@ -73,17 +79,15 @@ class _Transaction:
         # Dying in here leaves temporary files, and nothing else changed.
         staged = [[(step, self._stage(step)) for step in phase] for phase in phases]
         for phase in staged:
-            for _, temporary in phase:
+            for step, temporary in phase:
                 if temporary:
-                    staging.sync(temporary)
+                    with naming(step.path):
+                        staging.sync(temporary)
         # Dying in here leaves each file old or new, and no phase begun before the last is done.
         for phase in staged:
             for step, temporary in phase:
-                if isinstance(step, Put) and temporary:
-                    self._make_folder(os.path.dirname(step.path), inherit=bool(step.like))
-                    self._replace(step.path, temporary)
-                else:
-                    self._remove(step.path)
+                with naming(step.path):
+                    self._take(step, temporary)
             self._sync_folders()
 
     def roll_back(self) -> None:
@@ -101,9 +105,19 @@ class _Transaction:
                 staging.sync(os.path.dirname(path))
 
     def _stage(self, step: Step) -> str | None:
-        if isinstance(step, Remove):
+        if not isinstance(step, Put):
             return None
-        return staging.stage_file(self._folder, step.data, step.like, step.mtime)
+        with naming(step.path):
+            return staging.stage_file(self._folder, step.data, step.like, step.mtime)
+
+    def _take(self, step: Step, staged: str | None) -> None:
+        if isinstance(step, Put) and staged:
+            self._make_folder(os.path.dirname(step.path), inherit=bool(step.like))
+            self._replace(step.path, staged)
+        elif isinstance(step, Touch):
+            os.utime(step.path)
+        else:
+            self._remove(step.path)
 
     def _make_folder(self, path: str, *, inherit: bool) -> None:
         if not os.path.isdir(path):
@@ -118,8 +132,10 @@ class _Transaction:
 
     def _remove(self, path: str) -> None:
         if os.path.islink(path) or os.path.isfile(path):
-            self._note(path, None, self._keep(path))
-            os.unlink(path)
+            # Moving it aside needs no right to the file itself, which may be root's bytecode.
+            aside = staging.temporary_name(self._folder)
+            self._note(path, None, aside)
+            os.rename(path, aside)
         elif os.path.isdir(path) and not os.listdir(path):
             self._note(path, None, staging.stage_folder(self._folder, staging.attributes_of(path)))
             os.rmdir(path)
@@ -134,7 +150,7 @@ class _Transaction:
         name = staging.temporary_name(self._folder)
         try:
             os.link(path, name, follow_symlinks=False)
-        except (OSError, NotImplementedError):  # not every file system has hard links
+        except (OSError, NotImplementedError):  # no hard links here, or not to another user's file
             with open(path, "rb") as stream:
                 data, mtime = stream.read(), os.fstat(stream.fileno()).st_mtime_ns
             like = staging.attributes_of(path)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import marshal
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from raypatch.errors import RefusedError, UsageError
@@ -54,12 +54,19 @@ def find_interpreter(python: str | os.PathLike[str] | None = None) -> Interprete
         return Interpreter(sys.executable, sys.implementation.cache_tag, tuple(sys.path))
     executable = _executable(os.fspath(python))
     try:
-        _, facts, _ = _run([executable, "-B", "-c", _PROBE]).split(_MARK)
+        return probe(executable)
     except (RefusedError, OSError, ValueError) as error:
         raise UsageError(
             f"{executable} does not run as Python 3.",
             _WHAT_IT_TAKES,
         ) from error
+
+
+def probe(
+    executable: str, flags: Sequence[str] = (), environment: Mapping[str, str] | None = None
+) -> Interpreter:
+    """Ask a Python about itself. Raises RefusedError, OSError or ValueError if it is none."""
+    _, facts, _ = _run([executable, *flags, "-B", "-c", _PROBE], b"", environment).split(_MARK)
     tag, *search_path = map(os.fsdecode, facts.split(b"\0"))
     return Interpreter(executable, tag, tuple(search_path))
 
@@ -89,12 +96,12 @@ def _executable(python: str) -> str:
     )
 
 
-def _run(command: Sequence[str], data: bytes = b"") -> bytes:
+def _run(command: Sequence[str], data: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
     import subprocess
 
     try:
         return subprocess.run(
-            command, input=data, capture_output=True, check=True, timeout=_TIMEOUT_SECONDS
+            command, input=data, env=env, capture_output=True, check=True, timeout=_TIMEOUT_SECONDS
         ).stdout
     except subprocess.SubprocessError as error:
         raise RefusedError(f"{command[0]} failed to run.", "Check that it starts.") from error

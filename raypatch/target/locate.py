@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from raypatch.errors import PatchError, UnsupportedError, shell_word
+from raypatch.files.access import is_writable
 from raypatch.files.limits import RAY_FILE_LIMIT
 from raypatch.files.reading import is_working_folder, read_file
+from raypatch.files.staging import is_temporary
 from raypatch.target.conda import conda_packages, record_from_conda
 from raypatch.target.interpreter import Interpreter, prefix_of
 
 DIST_INFO = re.compile(r"ray-(\d[\w.!+]*)\.dist-info", re.ASCII)
 _EGG_INFO = r"(?a)ray-\d[\w.!+]*-py3\.\d+\.egg-info"
+STATE_FILE = "raypatch.json"
 HOOK = "raypatch-hook"
 """The stem of the import hook's files, which lie beside Ray."""
 
@@ -85,9 +90,22 @@ class Install(NamedTuple):
         return f"{self.site}/{name}"
 
     def read(self, name: str) -> bytes | None:
-        if name == f"{self.info}/RECORD" and not self.has_record:
+        is_record = name == f"{self.info}/RECORD"
+        if is_record and not self.has_record:
             return record_from_conda(self.site, release_of(self))
-        return read_file(self.path(name), RAY_FILE_LIMIT)
+        data = read_file(self.path(name), RAY_FILE_LIMIT)
+        if is_record and data and data.startswith(self.journal_row):
+            return data[len(self.journal_row) :]
+        return data
+
+    @property
+    def journal_row(self) -> bytes:
+        """RECORD's first line during a change, while it has no proper row for the state file.
+
+        It makes an uninstaller take that file, which would otherwise keep the .dist-info alive.
+        It is spelt another way, and `read` hides it, since a proper row means a patched Ray.
+        """
+        return f"{self.info}/./{STATE_FILE},,\n".encode()
 
     def is_executable(self, name: str) -> bool:
         return os.access(self.path(name), os.X_OK)
@@ -97,19 +115,27 @@ class Install(NamedTuple):
         installer = (read_file(f"{self.site}/{self.info}/INSTALLER") or b"").strip()
         by_conda = installer == b"conda" or not self.has_record
         packages = conda_packages(self.site, release) if by_conda else {}
+        site = shell_word(self.site)
+        is_target, is_users = _is_target(self.site), _is_users(self.site)
         if packages:
             command = f"conda install -p {shell_word(prefix_of(self.site))} --force-reinstall"
         elif installer == b"uv":
             # No cache: a patcher that wrote through uv's links has spoiled it too.
             command = f"uv pip install --python {python} --reinstall --no-cache"
+            command += f" --target {site}" if is_target or is_users else ""
         else:
             command = f"{python} -m pip install --force-reinstall"
+            command += f" --upgrade --target {site}" if is_target else " --user" * is_users
         pins = " ".join(f"{name}=={release}" for name in packages or ["ray"])
         return f"Reinstall Ray: {command} --no-deps {pins}"
 
     @property
     def staging_folder(self) -> str:
-        return self.path(self.info + "/")
+        """Beside Ray, since a stray file inside it or its .dist-info would outlast an uninstall.
+
+        A user who may write only to Ray's own folders has no other place than the package.
+        """
+        return self.site if is_writable(self.site) else self.path("ray/")
 
     @property
     def lock_file(self) -> str:
@@ -140,24 +166,64 @@ def locate(interpreter: Interpreter) -> Install:
             raise _not_installed(f"{site}/{infos[0]} has no ray folder beside it")
         if not is_working_folder(site):
             raise _not_installed(f"{site}/ray has no .dist-info beside it")
-    raise UnsupportedError(
-        f"Ray is not installed for {interpreter.executable}.",
-        "Run `pip install 'ray[default]==2.9.3'`, or point --python at one that has it.",
+    hint = "Run `pip install 'ray[default]==2.9.3'`, or point --python at one that has it."
+    abandoned = [path for site in interpreter.search_path for path in abandoned_infos(site)]
+    if abandoned:
+        words = " ".join(map(shell_word, abandoned))
+        hint += f" First remove what a killed run left, which stops uv: rm -r {words}"
+    raise UnsupportedError(f"Ray is not installed for {interpreter.executable}.", hint)
+
+
+def locate_in(site: str, interpreter: Interpreter) -> Install:
+    """The Ray in this very folder, whatever else `interpreter` would find first."""
+    return locate(interpreter._replace(search_path=(site,)))
+
+
+def imported_from(search_path: Iterable[str]) -> str | None:
+    """The folder in which `import ray` finds its package, be that installed or a checkout."""
+    sites = (os.path.abspath(entry) for entry in search_path)
+    return next((site for site in sites if os.path.isfile(f"{site}/ray/__init__.py")), None)
+
+
+def is_same_ray(site: str, other: str) -> bool:
+    return os.path.realpath(f"{site}/ray") == os.path.realpath(f"{other}/ray")
+
+
+def abandoned_infos(site: str) -> list[str]:
+    """The .dist-info folders of Rays that are gone, which hold nothing but files of ours."""
+    found = []
+    for folder in (os.path.abspath(os.path.join(site, name)) for name in _info_names(site or ".")):
+        with suppress(OSError):
+            is_ours = all(name == STATE_FILE or is_temporary(name) for name in os.listdir(folder))
+            if is_ours and not os.path.islink(folder):
+                found.append(folder)
+    return found
+
+
+def _is_target(site: str) -> bool:
+    """Whether it is a folder that only `pip install --target` would install into."""
+    given = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    return not site.endswith(("/site-packages", "/dist-packages")) or (
+        site in map(os.path.abspath, given) and "/lib/python" not in site
     )
 
 
+def _is_users(site: str) -> bool:
+    base = os.environ.get("PYTHONUSERBASE") or os.path.expanduser("~/.local")
+    return prefix_of(site) == os.path.abspath(base)
+
+
 def _infos(site: str) -> list[str]:
+    # An uninstaller that goes by its own list, as conda does, leaves a folder with our file alone.
+    return [name for name in _info_names(site) if os.path.exists(f"{site}/{_metadata_name(name)}")]
+
+
+def _info_names(site: str) -> list[str]:
     try:
         names = sorted(name for name in os.listdir(site) if name.startswith("ray-"))
     except OSError:
         return []
-    # An uninstaller that goes by its own list, as conda does, leaves a folder with our file alone.
-    return [
-        name
-        for name in names
-        if (DIST_INFO.fullmatch(name) or re.fullmatch(_EGG_INFO, name))
-        and os.path.exists(f"{site}/{_metadata_name(name)}")
-    ]
+    return [name for name in names if DIST_INFO.fullmatch(name) or re.fullmatch(_EGG_INFO, name)]
 
 
 def _metadata_name(info: str) -> str:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-STARTED = "RAYPATCH_STARTED"
-"""`exec` sets this for its command, which keeps a start time from before the change."""
-
+_MARKER = "raypatch-started-"
+"""The import hook makes the same marker as `mark_as_fresh`, with code of its own."""
+_OLD_MARKER = b"RAYPATCH_STARTED="  # in the environment, from the `exec` of raypatch 0.1
+_MARKER_DESCRIPTOR = 100  # or above, clear of those that shell scripts pick
 _SLACK_SECONDS = 0.02  # start times are rounded down, and no process loads Ray this soon
 
 
@@ -29,9 +32,25 @@ def older_processes(package: str, changed: float) -> tuple[int, ...]:
             for process in processes
             if process.started + _SLACK_SECONDS < changed
             and any(_runs(process, folder) for folder in folders)
-            and _started_by_exec(process) < changed
+            and _marked_at(process) < changed
         )
     )
+
+
+def mark_as_fresh(changed: float) -> None:
+    """Note that this process, even if it is older than the change, has yet to load Ray.
+
+    The note is an open, deleted file with the time in its name. It outlasts an exec, shows in
+    /proc, and leaves the environment as it is.
+    """
+    own = _process("self") if os.path.exists("/proc/self/stat") else None
+    if own and own.started < changed:
+        import tempfile
+
+        with suppress(OSError):  # it would only be listed as needing a restart
+            descriptor, path = tempfile.mkstemp(prefix=f"{_MARKER}{time.time():.6f}-")
+            os.unlink(path)
+            fcntl.fcntl(descriptor, fcntl.F_DUPFD, _MARKER_DESCRIPTOR)  # this copy is inherited
 
 
 def _runs(process: _Process, folder: str) -> bool:
@@ -47,23 +66,29 @@ def _runs(process: _Process, folder: str) -> bool:
     return os.fsencode(folder) in _read(f"/proc/{process.pid}/maps")
 
 
-def _started_by_exec(process: _Process) -> float:
-    for entry in _read(f"/proc/{process.pid}/environ").split(b"\0"):
-        if entry.startswith(STARTED.encode() + b"="):
-            with suppress(ValueError):
-                return float(entry.partition(b"=")[2])
-    return 0
+def _marked_at(process: _Process) -> float:
+    """A time at which it had not loaded Ray yet, or 0 if none is known."""
+    folder = f"/proc/{process.pid}"
+    times = re.findall(rb"(?:^|\0)%b(\d+\.\d+)" % _OLD_MARKER, _read(f"{folder}/environ"))
+    with suppress(OSError):
+        for name in os.listdir(f"{folder}/fd"):
+            with suppress(OSError):  # it was closed meanwhile
+                times += re.findall(rf"/{_MARKER}(\d+\.\d+)-", os.readlink(f"{folder}/fd/{name}"))
+    return max(map(float, times), default=0)
 
 
 def _from_proc() -> Iterator[_Process]:
+    return filter(None, map(_process, filter(str.isdecimal, os.listdir("/proc"))))
+
+
+def _process(name: str) -> _Process | None:
+    command = _read(f"/proc/{name}/cmdline")  # kernel threads and zombies have none
+    facts = _read(f"/proc/{name}/stat") if command else b""
+    if not facts:
+        return None
     booted = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
-    ticks = os.sysconf("SC_CLK_TCK")
-    for pid in filter(str.isdecimal, os.listdir("/proc")):
-        command = _read(f"/proc/{pid}/cmdline")  # kernel threads and zombies have none
-        fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split() if command else []
-        if fields:
-            started = booted + int(fields[19]) / ticks
-            yield _Process(int(pid), started, os.fsdecode(command).split("\0"))
+    started = booted + int(facts.rpartition(b")")[2].split()[19]) / os.sysconf("SC_CLK_TCK")
+    return _Process(int(facts.split()[0]), started, os.fsdecode(command).split("\0"))
 
 
 def _from_ps() -> Iterator[_Process]:

@@ -18,6 +18,8 @@ from typing import IO, NamedTuple, TypeVar
 
 from raypatch.catalog.model import Contents
 from raypatch.files.limits import MIB
+from raypatch.files.signals import unwinding_on_signals
+from raypatch.files.staging import temporary_folder
 from raypatch.target.locate import Install
 from raypatch.target.mirror import mirror
 from raypatch.target.owner import User, hand_over, owner_of, temporary_root
@@ -60,7 +62,7 @@ def run_script(
     """
     python = install.interpreter.executable
     user = owner_of(python, install.path("ray/")) if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory(prefix="raypatch-", dir=temporary_root(user)) as top:
+    with temporary_folder(temporary_root(user)) as top:
         tree, work = f"{top}/tree", f"{top}/work"
         os.mkdir(tree)
         os.mkdir(work)
@@ -75,9 +77,9 @@ def run_script(
 
 
 def side_by_side(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """For a function that mostly waits for scripts. Ctrl-C ends those too."""
+    """For a function that mostly waits for scripts. A signal ends those too."""
     # More than the cores, so that a few scripts that hang do not hold up the rest.
-    with ThreadPoolExecutor(min(max(os.cpu_count() or 1, 4), 8)) as pool:
+    with unwinding_on_signals(), ThreadPoolExecutor(min(max(os.cpu_count() or 1, 4), 8)) as pool:
         futures = [pool.submit(function, item) for item in items]
         try:
             return [future.result() for future in futures]

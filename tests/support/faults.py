@@ -25,9 +25,16 @@ CHANGES = {
     "truncate",
     "utime",
 }
-FAULTS = ("SIGKILL", "SIGINT", "an error", "EIO from then on")
-ERRORS = ("ENOSPC", "EIO", "EACCES")  # "an error" is each of these in turn
+FAULTS = ("SIGKILL", "a signal", "an error", "EIO from then on")
+# The code treats the members of each kind alike, so they take turns from point to point.
+KINDS = {"a signal": ("SIGINT", "SIGTERM", "SIGHUP"), "an error": ("ENOSPC", "EIO", "EACCES")}
 NOT_REACHED, KILLED = 99, -signal.SIGKILL
+
+
+def fault_at(point, fault):
+    """The name of the signal or the errno."""
+    names = KINDS.get(fault, fault.split()[:1])
+    return names[point % len(names)]
 
 
 def run_with_fault(words, point, fault):
@@ -59,13 +66,14 @@ def _child(words, point, fault):
     sys.stdout = sys.stderr = open(os.devnull, "w")  # noqa: SIM115
     sys.dont_write_bytecode = True
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
     os.umask(0o077)
     counter = itertools.count()
 
     def operation():
         number = next(counter)
         if number == point or (number > point and fault.endswith("from then on")):
-            name = ERRORS[point % len(ERRORS)] if fault == "an error" else fault.split()[0]
+            name = fault_at(point, fault)
             if name.startswith("SIG"):
                 signal.raise_signal(getattr(signal, name))
             raise OSError(getattr(errno, name), os.strerror(getattr(errno, name)))

@@ -7,28 +7,30 @@ from __future__ import annotations
 
 import glob
 import os
+import sys
 import zipfile
 import zlib
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from raypatch.catalog.carried import CARRIED_FORMAT1, dump_for_format1
+from raypatch.catalog.carried import CARRIED_FORMAT1, carried_by, dump_for_format1
 from raypatch.catalog.loading import load
 from raypatch.catalog.request import Selection
 from raypatch.catalog.selection import resolve_all
 from raypatch.change.run import Change
 from raypatch.diagnose.results import Result
-from raypatch.errors import ModifiedError, UnsupportedError
+from raypatch.errors import ModifiedError, UnsupportedError, shell_word
 from raypatch.files import staging
-from raypatch.files.documents import dump_document, member, parse_document
+from raypatch.files.access import require_writable
+from raypatch.files.documents import dump_document, member, parse_document, strings
 from raypatch.files.lock import locked
 from raypatch.files.reading import read_file
 from raypatch.files.transaction import Put, Remove, write_all
 from raypatch.ship.bundle import build_bundle
 from raypatch.ship.hook.renewal import to_restore
 from raypatch.target.interpreter import Interpreter, script_text
-from raypatch.target.locate import HOOK, Install
+from raypatch.target.locate import HOOK, Install, locate_in
 from raypatch.target.survey import Survey
 
 _FORMAT = 1
@@ -39,12 +41,16 @@ _TRIGGERS = {
     f"{HOOK}.pth": f"import {_MODULE}; {_MODULE}.install()\n".encode(),  # ignored beside a .start
 }
 _CHECKED_HASH = 0b11
+_LENIENT, _STRICT = b"\n_STRICT = False", b"\n_STRICT = True"
 
 
 class Hook(NamedTuple):
     site: str
     strict: bool
     fixes: tuple[str, ...]
+    trial: bool = True
+    patches: tuple[str, ...] = ()
+    """The folders that its fixes came from, as far as they are known."""
 
 
 def install_hook(
@@ -54,15 +60,18 @@ def install_hook(
     site = install.site
     survey = Survey(install)
     selection = to_restore(selection, survey)
+    hook = Hook(site, strict, tuple(sorted(selection.fixes)), trial, _folders(selection, site))
     settings = {
         "format": _FORMAT,
         "strict": strict,
         "trial": trial,
-        "fixes": sorted(selection.fixes),
+        "fixes": hook.fixes,
+        "patches": hook.patches,
         # Uninstalling raypatch switches the hook off, unless it came from another environment.
         "needs_raypatch": _has_raypatch(site),
     }
     module = script_text("ship/hook/startup.py").encode()
+    module = module.replace(_LENIENT, _STRICT) if strict else module
     parts = dict(zip(_PARTS, (_bundle(selection, survey), dump_document(settings), module)))
     # Without bytecode, a read-only image would compile the module at every start of Python.
     (pyc,) = install.interpreter.compile([(module, f"{site}/{_MODULE}.py", 0, _CHECKED_HASH, 0)])
@@ -72,28 +81,28 @@ def install_hook(
         for files in (parts, _TRIGGERS)
     ]
     if any(phases):
-        staging.require_writable(f"{site}/{HOOK}.pth")
+        require_writable(f"{site}/{HOOK}.pth")
         cache = install.path("__pycache__/")
         if isinstance(pyc, bytes) and (os.access(cache, os.W_OK) or not os.path.exists(cache)):
             phases[0].append(Put(f"{cache}{_MODULE}.{install.interpreter.tag}.pyc", pyc, like))
     result = Change(install, selection, trial=trial).run()
     verify = partial(_check_starts, install.interpreter, site)
     if any(phases):
-        with locked(site, exclusive=True):
+        with locked(install.lock_file, exclusive=True):
             write_all(phases, site, verify)
     else:
         verify()
-    return Hook(site, strict, tuple(sorted(selection.fixes))), result
+    return hook, result
 
 
 def remove_hook(interpreter: Interpreter) -> str | None:
     """Where it was. Ray's files stay as they are, and Ray need not be installed."""
     site = _find(interpreter)
     if site:
-        staging.require_writable(f"{site}/{HOOK}.pth")
+        require_writable(f"{site}/{HOOK}.pth")
         compiled = glob.glob(f"{glob.escape(site)}/__pycache__/{_MODULE}.*.pyc")
         parts = [*(f"{site}/{name}" for name in _PARTS), *compiled, f"{site}/__pycache__"]
-        with locked(site, exclusive=True):
+        with locked(_lock_file(site, interpreter), exclusive=True):
             write_all(
                 [[Remove(f"{site}/{name}") for name in _TRIGGERS], list(map(Remove, parts))], site
             )
@@ -109,22 +118,63 @@ def read_hook(interpreter: Interpreter) -> Hook | None:
         missing = [name for name in (*_PARTS, *_TRIGGERS) if not os.path.isfile(f"{site}/{name}")]
         if missing:
             raise ValueError(f"{missing[0]} is missing")
-        settings = parse_document(read_file(f"{site}/{HOOK}.json") or b"", _FORMAT)
-        fixes = tuple(map(str, member(settings, "fixes", list)))
-        hook = Hook(site, member(settings, "strict", bool), fixes)
-        is_off = member(settings, "needs_raypatch", bool) and not _has_raypatch(site)
+        hook, needs_raypatch = _read_settings(site)
         _check_archive(f"{site}/{HOOK}.pyz")
     except ValueError as error:
         raise ModifiedError(
-            f"The hook in {site} is damaged: {error}.", "Run `raypatch hook install` again."
+            f"The hook in {site} is damaged: {error}.", f"Run: {_reinstall(site, interpreter)}"
         ) from error
-    if is_off:
+    if needs_raypatch and not _has_raypatch(site):
         raise UnsupportedError(
             f"The hook in {site} is off, since raypatch was uninstalled there.",
-            "Run `raypatch hook install` again, or `raypatch hook remove`.",
+            f"Remove it with `raypatch hook remove`, or run: {_reinstall(site, interpreter)}",
         )
     _check_starts(interpreter, site)
     return hook
+
+
+def python_flag(interpreter: Interpreter) -> list[str]:
+    """For a command in a hint, where it must name the Python."""
+    return [] if interpreter.executable == sys.executable else ["--python", interpreter.executable]
+
+
+def _read_settings(site: str) -> tuple[Hook, bool]:
+    """The hook, and whether it needs raypatch beside it. Raises ValueError."""
+    settings = parse_document(read_file(f"{site}/{HOOK}.json") or b"", _FORMAT)
+    hook = Hook(
+        site,
+        member(settings, "strict", bool),
+        strings(settings, "fixes", str),
+        member(settings, "trial", bool, True),
+        strings(settings, "patches", str),
+    )
+    return hook, member(settings, "needs_raypatch", bool)
+
+
+def _folders(selection: Selection, site: str) -> tuple[str, ...]:
+    if not selection.kept:
+        return tuple(map(os.path.abspath, selection.request.patches if selection.request else ()))
+    with suppress(ValueError):
+        earlier, _ = _read_settings(site)
+        if set(earlier.fixes) == set(selection.fixes):
+            return earlier.patches
+    return ()
+
+
+def _reinstall(site: str, interpreter: Interpreter) -> str:
+    """The command that mends a damaged hook, and keeps it strict if it was."""
+    strict = _STRICT in (read_file(f"{site}/{_MODULE}.py") or b"")
+    with suppress(ValueError):
+        strict = _read_settings(site)[0].strict
+    words = ["raypatch", "hook", "install", *["--strict"] * strict, *python_flag(interpreter)]
+    return " ".join(map(shell_word, words))
+
+
+def _lock_file(site: str, interpreter: Interpreter) -> str:
+    """Ray's, if it is there, since a change to Ray keeps its temporary files in the same folder."""
+    with suppress(UnsupportedError):
+        return locate_in(site, interpreter).lock_file
+    return site
 
 
 def _has_raypatch(site: str) -> bool:
@@ -134,6 +184,7 @@ def _has_raypatch(site: str) -> bool:
 def _check_archive(path: str) -> None:
     with suppress(zipfile.BadZipFile, zlib.error, EOFError), zipfile.ZipFile(path) as archive:
         if archive.testzip() is None:
+            carried_by(path)
             return
     raise ValueError(f"{os.path.basename(path)} is not a sound archive")
 
@@ -142,8 +193,8 @@ def _check_starts(interpreter: Interpreter, site: str) -> None:
     if not interpreter.starts_with_finder(_MODULE):
         raise UnsupportedError(
             f"{interpreter.executable} does not start the hook in {site}.",
-            "Run `raypatch hook install` again. No hook starts from a folder on PYTHONPATH: "
-            "there, put `raypatch exec` in front of `ray start`.",
+            "No hook starts from a folder on PYTHONPATH: there, put `raypatch exec` in front of "
+            f"`ray start`. Elsewhere, run: {_reinstall(site, interpreter)}",
         )
 
 

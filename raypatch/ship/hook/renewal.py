@@ -16,8 +16,14 @@ from raypatch.target.survey import Survey
 def to_restore(selection: Selection, survey: Survey) -> Selection:
     """A node's state has only what this Ray needs. A hook needs more, to outlast an upgrade."""
     selection = in_force(selection, survey)
-    if not (selection.kept and survey.state.fixes):
+    if not selection.kept:
         return selection
+    if not survey.state.fixes:  # it is the old hook's copy, which may not know this Ray
+        renewed = (
+            fix if fix.resolve(survey.release, survey.stock_hash) else _with_shipped_rows(fix)
+            for fix in selection.fixes.values()
+        )
+        return selection._replace(fixes=by_name(renewed))
     hooked = NO_FIXES
     with suppress(ModifiedError):  # a damaged hook is about to be replaced
         hooked = hook_selection(survey.tree) or hooked
@@ -27,10 +33,15 @@ def to_restore(selection: Selection, survey: Survey) -> Selection:
     return selection._replace(fixes=fixes, groups=groups)
 
 
+def _with_shipped_rows(fix: Fix) -> Fix:
+    shipped = builtin().fixes.get(fix.name)
+    return extended(shipped, fix) if shipped and fix.origin != USER else fix
+
+
 def _with_other_rows(applied: Resolved, hooked: Selection, survey: Survey) -> Fix:
     fix, row = applied
     if fix.origin != USER and fix.name in builtin().fixes:
-        return extended(builtin().fixes[fix.name], fix)
+        return _with_shipped_rows(fix)
     earlier = hooked.fixes.get(fix.name, fix)
     same = earlier.row_for(survey.release, survey.stock_hash)
     return earlier if same and same.results == row.results else fix

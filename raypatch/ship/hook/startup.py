@@ -10,34 +10,78 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Mapping
+    from typing import Any, Mapping
 
 _SITE = os.path.dirname(os.path.abspath(__file__))
 _STEM = os.path.join(_SITE, "raypatch-hook")
-_RENEW = "Run `raypatch hook install` again."
+_STRICT = False  # `hook install --strict` changes this line, for when the settings cannot be read
+_RENEW = f"Run `raypatch hook install{' --strict' * _STRICT}` again."
 
 
 class _Finder:
-    """Finds nothing, but is asked first, and so acts before any of Ray's code loads."""
+    """Finds nothing, but is asked first, and so acts before any of Ray's code loads.
 
-    done = False
+    It checks each time that it is asked, since Ray may be reinstalled after a `find_spec`.
+    """
+
+    warned = ""
+    marked = 0.0
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name != "ray" or self.done or os.environ.get("RAYPATCH_HOOK") == "off":
+        # After a failed import has left some of Ray's packages loaded, `ray` is not asked first.
+        is_first = name == "ray" or (name.startswith("ray.") and "ray" not in sys.modules)
+        if not is_first or os.environ.get("RAYPATCH_HOOK") == "off":
             return
-        strict = False
+        settings = _settings()
         try:
-            settings = _load(_STEM + ".json")
-            strict = settings["strict"] is True
-            is_needed = _is_needed(settings["needs_raypatch"] is True)
-            problem = _restore(settings.get("trial") is not False) if is_needed else ""
+            problem = self._problem(settings)
         except Exception as error:  # whatever it is, only --strict may stop the import
             problem = f"The hook in {_SITE} failed with {error!r}. {_RENEW}"
-        if problem and strict:
+        if problem and settings.get("strict", _STRICT):
             raise ImportError(f"raypatch: Ray is not patched. {problem}", name=name)
-        self.done = True
-        if problem and sys.stderr:
+        if problem and problem != self.warned and sys.stderr:
             sys.stderr.write(f"raypatch: warning: Ray is not patched. {problem}\n")
+        self.warned = problem
+
+    def _problem(self, settings: "Mapping[str, object]") -> str:
+        """Why the Ray that is about to load is not patched, or "" if it is by now."""
+        site = _site_of_ray()
+        if site is None or (settings.get("needs_raypatch") and not _infos(_SITE, "raypatch-")):
+            return ""
+        if any(_is_patched(site, info) for info in _infos(site, "ray-")):
+            problem = ""
+        elif site != _SITE:
+            problem = _shadowing(site)
+        elif not settings:
+            problem = f"{_STEM}.json is damaged. {_RENEW}"
+        else:
+            problem = _restore(settings.get("trial") is not False)
+        if not problem:
+            self._mark_as_fresh(site)
+        return problem
+
+    def _mark_as_fresh(self, site: str) -> None:
+        """Tell `status` that this process has the new code, though it is older than the change.
+
+        The marker is an open, deleted file with the time in its name, which shows in /proc.
+        """
+        import time
+
+        if any(name.partition(".")[0] == "ray" for name in list(sys.modules)):
+            return
+        try:
+            with open("/proc/self/stat", "rb") as stream:
+                ticks = int(stream.read().rpartition(b")")[2].split()[19])
+            age = time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
+            changes = [os.stat(f"{site}/{info}").st_ctime for info in _infos(site, "ray-")]
+            changed = max(changes, default=0)
+            if time.time() - age < changed and self.marked < changed:
+                import tempfile
+
+                self.marked = time.time()
+                os.unlink(tempfile.mkstemp(prefix=f"raypatch-started-{self.marked:.6f}-")[1])
+        except OSError:
+            pass  # it would only be listed as needing a restart
 
 
 _FINDER = _Finder()
@@ -48,40 +92,53 @@ def install() -> None:
         sys.meta_path.insert(0, _FINDER)
 
 
-def _is_needed(needs_raypatch: bool) -> bool:
+def _settings() -> "Mapping[str, object]":
+    """Empty if they are damaged."""
+    try:
+        settings = _load(_STEM + ".json")
+    except (OSError, ValueError, TypeError, RecursionError):
+        return {}
+    is_sound = all(isinstance(settings.get(key), bool) for key in ("strict", "needs_raypatch"))
+    return settings if is_sound else {}
+
+
+def _site_of_ray() -> "str | None":
     from importlib.machinery import PathFinder
 
     spec = PathFinder.find_spec("ray")
-    ours = os.path.realpath(os.path.join(_SITE, "ray"))
-    if not spec or not spec.origin or os.path.realpath(os.path.dirname(spec.origin)) != ours:
-        return False
-    infos = [name for name in os.listdir(_SITE) if name.endswith((".dist-info", ".egg-info"))]
-    if needs_raypatch and not any(name.startswith("raypatch-") for name in infos):
-        return False
-    return not any(_is_patched(name) for name in infos if name.startswith("ray-"))
+    if not (spec and spec.origin and spec.submodule_search_locations):
+        return None  # nothing, an empty folder, or someone's ray.py
+    package = os.path.dirname(os.path.abspath(spec.origin))
+    is_ours = os.path.realpath(package) == os.path.realpath(os.path.join(_SITE, "ray"))
+    return _SITE if is_ours else os.path.dirname(package)
 
 
-def _is_patched(info: str) -> bool:
+def _infos(site: str, prefix: str) -> "list[str]":
+    names = os.listdir(site) if os.path.isdir(site) else []
+    return [n for n in names if n.startswith(prefix) and n.endswith((".dist-info", ".egg-info"))]
+
+
+def _is_patched(site: str, info: str) -> bool:
     """The usual case, told without starting a process. On any doubt, the bundle decides."""
     try:
-        state = _load(os.path.join(_SITE, info, "raypatch.json"))
+        state = _load(os.path.join(site, info, "raypatch.json"))
         files = state["files"]
         metadata = "METADATA" if info.endswith(".dist-info") else "PKG-INFO"
         return (
             isinstance(files, dict)
             and not state["pending"]
-            and os.path.exists(os.path.join(_SITE, info, metadata))
-            and all(_digest(path) == file["result"] for path, file in files.items())
+            and os.path.exists(os.path.join(site, info, metadata))
+            and all(_digest(site, path) == file["result"] for path, file in files.items())
         )
     except (OSError, ValueError, LookupError, TypeError):
         return False
 
 
-def _digest(path: str) -> "str | None":
+def _digest(site: str, path: str) -> "str | None":
     import hashlib
 
     try:
-        with open(os.path.join(_SITE, "ray", path), "rb") as stream:
+        with open(os.path.join(site, "ray", path), "rb") as stream:
             return hashlib.sha256(stream.read()).hexdigest()
     except FileNotFoundError:
         return None
@@ -89,17 +146,31 @@ def _digest(path: str) -> "str | None":
 
 def _restore(trial: bool) -> str:
     """What went wrong, or "" when Ray is patched."""
+    reply = _ask_bundle(action="restore", site=_SITE, trial=trial)
+    if not reply:
+        return f"{_STEM}.pyz does not run. {_RENEW}"
+    error = reply.get("error")
+    return f"{error['message']} {error['hint']}" if error else ""
+
+
+def _shadowing(site: str) -> str:
+    """Another Ray is not ours to change. It will do if it needs none of the fixes."""
+    if _ask_bundle(action="status", site=site, compare=True).get("changed") is False:
+        return ""
+    return (
+        f"Python finds the Ray at {site}/ray, and the hook looks after only the one in {_SITE}. "
+        "Patch that Ray, uninstall it, or take it off the search path."
+    )
+
+
+def _ask_bundle(**request: object) -> "Mapping[str, Any]":
     import json
     import subprocess
 
-    request = json.dumps({"action": "restore", "site": _SITE, "trial": trial})
     flags = "-SE" if sys.flags.ignore_environment else "-S"
-    command = [sys.executable, flags, _STEM + ".pyz", "serve", request]
+    command = [sys.executable, flags, _STEM + ".pyz", "serve", json.dumps(request)]
     run = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    if not run.stdout:
-        return f"{_STEM}.pyz does not run. {_RENEW}"
-    error = json.loads(run.stdout).get("error")
-    return f"{error['message']} {error['hint']}" if error else ""
+    return dict(json.loads(run.stdout or "{}"))
 
 
 def _load(path: str) -> "Mapping[str, object]":
