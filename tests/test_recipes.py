@@ -1,114 +1,176 @@
-"""The recipes in docs/deployment.md: each patches a node before Ray starts, or stops it."""
+"""The shell lines of docs/recipes.md, with stand-ins for `ray`, `pip` and Slurm's commands."""
 
-import json
+import os
 import re
+import shutil
 
 import pytest
-import yaml
 
-from tests.support import docs, needs, real
-from tests.support.node import run
+from tests.support import docs, needs, real, recipes
+from tests.support.node import Node, run
+from tests.support.recipes import config, text
 
-PAGE = "docs/deployment.md"
-
-
-def config(heading):
-    return yaml.safe_load(docs.blocks(PAGE, "yaml", heading)[0])
-
-
-def launcher():
-    """Set-up and start commands run one by one, and the first failure fails the node."""
-    recipe = config("Ray cluster launcher")
-    assert recipe["file_mounts"]
-    return "set -e\n" + "\n".join(recipe["setup_commands"] + recipe["worker_start_ray_commands"])
+# Runs a task for each node, side by side, and fails if one does.
+SRUN = """
+while [ "${1#-}" != "$1" ]; do shift; done
+SLURM_PROCID=0 "$@" & head=$!
+SLURM_PROCID=1 "$@"; worker=$?
+wait $head && exit $worker
+"""
 
 
-def kuberay():
-    """This is how the operator joins a container's command to the one that it generates."""
-    spec = config("KubeRay")["spec"]
+class Machine:
+    """Its `ray` notes each call and whether Ray was patched, and fails where FAIL matches."""
+
+    def __init__(self, folder, tools):
+        self.home, self.bundle, self.log = folder, folder / "raypatch.pyz", folder / "calls"
+        self.node = real.copy_slim(Node(folder / "venv", tools))
+        self.node("bundle", "-o", self.bundle)
+        shutil.copytree(self.node.site, folder / "stock")
+        self.worker = self.node.ray / "_private/worker.py"
+        ray = (
+            f"grep -q raypatch: {self.worker} && state=patched || state=stock\n"
+            f'echo "$state $*" >> {self.log}\n'
+            'case "$state $*" in $FAIL) exit 1; esac'
+        )
+        path = docs.activate(self.node, ray=ray, pip="true", srun=SRUN, scontrol="echo n1; echo n2")
+        self.env = {**path, "HOME": folder, "RAY_HEAD_IP": "n1", "SKYPILOT_NODE_IPS": "n1\nn2"}
+        self.env.update(SLURM_JOB_NODELIST="n[1-2]", SLURM_JOB_NUM_NODES=2)
+
+    def reinstall(self):
+        shutil.rmtree(self.node.site)
+        shutil.copytree(self.home / "stock", self.node.site)
+
+    def run(self, command, *, code=0, **env):
+        """Gives the calls of `ray`, and what went to stderr."""
+        self.log.write_text("")
+        if isinstance(command, str):
+            script = command.replace("/opt/ray/", f"{self.node.folder}/")
+            command = ["bash", "-c", script.replace("/opt/raypatch.pyz", str(self.bundle))]
+        done = run(command, env={**self.env, **env}, code=None)
+        assert (done.returncode != 0) == (code != 0), done.stderr
+        return self.log.read_text().splitlines(), done.stderr
+
+    def check(self, command, **env):
+        """What every recipe promises. Gives the calls of a good run."""
+        self.worker.write_text("edited = 1\n")
+        calls, errors = self.run(command, code=1, **env)
+        assert set(calls) <= {"stock stop"}
+        assert "edited by hand" in errors
+        self.reinstall()
+        calls, _ = self.run(command, **env)
+        calls = [call for call in calls if call != "stock stop"]
+        assert {call.split()[0] for call in calls} == {"patched"}
+        # Where two nodes start, either one's failure must count.
+        for call in [call for call in calls if " start " in call] or calls[-1:]:
+            self.run(command, code=1, FAIL=call, **env)
+        return [call.partition(" ")[2] for call in calls]
+
+    def container(self, container, template, *, as_process_1):
+        mounted = recipes.mount_config_map(container, template, self.bundle, self.home / "mount")
+        as_root = [] if os.geteuid() == 0 else ["-r"]
+        unshare = [needs.program("unshare"), *as_root, "-p", "-f", "--mount-proc"]
+        return [*(unshare if as_process_1 else []), *recipes.command_line(mounted)]
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory, tools):
+    return Machine(tmp_path_factory.mktemp("machine"), tools)
+
+
+@pytest.fixture
+def machine(running):
+    running.reinstall()
+    return running
+
+
+pytestmark = pytest.mark.real
+
+
+def test_dockerfile(machine):
+    lines = re.findall(r"(?m)^RUN (.*)", text("Dockerfile", "dockerfile"))
+    machine.check(" && ".join([*lines, "ray start --head"]))
+
+
+def test_cloud_init(machine):
+    machine.check("\n".join([*config("cloud-init")["runcmd"], "echo a later line"]))
+
+
+def test_slurm(machine):
+    calls = machine.check(text("Slurm", "bash"))
+    assert {call for call in calls if call.startswith("start")} == {
+        "start --head --port=6379 --block",
+        "start --address=n1:6379 --block",
+    }
+
+
+@pytest.mark.parametrize(("rank", "role"), [(0, "--head"), (1, "--address=n1:6379")])
+def test_skypilot(machine, rank, role):
+    *_, start = machine.check(config("SkyPilot")["run"], SKYPILOT_NODE_RANK=rank)
+    assert {role, "--block", "--dashboard-agent-listen-port=52366"} <= set(start.split())
+
+
+def one_by_one(commands):
+    """The launcher gives each command a shell of its own, and stops at the first that fails."""
+    return " && ".join(f"({command})" for command in commands)
+
+
+def test_the_launcher_patches_a_ray_that_does_not_run_until_then(machine):
+    commands = config("Ray cluster launcher")["worker_start_ray_commands"]
+    machine.check(one_by_one(commands))
+    machine.reinstall()
+    calls, _ = machine.run(one_by_one(commands), FAIL="stock *")
+    assert calls[1] == "patched stop"
+
+
+@pytest.mark.parametrize("provider", ["aws", "gcp", "azure"])
+def test_the_launcher_keeps_rays_defaults(provider):
+    recipe, defaults = config("Ray cluster launcher"), recipes.launcher_defaults(provider)
+    assert not [key for key in recipe if key.endswith("setup_commands")]
+    for key in ("head_start_ray_commands", "worker_start_ray_commands"):
+        ours = recipe[key][-1].replace("python ~/raypatch.pyz exec -- ", "")
+        assert ours == defaults[key][-1].replace(" --dashboard-host=0.0.0.0", "")
+
+
+def kuberay_container(name):
+    """The container, and the template of its pod."""
+    if name == "submitter":
+        template = config("A RayJob")["spec"]["submitterPodTemplate"]
+        return recipes.submitter_container(template), template
+    spec = config("A RayCluster")["spec"]
     template = spec["headGroupSpec"]["template"]
     assert spec["workerGroupSpecs"][0]["template"] == template
-    (container,) = template["spec"]["containers"]
-    return " ".join(container["args"]) + " && ulimit -n 1024; ray start"
+    if name == "ray":
+        return recipes.ray_container(template), template
+    if name == "wait-gcs-ready":
+        return recipes.init_container(template), template
+    if name == "overwritten":
+        template["spec"]["containers"][0].update(config("Your own start command"))
+        return recipes.ray_container(template, overwrite=True), template
+    options = spec["autoscalerOptions"]
+    return recipes.autoscaler_container(options, takes_command=name == "autoscaler"), template
 
 
-def skypilot():
-    """`run` is skipped when `setup` fails, which is when its last command does."""
-    task = config("SkyPilot")
-    return f"(\n{task['setup']}) || exit\n{task['run']}"
+@pytest.mark.parametrize(
+    ("name", "as_process_1", "last_call"),
+    [
+        # Those with `args` must not depend on BASH_ENV, which acts only in process 1.
+        ("ray", False, "start --head"),
+        ("overwritten", False, "start --head"),
+        ("autoscaler", False, "kuberay-autoscaler --cluster-name test"),
+        ("autoscaler-before-1.7", True, "kuberay-autoscaler --cluster-name test"),
+        ("wait-gcs-ready", True, "health-check"),
+        ("submitter", True, "job logs"),
+    ],
+)
+def test_kuberay(machine, name, as_process_1, last_call):
+    command = machine.container(*kuberay_container(name), as_process_1=as_process_1)
+    assert machine.check(command)[-1].startswith(last_call)
 
 
-def slurm():
-    return docs.blocks(PAGE, "bash", "Slurm")[0]
-
-
-def cloud_init():
-    """It joins the lines into one script, which goes on after a failure."""
-    return "\n".join(config("cloud-init")["runcmd"])
-
-
-def dockerfile():
-    (text,) = docs.blocks(PAGE, "dockerfile", "Dockerfile")
-    return "\n".join(["set -e", *re.findall(r"(?m)^RUN (.*)", text), "ray start"])
-
-
-@pytest.mark.parametrize("fails", [False, True])
-@pytest.mark.parametrize("recipe", [launcher, kuberay, skypilot, slurm, cloud_init, dockerfile])
-def test_the_shell_lines(slim, tmp_path, recipe, fails):
-    started = tmp_path / "started"
-    slim("bundle", "-o", tmp_path / "raypatch.pyz")
-    if fails:
-        (slim.ray / "_private/worker.py").write_text("edited = 1\n")
-    env = docs.activate(
-        slim,
-        ray=f'[ "$1" != start ] || raypatch status --json >> {started}',
-        pip="true",
-        srun='while [ "${1#-}" != "$1" ]; do shift; done; exec "$@"',
-        scontrol="echo head; echo worker",
-    )
-    script = re.sub(r"(~|/[\w/]+)/raypatch\.pyz", f"{tmp_path}/raypatch.pyz", recipe())
-    script = script.replace("/opt/ray/bin/", f"{slim.folder}/bin/")
-    env.update(SLURM_JOB_NUM_NODES=2, SLURM_JOB_NODELIST="x", RAY_HEAD_IP="head")
-    done = run(["bash", "-c", script], env=env, cwd=tmp_path, code=None)
-    assert (done.returncode != 0, started.exists()) == (fails, not fails), done.stderr
-    if fails:
-        assert "edited by hand" in done.stderr
-    else:
-        assert {json.loads(line)["state"] for line in started.read_text().splitlines()} == {
-            "patched"
-        }
-
-
-@pytest.mark.slow
-def test_ray_up_ends_with_a_patched_node(whole, tmp_path, sandbox):
-    needs.program("rsync")
-    key, _ = sandbox.start_sshd(uid=0)
-    # The launcher is the Ray beside the tests, and the node is a throwaway copy.
-    whole("bundle", "-o", sandbox.folder / "local" / "raypatch.pyz")
-    (sandbox.folder / ".bash_profile").write_text(f"export PATH={whole.folder}/bin:$PATH\n")
-    (sandbox.folder / ".bashrc").touch()
-    recipe = config("Ray cluster launcher")
-    local_only = (
-        " --node-ip-address=127.0.0.1 --include-dashboard=false --object-store-memory=100000000"
-    )
-    recipe["head_start_ray_commands"][-1] += local_only
-    recipe.update(
-        cluster_name=sandbox.folder.name.replace("_", ""),
-        provider={"type": "local", "head_ip": "127.0.0.1", "worker_ips": []},
-        auth={"ssh_user": "node", "ssh_private_key": str(key)},
-    )
-    (tmp_path / "cluster.yaml").write_text(yaml.safe_dump(recipe))
-    up = [
-        real.SITE.parents[2] / "bin/ray",
-        "up",
-        "-y",
-        "--disable-usage-stats",
-        "--no-config-cache",
-    ]
-    sandbox.run([*up, tmp_path / "cluster.yaml"], cwd=sandbox.folder / "local")
-    (node,) = json.loads(sandbox.run(whole.command("cluster", "status", "--json")).stdout)["nodes"]
-    assert (node["state"], node["ray"]["path"], node["restart_needed"]) == (
-        "patched",
-        str(whole.ray),
-        [],
-    )
+def test_kuberays_own_probes_stay_and_patch_nothing(machine):
+    container, template = kuberay_container("ray")
+    assert not {"livenessProbe", "readinessProbe"} & set(container)
+    probe = {**container, "command": ["bash", "-c"], "args": ["ray status"]}
+    calls, _ = machine.run(machine.container(probe, template, as_process_1=False))
+    assert calls == ["stock status"]

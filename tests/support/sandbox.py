@@ -28,6 +28,24 @@ os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 from ray.scripts.scripts import main
 main()
 """
+# The same, for a `ray` command that someone else's script calls.
+_RAY_COMMAND = f"""
+import os, sys
+if sys.argv[1] == "start":
+    joins = "--head" not in sys.argv
+    base = 21500 if joins else 21000
+    sys.argv += [*{_NODE[1:]}, f"--min-worker-port={{base}}", f"--max-worker-port={{base + 499}}"]
+    if joins:
+        # Two nodes that start at once in one folder would choose the same names.
+        for name in ("raylet", "plasma-store"):
+            sys.argv.append(f"--{{name}}-socket-name={{os.environ['RAY_TMPDIR']}}/{{name}}")
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "1"
+{_JOIN}"""
+
+
+def confine_ray_command(node):
+    """Let a plain `ray start` in a sandbox start a small head, and one worker, on loopback."""
+    (node.folder / "bin" / "ray").write_text(f"#!{node.python}{_RAY_COMMAND}")
 
 
 def wait_for(condition, what, seconds=120):
@@ -148,3 +166,33 @@ class Sandbox:
         log, _ = self.start([needs.program("sshd"), "-D", "-e", "-f", config])
         wait_for(lambda: log.exists() and "listening" in log.read_text(), "sshd")
         return key, log
+
+    def start_slurm(self):
+        """A real Slurm with one node. Its commands find it through the sandbox's environment."""
+        needs.root()
+        folder, socket = self.folder, self.folder / "munge.socket"
+        # Slurm resolves addresses with AI_ADDRCONFIG, which finds none if there is only 127.0.0.1.
+        self.run([needs.program("ip"), "address", "add", "127.0.0.2/8", "dev", "lo"])
+        key = folder / "munge.key"
+        key.write_bytes(os.urandom(128))
+        key.chmod(0o600)
+        files = [f"--{name}-file={folder}/munge.{name}" for name in ("key", "pid", "seed")]
+        self.start([needs.program("munged"), "--foreground", "--force", "-S", socket, *files])
+        wait_for(socket.exists, "munged")
+        self.env["SLURM_CONF"] = folder / "slurm.conf"
+        self.env["SLURM_CONF"].write_text(
+            f"ClusterName=test\nSlurmctldHost={os.uname().nodename.partition('.')[0]}(127.0.0.1)\n"
+            f"SlurmUser=root\nAuthInfo=socket={socket}\nMailProg=/bin/true\nMpiDefault=none\n"
+            f"StateSaveLocation={folder}/state\nSlurmdSpoolDir={folder}/spool\n"
+            f"SlurmctldPidFile={folder}/slurmctld.pid\nSlurmdPidFile={folder}/slurmd.pid\n"
+            # The control groups are the machine's, so Slurm must keep out of them.
+            "ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\n"
+            "SlurmdParameters=config_overrides\nKillWait=5\n"
+            "NodeName=localhost NodeAddr=127.0.0.1 CPUs=2\n"
+            "PartitionName=all Nodes=ALL Default=YES\n"
+        )
+        (folder / "spool").mkdir()
+        self.start([needs.program("slurmctld"), "-D"])
+        self.start([needs.program("slurmd"), "-D", "-N", "localhost"])
+        state = [needs.program("sinfo"), "--noheader", "--format=%T"]
+        wait_for(lambda: self.run(state, code=None).stdout == "idle\n", "Slurm's node")
