@@ -14,6 +14,7 @@ from tests.support.sandbox import ADDRESS, QUIET_RAY, Sandbox, wait_for
 pytestmark = [pytest.mark.real, pytest.mark.slow]
 WORKER = "_private/worker.py"
 DASHBOARD = "http://127.0.0.1:8265"
+NO_TOKENS = {"RAY_AUTH_MODE": "disabled"}
 REQUEST = """
 import http.client, json, os, sys
 method, path, headers = sys.argv[1:]
@@ -90,7 +91,7 @@ def running(tmp_path_factory, tools):
     wrong.mkdir()
     for name in ("python", "python3"):
         (wrong / name).symlink_to("/bin/false")
-    prefix = ["env", f"PATH={wrong}:/usr/bin:/bin"]
+    prefix = ["env", f"PATH={wrong}:/usr/bin:/bin", "RAY_raylet_start_wait_time_s=120"]
     with Sandbox() as box:
         # Or the GCS would notice a stopped node before our own time-out does.
         config = json.dumps({"health_check_failure_threshold": 1000})
@@ -131,17 +132,16 @@ def test_in_force_on_every_node_through_the_dashboard(remote, tmp_path):
     run(front.certificate_command(needs.program("openssl"), certificate))
     log, _ = remote.box.start([remote.head.python, front.__file__, certificate, 8443, "/ray/a"])
     wait_for(lambda: log.exists() and "listening" in log.read_text(), "the proxy")
+    fewer = ["--skip", "ssh-control-persist"]
     env = {"SSL_CERT_FILE": certificate, "RAY_JOB_HEADERS": '{"X-Team": "platform"}'}
-    reports = remote.reports(
-        "apply", "--defaults", "--address=https://127.0.0.1:8443/ray/a/", env=env
-    )
+    reports = remote.reports("apply", *fewer, "--address=https://127.0.0.1:8443/ray/a/", env=env)
     assert [report["ray"]["path"] for report in reports] == [str(n.ray) for n in remote.nodes]
     assert all(report["changed"] for report in reports)
     assert "passed" in [report["trial"] for report in reports]
     assert {report["fingerprint"] for report in reports} == {
-        node.json("status", "--defaults", code=0)["fingerprint"] for node in remote.nodes
+        node.json("status", *fewer, code=0)["fingerprint"] for node in remote.nodes
     }
-    said = remote("status", "--live", "--defaults", code=1).stdout
+    said = remote("status", "--live", *fewer, code=1).stdout
     assert said.startswith("3 nodes: patched")
     assert "old code on 3 nodes" in said
     assert remote.jobs() == []
@@ -153,12 +153,11 @@ def test_verify_and_audit_name_the_odd_node(cluster):
     reports = cluster.reports("verify", code=4)
     toy.write(cluster.nodes[1].ray, {"stray.py": None})
     assert [r["files"] for r in reports] == [[], [{"path": "stray.py", "state": "extra"}], []]
-    local = [node.json("audit") for node in cluster.nodes]
-    done = cluster("audit", code=None)
-    waits = any(each["state"] == "patched" for each in local[0]["advisories"])
-    unclosed = [a["id"] for a in local[1]["advisories"] if a["fix"] and a["state"] == "open"]
-    assert done.returncode == int(waits or bool(unclosed))
-    assert all(done.stdout.count(f"open {name},") == 1 for name in unclosed)
+    advisories = cluster.nodes[1].json("audit")["advisories"]
+    unclosed = [each["id"] for each in advisories if each["fix"] and each["state"] == "open"]
+    said = cluster("audit", code=1).stdout
+    assert said.startswith("2 nodes: failed")
+    assert {said.count(f"open {name},") for name in unclosed} == {1}
 
 
 @pytest.mark.long
@@ -185,9 +184,10 @@ def test_a_wrong_or_missing_token_is_named(running, remote):
     if not real.at_least(2, 61):
         pytest.skip("only the latest releases turn tokens on by default")
     for rig in (running, remote):
-        for token in ("wrong-token", ""):
-            said = rig("status", env={"RAY_AUTH_TOKEN": token}, code=6).stderr
+        for env in ({"RAY_AUTH_TOKEN": "wrong-token"}, {"RAY_AUTH_TOKEN": ""}, NO_TOKENS):
+            said = rig("status", env=env, code=6).stderr
             assert "token" in said.splitlines()[0]
+            assert "RAY_AUTH_TOKEN" in said.splitlines()[1]
             assert "wrong-token" not in said
 
 

@@ -23,6 +23,7 @@ from tests.support.sandbox import wait_for
 from tests.support.simulated import SimulatedDriver
 
 TOKEN = "s3cret-token"
+FAILURE = f"Traceback\nOSError: no room for {TOKEN}\nRunning entrypoint for job 1: sh"
 PATCHED = {"state": "patched", "ray": {"version": "2.9.3", "path": "/ray"}, "fingerprint": "f"}
 
 
@@ -209,7 +210,7 @@ def test_thousands_of_nodes_in_a_log_that_others_write_to(ask):
 @pytest.mark.parametrize(
     ("api", "expected"),
     [
-        (JobsApi("FAILED", "", f"Traceback\nOSError: no room for {TOKEN}"), "OSError: no room"),
+        (JobsApi("FAILED", "", FAILURE), "OSError: no room"),
         (JobsApi("PENDING", ""), "did not start within 2 s"),
         (JobsApi("RUNNING", progress_line("Trying", 0, 1)), "silent for 2 s"),
     ],

@@ -179,7 +179,7 @@ def _connection_error(address: str, reason: str, kind: str) -> RaypatchError:
             "Or run this on one of its nodes, or name a matching Python with --python.",
         )
     where = "on this machine" if address == "auto" else f"at {address}"
-    if kind == "AuthenticationError":
+    if "authenticat" in f"{kind} {reason}".lower():  # releases differ in the kind of error
         return RefusedError(f"The token for the cluster {where} is missing or wrong.", TOKEN_HINT)
     return RefusedError(
         f"No Ray cluster answers {where}: {reason.rstrip('.')}.",

@@ -6,6 +6,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import time
 import zipfile
 from collections.abc import Callable
@@ -33,21 +34,30 @@ _JOB_MODULES = (
 _ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
 _POLL_SECONDS = 0.3
 _REMOVAL_SECONDS = 20
-# `python` on the job's PATH may be any. The raylet's command line has the one that runs its
-# workers, in double quotes if there is a space in it.
-_START = rf"""
-file=/proc/$RAY_RAYLET_PID/cmdline
-if [ -r "$file" ]; then words=$(tr '\0' ' ' <"$file"); else words=$(ps -ww -o args= -p "$RAY_RAYLET_PID"); fi
-case $words in
-*--python_worker_command=\"*) python=${{words#*--python_worker_command=\"}}; python=${{python%%\"*}} ;;
-*--python_worker_command=*) python=${{words#*--python_worker_command=}}; python=${{python%% *}} ;;
-*) echo "The raylet's command line, which names its Python, cannot be read."; exit 1 ;;
-esac
-exec "$python" -S -c 'import sys
+# `python` on the job's PATH may be any. The raylet is among the job's ancestors, and its command
+# line has the Python of its workers, in double quotes if there is a space in it.
+_START = r"""
+pid=$PPID flag=--python_worker_command= python=
+while [ -z "$python" ] && [ "${pid:-0}" -gt 0 ]; do
+    if [ -r "/proc/$pid/stat" ]; then
+        words=$(tr '\0' ' ' <"/proc/$pid/cmdline")
+        read -r stat <"/proc/$pid/stat"
+        pid=${stat##*) ? }
+        pid=${pid%% *}
+    else
+        words=$(ps -ww -o args= -p "$pid")
+        pid=$(ps -o ppid= -p "$pid" | tr -d ' ')
+    fi
+    case $words in
+        *"$flag"\"*) python=${words#*"$flag"\"} && python=${python%%\"*} ;;
+        *"$flag"*) python=${words#*"$flag"} && python=${python%% *} ;;
+    esac
+done
+exec "${python:?no raylet was found among the ancestors of this job}" -S -c 'import sys
 sys.path.insert(0, sys.argv[1])
 from raypatch.ship.cluster.job_main import main
-main()' "$PWD/{BUNDLE_FILE}"
-"""  # noqa: E501
+main()' "$PWD/$1"
+"""
 
 
 def run_as_job(
@@ -111,7 +121,7 @@ class _Job:
     def submit(self) -> None:
         document = {
             "submission_id": self.name,
-            "entrypoint": "exec /bin/sh start.sh",
+            "entrypoint": f"exec /bin/sh start.sh {BUNDLE_FILE}",
             "runtime_env": {"working_dir": self._package_uri},
         }
         try:
@@ -176,6 +186,8 @@ class _Job:
 
     def _ended(self, status: str, message: str) -> RefusedError:
         dashboard = self._dashboard
+        # Ray's own first line is buffered, and may come after the cause.
+        message = re.sub(r"Running entrypoint for job .*|raypatch-progress .*", "", message)
         return RefusedError(
             f"The job at {dashboard.url.shown} ended as {status}, with no outcome: "
             f"{dashboard.quoted(message) or 'its log is empty'}.",

@@ -6,7 +6,7 @@ import json
 import os
 import threading
 
-from raypatch.errors import RaypatchError, refusals
+from raypatch.errors import RaypatchError, UsageError, refusals
 from raypatch.ship.cluster.driver_process import run_through_driver
 from raypatch.ship.cluster.job_log import outcome_lines, progress_line
 from raypatch.ship.cluster.rollout import ClusterResult, Order
@@ -41,8 +41,12 @@ def main() -> None:
     try:
         with refusals():
             outcome = run_through_driver(find_interpreter(), address, bundle, order, heartbeat.note)
-    except RaypatchError as error:
+    except UsageError as error:
         outcome = ClusterResult([], error)
+    except RaypatchError as error:  # whose hint is for a person on this node
+        hint = "Check that the head node can run a Ray driver, or give a longer --timeout."
+        message = f"The job could not join the cluster. {error.message}"
+        outcome = ClusterResult([], type(error)(message, hint))
     for line in outcome_lines(outcome):
         _write(line)
 
