@@ -31,8 +31,15 @@ def enumerate_faults(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fault", FAULTS)
-@pytest.mark.parametrize("scenario", SCENARIOS)
+@pytest.mark.parametrize(
+    ("scenario", "fault"),
+    [
+        # A new selection undoes just what an apply and a revert do, so CI only kills it.
+        pytest.param(scenario, fault, marks=[pytest.mark.long] * is_repeat)
+        for scenario, fault in itertools.product(SCENARIOS, FAULTS)
+        for is_repeat in [scenario == "new selection" and fault != "SIGKILL"]
+    ],
+)
 def test_fixes_that_change_add_and_delete(node, own, enumerate_faults, scenario, fault):
     sources = [node.ray / "old.py", node.ray / "_private/worker.py"]
     run([node.python, "-m", "compileall", "-q", "--invalidation-mode=unchecked-hash", *sources])

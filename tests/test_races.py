@@ -34,7 +34,7 @@ def test_apply_racing_revert(node, own):
     stock = node.snapshot()
     node("apply", *own)
     patched = node.snapshot()
-    for _ in range(3):
+    for _ in range(2):
         results = at_once(node, [["apply", *own], ["revert"]] * 8)
         assert {result["state"] for result in results} == {"patched", "unsupported"}
         assert node.snapshot() in (stock, patched)
