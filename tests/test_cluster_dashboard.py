@@ -254,6 +254,24 @@ def test_a_job_is_removed_even_if_the_answer_to_its_submission_is_lost(ask):
     assert (api.status, api.exists) == ("STOPPED", False)
 
 
+def test_a_job_that_ray_lists_again_is_deleted_again(ask):
+    api, deletions = JobsApi(), []
+
+    def respond(request):
+        if request.path == "/api/version":
+            request.answer({"ray_version": "2.61.0"})
+        elif request.command == "DELETE" and not deletions:
+            deletions.append(request.path)
+            request.answer({"deleted": True})
+        else:
+            api(request)
+
+    with serving(respond) as server:
+        ask(server.url, "--timeout", "3", code=0)
+    assert deletions
+    assert not api.exists
+
+
 def test_the_error_of_a_job_that_reached_no_node(ask):
     log = "".join(outcome_lines(ClusterResult([], UsageError("No such node.", "Look."))))
     with serving(JobsApi(log=log)) as server:

@@ -34,6 +34,9 @@ _JOB_MODULES = (
 _ENDED = ("SUCCEEDED", "FAILED", "STOPPED")
 _POLL_SECONDS = 0.3
 _REMOVAL_SECONDS = 20
+# From this release, Ray lists a job again, as failed, if it was deleted before Ray's monitor of it
+# saw its supervisor exit. The monitor needs two rounds of a second for that.
+_RELISTS_FROM, _MONITOR_SECONDS = (2, 50), 2.5
 # `python` on the job's PATH may be any. The raylet is among the job's ancestors, and its command
 # line has the Python of its workers, in double quotes if there is a space in it.
 _START = r"""
@@ -68,7 +71,8 @@ def run_as_job(
     warn: Callable[[str], None],
 ) -> ClusterResult:
     dashboard = Dashboard(url, order.seconds)
-    dashboard.fields("/api/version", "ray_version")
+    version = dashboard.fields("/api/version", "ray_version")["ray_version"]
+    relists = tuple(map(int, re.findall(r"[0-9]{1,9}", version)[:2])) >= _RELISTS_FROM
     job = _Job(dashboard, _upload(dashboard, _package(selection, order)), order)
     try:
         job.submit()
@@ -80,7 +84,7 @@ def run_as_job(
     finally:
         progress("", 0, 0)
         try:
-            job.remove()
+            job.remove(_MONITOR_SECONDS if relists else 0)
         except DashboardError as error:
             warn(f"the job {job.name} may be left on the cluster. {error.message}")
 
@@ -161,15 +165,20 @@ class _Job:
                     )
             time.sleep(_POLL_SECONDS)
 
-    def remove(self) -> None:
-        """Ray deletes only a job that has ended."""
+    def remove(self, pause: float) -> None:
+        """Ray deletes only a job that has ended. `pause` is the time that its monitor gets."""
         dashboard, is_stopping = self._dashboard, False
         dashboard.allow(min(self._order.seconds, _REMOVAL_SECONDS))
         while self.may_exist:
             try:
                 if dashboard.fields(self._path, "status")["status"] in _ENDED:
+                    time.sleep(min(pause, dashboard.seconds_left / 4))
                     dashboard.request("DELETE", self._path)
-                    return
+                    if not pause:
+                        return
+                    # On a busy head the monitor may be later still, so look once more.
+                    time.sleep(min(pause, dashboard.seconds_left / 4))
+                    is_stopping = True
                 self._is_submitting = False
                 if not is_stopping:
                     # False while Ray has yet to make the job's supervisor.
