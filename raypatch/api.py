@@ -6,9 +6,11 @@ import os
 from contextlib import suppress
 from typing import Optional
 
+from raypatch.catalog.catalog import IN_BUNDLE
 from raypatch.catalog.model import Fix
 from raypatch.catalog.request import Names, PathLike, Paths, Request, Selection, make_request
 from raypatch.catalog.selection import NO_FIXES, select
+from raypatch.catalog.settings import combined, nearest_project_file, read_settings
 from raypatch.change.run import Change
 from raypatch.diagnose.results import Audit, Diagnosis, Result, Status, Verification
 from raypatch.diagnose.status import read_status
@@ -27,6 +29,7 @@ def apply(
     only: Names = (),
     skip: Names = (),
     with_: Names = (),
+    no_config: bool = False,
     check: bool = False,
     force: bool = False,
     engine: str = "auto",
@@ -40,9 +43,9 @@ def apply(
     A process that has already imported Ray keeps the old code.
     """
     with refusals():
-        selection = select_for(
-            make_request(patches, defaults, no_builtin, only, skip, with_), python
-        )
+        request = make_request(patches, defaults, no_builtin, only, skip, with_)
+        request, _ = with_settings(request, python, no_config)
+        selection = select_for(request, python)
         install = _locate(python)
         if ray_version is not None and ray_version.partition("+")[0] != release_of(install):
             raise UnsupportedError(
@@ -74,12 +77,14 @@ def status(
     only: Names = (),
     skip: Names = (),
     with_: Names = (),
+    no_config: bool = False,
     python: Optional[PathLike] = None,
 ) -> Status:
     """Hash the files, and report what is there. With a selection, also whether Ray has that one."""
     with refusals():
         request = make_request(patches, defaults, no_builtin, only, skip, with_)
-        if patches or any(request._replace(patches=())):
+        request, settings = with_settings(request, python, no_config)
+        if patches or settings or any(request._replace(patches=())):
             change = Change(_locate(python), select_for(request, python))
             found = read_status(change.install, change.selection)
             return found._replace(has_selection=change.is_settled())
@@ -97,6 +102,7 @@ def doctor(
     only: Names = (),
     skip: Names = (),
     with_: Names = (),
+    no_config: bool = False,
     python: Optional[PathLike] = None,
 ) -> Diagnosis:
     """Run the fixes' checks on Ray as it is, each in a process of its own."""
@@ -104,6 +110,7 @@ def doctor(
 
     with refusals():
         request = make_request(patches, defaults, no_builtin, only, skip, with_)
+        request, _ = with_settings(request, python, no_config)
         return diagnose(_locate(python), request, None if python is None else os.fspath(python))
 
 
@@ -139,6 +146,23 @@ def select_for(request: Request, python: Optional[PathLike]) -> Selection:
         return {}
 
     return select(request, applied)
+
+
+def with_settings(
+    request: Request, python: Optional[PathLike], no_config: bool
+) -> tuple[Request, str]:
+    """The request with the project's settings in it, and their file if any were used."""
+    path = "" if no_config or IN_BUNDLE or request.defaults else nearest_project_file()
+    if not path:
+        return request, ""
+
+    def rays_owner() -> Optional[int]:
+        with suppress(UnsupportedError):
+            return os.stat(_locate(python).path("ray")).st_uid
+        return None
+
+    settings = read_settings(path, rays_owner)
+    return (request, "") if settings is None else (combined(request, settings), path)
 
 
 def _locate(python: Optional[PathLike]) -> Install:

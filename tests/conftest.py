@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import needs, real, toy
 from tests.support.node import Node, make_tools, run
+from tests.support.repository import Repository
 from tests.support.sandbox import Sandbox
 
 settings.register_profile(
@@ -118,3 +119,28 @@ def both_engines():
 def sandbox():
     with Sandbox() as box:
         yield box
+
+
+@pytest.fixture
+def repository(tmp_path):
+    return Repository(tmp_path / "repository")
+
+
+@pytest.fixture
+def bring(node, tmp_path, both_engines):
+    """Imports a diff, and with `gives`, applies it under both engines and compares the files."""
+    folder, file = tmp_path / "fixes", tmp_path / "brought.diff"
+
+    def go(diff, *options, gives=None, code=0):
+        file.write_bytes(toy.as_bytes(diff))
+        done = node("import", file, "--name", "fix", "--patches", folder, *options, code=code)
+        if gives is None:
+            assert [path.name for path in folder.glob("*")] in ([], [".work"])
+        for engine in ("system", "library") if gives else ():
+            changed = node.json("apply", "--no-builtin", "--patches", folder, "--engine", engine)
+            files = {path: node.ray / path for path in changed["changes"]}
+            assert {p: f.read_text() if f.exists() else None for p, f in files.items()} == gives
+            node("revert")
+        return done.stdout + done.stderr
+
+    return go

@@ -2,14 +2,13 @@
 
 import re
 import shlex
-import sys
 
 import pytest
 
 import raypatch
 from raypatch.cli.main import _DESK_COMMANDS, _NODE_COMMANDS, _parse
 from tests import tables
-from tests.support import docs, needs, real, toy
+from tests.support import docs, needs, real
 from tests.support.node import run
 
 PAGES = [needs.ROOT / "README.md", *sorted((needs.ROOT / "docs").glob("*.md"))]
@@ -59,16 +58,10 @@ def test_the_generated_tables_are_up_to_date(page):
 
 @pytest.mark.slow
 def test_a_newcomers_day(slim, tmp_path):
-    """Patch, backport, write a fix, upgrade, and ship, by the docs' own lines."""
-    if real.version() != "2.9.3" or sys.version_info < (3, 9):
-        pytest.skip("the docs go from Ray 2.9.3 to a release that needs Python 3.9")
+    """Patch, write a fix, and ship, by the docs' own lines."""
     env = docs.activate(slim)
-    wheels = [real.wheel(), needs.download("ray==2.40.0")]
-    env.update(PIP_NO_INDEX=1, PIP_FIND_LINKS=" ".join(str(wheel.parent) for wheel in wheels))
+    env.update(PIP_NO_INDEX=1, PIP_FIND_LINKS=real.wheel().parent)
     run(["pip", "install", "--force-reinstall", "ray==2.9.3"], env=env)
-    stock = (slim.ray / "_private/worker.py").read_text()
-    marked = stock.replace("\nSCRIPT_MODE = 0\n", "\nSCRIPT_MODE = 0  # backported\n")
-    (tmp_path / "pull-request.patch").write_text(toy.diff("_private/worker.py", marked, old=stock))
     scripts = [
         docs.blocks("README.md", "sh", "Everyday use")[0].replace(
             "raypatch doctor", "! raypatch doctor"
@@ -78,15 +71,15 @@ def test_a_newcomers_day(slim, tmp_path):
         *docs.blocks("docs/deployment.md", "sh", "The import hook"),
         *docs.blocks("docs/deployment.md", "sh", "A patched wheel"),
         *(f"python -c {shlex.quote(code)}" for code in docs.blocks("docs/commands.md", "python")),
-        *docs.blocks("docs/authoring.md", "sh"),
+        *docs.blocks("docs/authoring.md", "sh", "Write or amend a fix"),
+        *docs.blocks("docs/authoring.md", "sh", "Edit a diff by hand"),
+        "raypatch apply --patches fixes",
     ]
     env["XDG_CACHE_HOME"] = tmp_path / "cache"
     for script in scripts:
         run(["bash", "-ec", script], cwd=tmp_path, env={**env, "PYTHONPATH": slim.tools})
     status = slim.json("status", code=0)
-    assert status["ray"]["version"] == "2.40.0"
-    assert {"my-backport", "more-open-logs"} < set(status["fixes"])
-    assert "# backported" in (slim.ray / "_private/worker.py").read_text()
+    assert "more-open-logs" in status["fixes"]
     (leave,) = docs.blocks("docs/safety.md", "sh", "Uninstalling")
     run(["bash", "-ec", leave], env=env)
     assert slim.state() == "stock"

@@ -9,8 +9,9 @@ import shutil
 import time
 from contextlib import suppress
 
-from raypatch.author import importer
+from raypatch.author.mapping import map_diffs
 from raypatch.author.salvage import salvage_description, salvage_rows
+from raypatch.author.series import Files, in_order
 from raypatch.catalog.folder import read_folder
 from raypatch.catalog.request import Request
 from raypatch.catalog.selection import select
@@ -18,6 +19,7 @@ from raypatch.change.plan import make_plan
 from raypatch.change.records import plan_records
 from raypatch.diagnose.status import status_of
 from raypatch.diffs.fit import fit_in_place
+from raypatch.diffs.incoming.commits import read_diffs
 from raypatch.diffs.normal import parse_normal
 from raypatch.errors import RaypatchError
 from raypatch.target.interpreter import find_interpreter
@@ -87,6 +89,61 @@ diff -ruN old/ray/notes.txt new/ray/notes.txt
 +2
  three
 """
+MIXED = b"""commit 0123456789abcdef
+Author: A
+
+    --- a/x
+
+diff -c a/ray/notes.txt b/ray/notes.txt
+*** a/ray/notes.txt
+--- b/ray/notes.txt
+***************
+*** 1,3 ****
+  one
+! two
+  three
+--- 1,3 ----
+  one
+! 2
+  three
+Index: ray/old.py
+=====
+--- ray/old.py\t(revision 1)
++++ ray/old.py\t(nonexistent)
+@@ -1 +0,0 @@
+-OLD = 1
+
+Property changes on: ray/old.py
+__________
+Added: svn:ignore
+diff -r a/ray/notes.txt b/ray/notes.txt
+1c1
+< one
+---
+> 1
+
+  ```diff
+  diff --git a/ray/e.py b/ray/e.py
+  new file mode 100644
+  index 0000000..e69de29
+  ```
+"""
+MIME = b"""From: a@example.com
+Subject: =?utf-8?b?w6k=?=
+Content-Type: multipart/mixed; boundary=b
+
+--b
+Content-Transfer-Encoding: quoted-printable
+
+A =3D 1
+---
+--b
+Content-Type: text/x-patch; charset=utf-8
+Content-Transfer-Encoding: base64
+
+LS0tIC9kZXYvbnVsbAorKysgYi9yYXkvbi5weQpAQCAtMCwwICsxIEBACitOID0gMQo=
+--b--
+"""
 
 
 def mutated(data, chance):
@@ -119,8 +176,9 @@ def test_nothing_but_a_clear_error_comes_out(node, fixes, own, tmp_path):
     stock = toy.FILES[toy.WORKER].encode().splitlines(True)
 
     def as_import(data):
-        importer.default_reason("d", data)
-        importer._applied(importer._mapped([("d", data)], survey)[0], survey)
+        found = read_diffs(data, "notes.txt.patch")
+        changes = map_diffs([("d", diff) for diff in found.diffs], [survey], ()).changes
+        Files(survey.stock).apply_all(in_order(changes, survey.stock, is_log=found.is_log))
 
     def as_node(_):
         fresh = Survey(install)
@@ -139,6 +197,8 @@ def test_nothing_but_a_clear_error_comes_out(node, fixes, own, tmp_path):
     targets = [
         (None, MAIL, as_import),
         (None, FOLDERS, as_import),
+        (None, MIXED, as_import),
+        (None, MIME, as_import),
         (
             None,
             b"3c3\n< value_3 = 3\n---\n> x\n5a6\n> y\n7,8d7\n< a\n< b\n",

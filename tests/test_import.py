@@ -2,68 +2,13 @@
 
 import pytest
 
-from tests.support import needs, toy
+from tests.support import toy
 from tests.support.node import run, snapshot
 from tests.support.savings import SAVINGS
 from tests.support.toy import WORKER
 
 NEW = toy.changed(WORKER, 18)
 CLEAN = toy.diff(WORKER, NEW)
-
-
-class Repository:
-    """Laid out as Ray's is."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        folder.mkdir()
-        self.git("init", "-q")
-        extra = {
-            "doc/index.md": "x\n",
-            "python/ray/tests/test_a.py": "x\n",
-            "python/setup.py": "x\n",
-        }
-        outside = {"src/ray/raylet.cc": "x\n", "src/ray/protobuf/gcs.proto": "x\n", **extra}
-        self.commit({**{self.place(path): text for path, text in toy.FILES.items()}, **outside})
-        self.git("tag", "base")
-
-    def place(self, path):
-        return path if path.startswith(("dashboard/", "rllib/")) else f"python/ray/{path}"
-
-    def git(self, *words):
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-        env = {"GIT_CONFIG_GLOBAL": "/dev/null"}
-        return run([needs.program("git"), *identity, *words], cwd=self.folder, env=env).stdout
-
-    def commit(self, files, message="Base"):
-        toy.write(self.folder, files)
-        self.git("add", "-A")
-        self.git("commit", "-q", "-m", message)
-
-
-@pytest.fixture
-def repository(tmp_path):
-    return Repository(tmp_path / "repository")
-
-
-@pytest.fixture
-def bring(node, tmp_path, both_engines):
-    """Imports a diff, and with `gives`, applies it under both engines and compares the files."""
-    folder, file = tmp_path / "fixes", tmp_path / "brought.diff"
-
-    def go(diff, *options, gives=None, code=0):
-        file.write_bytes(toy.as_bytes(diff))
-        done = node("import", file, "--name", "fix", "--patches", folder, *options, code=code)
-        if gives is None:
-            assert not folder.exists()
-        for engine in ("system", "library") if gives else ():
-            changed = node.json("apply", "--no-builtin", "--patches", folder, "--engine", engine)
-            files = {path: node.ray / path for path in changed["changes"]}
-            assert {p: f.read_text() if f.exists() else None for p, f in files.items()} == gives
-            node("revert")
-        return done.stdout + done.stderr
-
-    return go
 
 
 @pytest.mark.parametrize(
@@ -245,9 +190,7 @@ def test_hunks_move_only_to_one_exact_place(node, bring):
     toy.reinstall(node, {**toy.FILES, WORKER: "# new\n" + stock + stock})
     assert "matches both at line" in bring(CLEAN, code=5)
     toy.reinstall(node, {**toy.FILES, WORKER: stock.replace("_20 = 20", "_20 = 0")})
-    said = bring(CLEAN, code=5)
-    assert "value_20 = 20" in said
-    assert "value_20 = 0" in said
+    assert "does not match" in bring(CLEAN, code=5)
     toy.reinstall(node, {**toy.FILES, WORKER: "# new\n" + stock})
     bring(CLEAN, gives={WORKER: "# new\n" + NEW})
 
@@ -349,7 +292,10 @@ BAD = {
     "truncated after a header": CLEAN + "diff --git a/ray/old.py b/ray/old.py\nindex 1..2 100644\n",
     "a new file with a broken hunk": "--- /dev/null\n+++ b/ray/x.py\n@ -0,0 +1 @\n+x = 1\n",
     "two hunks in a new file": "--- /dev/null\n+++ ray/x\n@@ -0,0 +1 @@\n+x\n@@ -1 +2 @@\n-y\n+z\n",
-    "a context diff too": CLEAN + "*** a/ray/old.py\n--- b/ray/old.py\n" + "*" * 15 + "\n",
+    "a context diff that is cut off": CLEAN
+    + "*** a/ray/old.py\n--- b/ray/old.py\n"
+    + "*" * 15
+    + "\n",
     "a link": CLEAN + "Symbolic links a/ray/old.py and b/ray/old.py differ\n",
     "a mail cut off": CLEAN + f"From {'0' * 40} Mon\n\n---\n python/ray/old.py | 2 +-\n",
     "too long": CLEAN + "+uncounted = 1\n",

@@ -30,22 +30,21 @@ def test_unchanged_moved_and_upstream(node, own):
 
 
 @pytest.mark.parametrize("to_wheel", [False, True])
-def test_a_conflict_is_shown_and_can_be_finished(node, fixes, own, tmp_path, to_wheel):
+def test_a_conflict_with_no_base_can_be_finished(node, fixes, own, tmp_path, to_wheel):
     options = ["--to", toy.wheel(tmp_path, REWRITTEN, "2.0.0")] * to_wheel
     if not to_wheel:
         toy.reinstall(node, REWRITTEN, "2.0.0")
     said = node("port", *own, *options, code=5).stderr
-    for shown in ("+value_3 = 9", "value_4 = 4", "4  value_4 = 0", "raypatch edit early"):
-        assert shown in said
+    assert f"ray/{WORKER}: the hunk for line 1 does not match" in said
     listed = node.json("list", *own, "--ray-version", "2.0.0")["fixes"]
     assert [fix["name"] for fix in listed if fix["fits"]] == ["late", "shape"]
     editing = node("edit", "early", "--patches", fixes)
-    assert "+value_3 = 9" in editing.stderr
+    assert f"{WORKER}:3\n" in editing.stderr
     work = Path(editing.stdout.strip(), "ray")
     assert (work / "_private/utils.py").read_text() == toy.FIXES["early"]["_private/utils.py"]
-    assert "still lacks the hunk" in node.refuses("commit", "early", "--patches", fixes, code=5)
+    assert "markers are left" in node.refuses("commit", "early", "--patches", fixes, code=5)
     toy.write(work, {WORKER: toy.changed(WORKER, 3, REWRITTEN)})
-    node("commit", "early", "--patches", fixes)
+    node.follow(said)
     assert set(port(node, own, *options).values()) == {"unchanged"}
     toy.reinstall(node, REWRITTEN, "2.0.0")
     node("apply", *own)

@@ -1,9 +1,17 @@
 """For any two versions of a text file, a pair leads from one to the other, byte for byte."""
 
+import itertools
+import os
+import random
+import re
+import shutil
 import sys
 import tempfile
+import time
+from collections import Counter
 from contextlib import contextmanager, redirect_stdout
-from io import StringIO
+from email.message import EmailMessage
+from io import BytesIO, StringIO
 from pathlib import Path
 
 import pytest
@@ -11,9 +19,14 @@ from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 import raypatch
+from raypatch.catalog.folder import read_folder
+from raypatch.catalog.loading import load
+from raypatch.catalog.model import Resolved
+from raypatch.catalog.pairs import contents_with
 from raypatch.cli.main import main
 from tests.support import needs, toy
 from tests.support.node import run
+from tests.support.savings import SAVINGS
 
 pytestmark = pytest.mark.usefixtures("both_engines")
 
@@ -105,22 +118,133 @@ def test_our_pair(pair):
             assert (folder / "out").read_bytes() == new
 
 
-@pytest.mark.parametrize("tool", ["git", "diff"])
-@settings(max_examples=50)
-@given(versions())
-@example((b"a\n" * 9, b"a\n" * 10))
-@example((b"a\r\n", b"a\n"))
-def test_what_other_tools_print(tool, pair):
-    old, new = pair
-    assume(tool == "git" or (old or b"") != (new or b""))  # diff has no way to say "empty file"
-    with installed(old) as folder:
-        for side, content in (("old", old), ("new", new)):
-            (folder / side / "ray").mkdir(parents=True)
-            toy.write(folder / side / "ray", {} if content is None else {"f.txt": content})
-        words = ["diff", "--no-index", "--no-prefix", "--text"] if tool == "git" else ["-ruNa"]
-        command = [needs.program(tool), *words, "old", "new"]
-        (folder / "d").write_bytes(run(command, cwd=folder, code=1, errors=None).stdout)
-        assert (
-            main(["import", "-q", str(folder / "d"), "--name=f", f"--patches={folder}/fixes"]) == 0
-        )
-        check_applies(folder, old, new)
+# What a mail's message may hold. None of it is part of the change.
+QUOTED = "--- /dev/null\n+++ b/ray/quoted.txt\n@@ -0,0 +1 @@\n+quoted\n"
+GIT_QUOTED = "diff --git a/ray/quoted.txt b/ray/quoted.txt\nnew file mode 100644\n" + QUOTED
+MESSAGES = [
+    "",
+    "- a list\n---\nOnly in a: b",
+    f"```\n{GIT_QUOTED}```",
+    f"See:\n{GIT_QUOTED}",
+    QUOTED,
+]
+FORMS = [
+    *(
+        "git diff base HEAD",
+        "git diff -U0 base HEAD",
+        "git diff -U1 --no-prefix base HEAD",
+        "git diff -D base HEAD",
+    ),
+    *(
+        "git diff --color base HEAD",
+        "git diff --binary base HEAD",
+        "git diff -M -C --stat -p base HEAD",
+    ),
+    *("git log -p base..", "git log -p --reverse --stat base..", "git log -p --oneline base.."),
+    *("git log -p --format=email base..", "git format-patch --stdout base"),
+    *("git format-patch --stdout --no-stat base", "git format-patch --stdout --attach base"),
+    *("diff -ruN old new", "diff -rcN old new", "diff -rN old new", "diff -ru old new"),
+    *("diff -rN -U0 old new", "diff -rN -C1 old new", "diff -ruN --color=always old new"),
+]
+
+
+def as_mail(encoding):
+    def wrap(data):
+        mail = EmailMessage()
+        mail["From"], mail["Subject"] = "a@example.com", "A fix"
+        mail.set_content("Here it is.\n")
+        mail.add_attachment(data, "text", "x-diff", cte=encoding)
+        return mail.as_bytes()
+
+    return wrap
+
+
+def prefixed(prefix):
+    return lambda data: b"".join(prefix + line for line in BytesIO(data))
+
+
+WRAPPINGS = {
+    "none": bytes,
+    "bom": SAVINGS["bom"],
+    "fenced": lambda data: b"Try this:\n\n```diff\n" + data + b"```\n\nThanks.\n",
+    "indented": lambda data: b"1. Then:\n\n" + prefixed(b"    ")(data) + b"\n2. Done.\n",
+    "quoted": prefixed(b"> "),
+    "base64": as_mail("base64"),
+    "quoted-printable": as_mail("quoted-printable"),
+    "no final newline": SAVINGS["no final newline"],
+    "blank lines at the end": SAVINGS["blank lines at the end"],
+}
+# These lose what tells some lines apart, so they get files that have no such lines.
+LOSSY = {name: SAVINGS[name] for name in ("crlf", "utf-16", "stripped spaces")}
+TIDY_LINES = [line for line in LINES + LOOK_LIKE_DIFF if re.fullmatch(rb"([ -~]*[!-~])?", line)]
+
+
+def random_history(chance, is_tidy):
+    """Three versions of three files, of which any may be absent."""
+
+    def some_lines(most):
+        texts = TIDY_LINES if is_tidy else LINES + LOOK_LIKE_DIFF
+        ends = [b"\n"] * 9 + [b"\r\n"] * (not is_tidy)
+        choices = [*texts, *(b"line %d" % chance.randrange(99) for _ in texts)]
+        return [
+            chance.choice(choices) + chance.choice(ends) for _ in range(chance.randint(1, most))
+        ]
+
+    def changed(data):
+        if chance.random() < 0.1:
+            return None
+        rows = BytesIO(data or b"").readlines()
+        for _ in range(chance.randint(0, 2) if data else 1):
+            start = chance.randint(0, len(rows))
+            rows[start : start + chance.randint(0, 2)] = some_lines(3)
+        return b"".join(rows) + b"end" * (chance.random() < 0.1)
+
+    history = [{**{f"{n}.txt": b"".join(some_lines(30)) for n in "ab"}, "c.txt": None}]
+    for _ in range(2):
+        history.append({path: changed(data) for path, data in history[-1].items()})
+    return history
+
+
+def written_by(form, history, message, folder):
+    """The change from the first version to the last."""
+    script = "git init -q"
+    for number, files in enumerate(history):
+        present = {path: data for path, data in files.items() if data is not None}
+        toy.write(folder / str(number) / "ray", {"__init__.py": "", **present})
+        git = f"git --work-tree={number} -c user.name=T -c user.email=t@example.com"
+        script += f'; {git} add -A; git diff --cached --quiet || {git} commit -qm Subject -m "$M"'
+        script += "; git tag base" * (number == 0)
+    script = f"{script}; {form}" if form.startswith("git") else f"mv 0 old; mv 2 new; {form}"
+    env = {"GIT_CONFIG_GLOBAL": "/dev/null", "M": message, "LC_ALL": "C"}
+    needs.program("git")
+    return run(["sh", "-c", script], cwd=folder, env=env, errors=None, code=None).stdout
+
+
+def test_a_change_in_any_form_and_wrapping_gives_the_same_bytes_or_a_refusal(tmp_path, capsys):
+    """FUZZ_SECONDS=600 runs it for ten minutes."""
+    deadline, outcomes = time.monotonic() + float(os.environ.get("FUZZ_SECONDS", 0)), Counter()
+    for seed in itertools.count(int(os.environ.get("FUZZ_SEED", 0))):
+        if sum(outcomes.values()) >= 5 * len(FORMS) and time.monotonic() > deadline:
+            break
+        chance, form, folder = random.Random(seed), FORMS[seed % len(FORMS)], tmp_path / str(seed)
+        wrapping, wrap = chance.choice(list({**WRAPPINGS, **LOSSY}.items()))
+        history = random_history(chance, is_tidy=wrapping in LOSSY or "printable" in wrapping)
+        old, new = history[0], history[-1]
+        (folder / "d").write_bytes(wrap(written_by(form, history, chance.choice(MESSAGES), folder)))
+        stock = {path: data for path, data in old.items() if data is not None}
+        wheel = toy.wheel(folder, {"__init__.py": "", **stock})
+        words = [f"{folder}/d", "--name=f", f"--patches={folder}/fixes", f"--wheel={wheel}"]
+        code, said = main(["import", *words]), capsys.readouterr().err
+        assert code in (0, 5), (seed, form, wrapping, said)
+        if code == 0:
+            assert with_fix(folder / "fixes", old) == new, (seed, form, wrapping, said)
+        outcomes[code] += 1
+        shutil.rmtree(folder)
+    print(f"{outcomes[0]} imported, {outcomes[5]} refused")
+    assert outcomes[0] > 4 * outcomes[5] > 0
+
+
+def with_fix(folder, stock):
+    fixes = read_folder(str(folder)).values() if folder.exists() else []
+    loaded = load([Resolved(fix, fix.rows[0]) for fix in fixes], stock.get)
+    return {**stock, **contents_with(loaded, stock.get)}

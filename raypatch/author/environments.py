@@ -41,12 +41,12 @@ class Environments(ExitStack):
 
     def __init__(self, rays: StockRays, source: str) -> None:
         super().__init__()
-        self._rays, self._source, self._survey = rays, source, rays.survey(source)
+        self._rays, self._source, self.survey = rays, source, rays.survey(source)
         self._built: dict[object, Environment | RaypatchError] = {}
         self._lock = threading.Lock()
 
     def check(self, fix: Fix, contents: Contents) -> Verdict:
-        tree = self._survey.tree
+        tree = self.survey.tree
         if isinstance(tree, Install) and runs_in_any_environment(fix):
             return run_check(tree, fix, contents)
         try:
@@ -54,12 +54,18 @@ class Environments(ExitStack):
         except RaypatchError as error:
             return Verdict(SKIPPED, f"Its environment cannot be built. {error.message}")
         paths = {*fix.paths, *contents}
-        if any(environment.survey.stock_hash(p) != self._survey.stock_hash(p) for p in paths):
-            return Verdict(SKIPPED, f"The index's Ray {self._survey.release} has other files.")
+        if any(environment.survey.stock_hash(p) != self.survey.stock_hash(p) for p in paths):
+            return Verdict(SKIPPED, f"The index's Ray {self.survey.release} has other files.")
         with environment.warming:
             if not os.listdir(environment.verdicts):  # alone, so that Ray is compiled only once
                 return _remembered(environment, fix, contents)
         return _remembered(environment, fix, contents)
+
+    def runnable(self, needs: CheckNeeds) -> tuple[Install, Survey]:
+        """This Ray if it is installed, and otherwise an environment that has it."""
+        if isinstance(self.survey.tree, Install):
+            return self.survey.tree, self.survey
+        return self.get(needs)[:2]
 
     def get(self, needs: CheckNeeds) -> Environment:
         key = (needs.python, frozenset(needs.extras), frozenset(needs.packages))
@@ -77,7 +83,7 @@ class Environments(ExitStack):
     def _build(self, needs: CheckNeeds) -> Environment:
         """A release may lack a wheel for a Python that it claims. Then the next one is used."""
         newer = needs._replace(python=needs.python and f"3.{int(needs.python[2:]) + 1}")
-        lacking = cache_path("environments", f"{self._survey.release}-has-no-{needs.python}")
+        lacking = cache_path("environments", f"{self.survey.release}-has-no-{needs.python}")
         if not os.path.exists(lacking):
             try:
                 return self._install(needs)
@@ -90,7 +96,7 @@ class Environments(ExitStack):
     def _has_wheel(self, needs: CheckNeeds) -> bool:
         installer = find_installer(self._rays.interpreter)
         with suppress(RefusedError), scratch_folder() as folder:
-            installer.fetch(f"ray=={self._survey.release}", needs.python, folder)
+            installer.fetch(f"ray=={self.survey.release}", needs.python, folder)
             return True
         return False
 
@@ -100,12 +106,12 @@ class Environments(ExitStack):
         wheels_python = f"3.{tagged[1]}" if tagged else ""
         version = self._supported(needs.python or wheels_python or self._rays.interpreter.version)
         extras = f"[{','.join(sorted(needs.extras))}]" if needs.extras else ""
-        ray = f"ray{extras}=={self._survey.release}"
+        ray = f"ray{extras}=={self.survey.release}"
         if wheel and wheels_python in ("", version):
             ray = os.path.abspath(wheel) + extras
         requirements = [ray, *sorted(needs.packages)]
-        identity = [version, requirements, digest(self._survey.record.data) if wheel else None]
-        name = f"{self._survey.release}-{sha256(json.dumps(identity).encode())[:12]}"
+        identity = [version, requirements, digest(self.survey.record.data) if wheel else None]
+        name = f"{self.survey.release}-{sha256(json.dumps(identity).encode())[:12]}"
         folder = cache_path("environments", name)
         os.makedirs(folder, exist_ok=True)
         installer, ready = find_installer(self._rays.interpreter), f"{folder}/verdicts"
@@ -125,7 +131,7 @@ class Environments(ExitStack):
 
     def _supported(self, version: str) -> str:
         """A defect that needs a Python which this Ray has dropped is looked for on its oldest."""
-        metadata = self._survey.tree.read(f"{self._survey.tree.info}/METADATA") or b""
+        metadata = self.survey.tree.read(f"{self.survey.tree.info}/METADATA") or b""
         oldest = re.search(rb"(?m)^Requires-Python:.*>= ?3\.(\d+)", metadata)
         return f"3.{max(int(version[2:]), int(oldest[1]) if oldest else 0)}"
 

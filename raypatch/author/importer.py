@@ -1,218 +1,143 @@
-"""`import`: a fix from someone's diff."""
+"""`import`: a fix from someone's diffs."""
 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 
 from raypatch.author.declaring import Description
-from raypatch.author.paths import PathMapper
-from raypatch.author.saving import Saved, save_fix
+from raypatch.author.draft import new_draft
+from raypatch.author.environments import Environments
+from raypatch.author.mapping import Mapped, map_diffs, without_folders
+from raypatch.author.merging import merge_problem
+from raypatch.author.saving import Saved
+from raypatch.author.series import Change, Files, are_all_in, in_order
+from raypatch.author.sources import Source
 from raypatch.author.stock import StockRays
-from raypatch.author.store import own_fixes
-from raypatch.catalog.model import USER, Contents, Fix, Row
-from raypatch.change.pairing import new_row
-from raypatch.diffs.model import FileDiff
-from raypatch.diffs.move import Conflict, Moved, move_hunks
-from raypatch.diffs.unified import parse_unified
-from raypatch.errors import PatchError, UsageError
-from raypatch.files.names import name_of
-from raypatch.files.reading import as_utf8
+from raypatch.author.work import Work
+from raypatch.catalog.model import Stock
+from raypatch.diffs.incoming.commits import read_diffs
+from raypatch.diffs.move import Conflict
+from raypatch.errors import PatchError
 from raypatch.target.survey import Survey
 
 
+class Options(NamedTuple):
+    name: str
+    description: Description
+    folder: str
+    wheel: str
+    """The Ray that the fix is for."""
+    base: str | None = None
+    """The Ray that the diffs were made against, if the user named it."""
+    exclude: Sequence[str] = ()
+    amend: bool = False
+    force: bool = False
+
+
 class Imported(NamedTuple):
-    saved: Saved | None
-    """None if this Ray has the change already."""
-    left_out: tuple[str, ...]
+    release: str
+    left_out: dict[str, str]
+    warnings: list[str]
+    saved: Saved | None = None
+    """None if this Ray has the change already, or if the work folder has it."""
     present: int = 0
-    """How many hunks it has already, if not all."""
+    """How many hunks this Ray has already."""
+    merged: bool = False
+    work: Work | None = None
+    """Set if a person must finish it, because of `conflicts` or of `problem`."""
+    conflicts: Sequence[Conflict] = ()
+    problem: str = ""
 
 
-class ConflictError(PatchError):
-    def __init__(self, message: str, hint: str, conflicts: Sequence[Conflict]) -> None:
-        super().__init__(message, hint)
-        self.conflicts = conflicts
+def import_diffs(sources: Sequence[Source], options: Options, rays: StockRays) -> Imported:
+    survey = rays.survey(options.wheel)
+    base = None if options.base is None else rays.survey(options.base)
+    (changes, left_out, _), warnings, subject, is_log = _read(sources, options, survey, base)
+    reason = subject or f"Imported from {os.path.basename(sources[0].name)}"
+    draft = new_draft(
+        options.folder, options.name, survey, options.description, reason, options.amend
+    )
+    _recover_stock_files(changes, survey)
 
+    def start(path: str) -> bytes | None:
+        return draft.contents[path] if path in draft.contents else survey.stock(path)
 
-class _Change(NamedTuple):
-    """One file's diff, with its names mapped."""
-
-    source: str
-    old: str | None
-    new: str | None
-    diff: FileDiff
-
-    @property
-    def path(self) -> str:
-        return self.new or self.old or ""
-
-    def reversed(self) -> _Change:
-        hunks = tuple(hunk.reversed() for hunk in self.diff.hunks)
-        return _Change(self.source, self.new, self.old, self.diff._replace(hunks=hunks))
-
-
-def import_diffs(
-    sources: Sequence[tuple[str, bytes]],
-    name: str,
-    description: Description,
-    folder: str,
-    survey: Survey,
-    rays: StockRays,
-    force: bool,
-) -> Imported:
-    """`sources` are the names and contents of diffs, which apply one after the other."""
-    own = own_fixes(folder).get(name)
-    fix = own if own and own.origin == USER else Fix(name, "")
-    if fix.reason in ("", name):
-        fix = fix._replace(reason=default_reason(*sources[0]))
-    fix = description.given_to(fix)
-    changes, left_out = _mapped(sources, survey)
-    if not changes:
-        lacking = f"Ray's wheel has none of its files: {', '.join(left_out)}"
-        raise PatchError(
-            f"{sources[0][0]}:1: {lacking if left_out else 'this is only a cover letter'}.",
-            "There is nothing to backport.",
-        )
+    changes = in_order(changes, base.stock if base else start, is_log=is_log)
+    files, is_merged = _applied(changes, start, base, warnings)
+    done = Imported(survey.release, left_out, warnings + files.warnings, merged=is_merged)
+    if not files.conflicts and all(data == start(path) for path, data in files.changed.items()):
+        return done
+    draft = draft.with_changes(files.changed, files.present)
+    work, problem = Work(options.folder, options.name), ""
     try:
-        contents, present = _applied(changes, survey)
-    except ConflictError:
-        if not _are_all_in(changes, survey):
-            raise
-        contents, present = {}, []
-    try:
-        row = new_row(name, contents, survey, present)
+        row = None if files.conflicts else draft.row(survey)
     except PatchError as error:
-        raise PatchError(f"{sources[0][0]}: {error.message}", error.hint) from error
-    if not row.pairs:
-        return Imported(None, left_out)
-    if not force:
-        _check_name_is_free(fix, row, folder, survey)
-    return Imported(save_fix(folder, fix, row, survey, rays), left_out, len(present))
+        if not is_merged:
+            raise PatchError(f"{sources[0].name}: {error.message}", error.hint) from error
+        row, problem = None, error.message
+    if not (options.force or options.amend):
+        draft.require_free_name(row, survey)
+    if row and is_merged:
+        with Environments(rays, options.wheel) as environments:
+            problem = merge_problem(draft.fix, row, environments, options.folder, done.warnings)
+    if row is None or problem:
+        work.open_draft(draft, files.conflicts, survey, options.wheel)
+        return done._replace(work=work, conflicts=files.conflicts, problem=problem)
+    saved = draft.save(row, survey, rays)
+    work.discard_if_untouched()
+    return done._replace(saved=saved, present=len(files.present))
 
 
-def default_reason(source: str, data: bytes) -> str:
-    """A mail's subject, or else where the diff came from."""
-    subject = ""
-    try:
-        text = as_utf8(data)
-        if text.startswith(b"From "):
-            import email.policy  # slow to import, and most commands read no mail
-
-            policy: Any = email.policy.default  # its type differs between versions of Python
-            mail = email.message_from_bytes(text[:8192], policy=policy)
-            subject = str(mail.get("Subject", ""))
-    except ValueError:
-        pass  # the diff parser will say what is wrong with it
-    subject = re.sub(r"^\[PATCH[^]]*\]|\*+ SUBJECT HERE \*+", "", subject).strip()
-    reason = subject or f"Imported from {os.path.basename(source)}"
-    return "".join(char if char.isprintable() else " " for char in reason)
-
-
-def _mapped(
-    sources: Sequence[tuple[str, bytes]], survey: Survey
-) -> tuple[list[_Change], tuple[str, ...]]:
-    mapper = PathMapper(survey.stock_paths())
-    changes, left_out = [], []
-    for source, data in sources:
-        for diff in parse_unified(data, source):
-            name = re.sub("^[ab]/", "", diff.new or diff.old or "")
-            try:
-                old, new = _sides(diff, mapper, survey)
-            except ValueError as error:
-                raise PatchError(
-                    f"{source}:{diff.at}: {name} cannot be imported: {error}.",
-                    "If the fix is whole without that file, take its part out of the diff.",
-                ) from error
-            if old or new:
-                changes.append(_Change(source, old, new, diff))
-                mapper.add(changes[-1].path)
-            else:
-                left_out.append(name)
-    return changes, tuple(dict.fromkeys(left_out))
+def _read(
+    sources: Sequence[Source], options: Options, survey: Survey, base: Survey | None
+) -> tuple[Mapped, list[str], str, bool]:
+    """Also gives warnings, the first mail's subject, and whether the input is one log."""
+    found = [(source, read_diffs(source.data, source.name)) for source in sources]
+    diffs = [(s.name, without_folders(diff, s.strip)) for s, each in found for diff in each.diffs]
+    mapped = map_diffs(diffs, [survey, base] if base else [survey], options.exclude)
+    if not mapped.changes:
+        listed = ", ".join(f"{name} ({why})" for name, why in mapped.left_out.items())
+        problem = f"every file is left out: {listed}" if listed else "this is only a cover letter"
+        raise PatchError(f"{sources[0].name}:1: {problem}.", "There is nothing to backport.")
+    warnings = [warning for _, each in found for warning in each.warnings]
+    warnings += [f"--exclude {glob} matches no file of the diff." for glob in mapped.unused_globs]
+    subject = next((each.subject for _, each in found if each.subject), "")
+    return mapped, warnings, subject, len(found) == 1 and found[0][1].is_log
 
 
-def _sides(diff: FileDiff, mapper: PathMapper, survey: Survey) -> tuple[str | None, str | None]:
-    def fits(path: str) -> bool:
-        stock = survey.file(path).stock_bytes
-        return not move_hunks(path, stock, diff.hunks, creates=False, deletes=False).conflicts
-
-    if not diff.move:
-        path = mapper.resolve(diff, fits)
-        return diff.old and path, diff.new and path
-    old = mapper.resolve(diff._replace(new=None), fits)
-    new = mapper.resolve(diff._replace(old=None), fits)
-    if old and new and survey.tree.is_executable(name_of(old)):
-        raise ValueError("it is executable, and a fix cannot set the new file's mode")
-    if old is None and new is not None:
-        raise ValueError("it is moved in from a file that Ray's wheel lacks")
-    return (None, None) if new is None and diff.move == "copy" else (old, new)
+def _recover_stock_files(changes: Sequence[Change], survey: Survey) -> None:
+    """The diff may be of an edit to the installed file. Taking it back out then gives stock."""
+    lost = [change for change in changes if survey.file(change.path).stock_is_lost]
+    files = Files(lambda path: survey.file(path).content, is_base=True)
+    with suppress(PatchError):
+        files.apply_all([change.reversed() for change in reversed(lost)])
+    for path, content in files.changed.items():
+        survey.offer_stock(path, content)
 
 
-class _Files:
-    """Ray's files, as the changes so far have left them."""
-
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
-        self.changed: dict[str, bytes | None] = {}
-
-    def get(self, path: str) -> bytes | None:
-        return self.changed[path] if path in self.changed else self._survey.stock(path)
-
-    def apply(self, change: _Change) -> Moved:
-        _, old, new, diff = change
-        path = change.path
-        base = self.get(path)
-        if old and new and old != new:
-            if diff.move == "copy" and old in self.changed:
-                return Moved(base, [Conflict(old, "it is both changed and copied")])
-            if base is not None and self.get(old) is not None:
-                return Moved(base, [Conflict(path, f"{name_of(old)} is to go here, but it exists")])
-            base = self.get(old) if base is None else base
-            if diff.move == "rename":
-                self.changed[old] = None
-        if new is None and diff.move:  # it became a test or a doc, and so leaves the wheel
-            moved = Moved(None, [])
-        else:
-            moved = move_hunks(path, base, diff.hunks, creates=old is None, deletes=new is None)
-        self.changed[path] = moved.content
-        return moved
-
-
-def _applied(changes: Sequence[_Change], survey: Survey) -> tuple[Contents, list[str]]:
-    """The new contents, and the path of each hunk that was in already."""
-    files = _Files(survey)
-    present = []
-    for change in changes:
-        moved = files.apply(change)
-        present += [change.path] * moved.present
-        for conflict in moved.conflicts:
-            raise ConflictError(
-                f"{change.source}:{max(conflict.at, change.diff.at)}: "
-                f"in Ray {survey.release}, {conflict.summary}.",
-                "If the diff is whole, make the change by hand with `raypatch edit`.",
-                moved.conflicts,
-            )
-    return files.changed, present
-
-
-def _are_all_in(changes: Sequence[_Change], survey: Survey) -> bool:
-    """Where commits build on each other, one is seen to be in only once the next is taken out."""
-    files = _Files(survey)
-    for change in reversed(changes):
-        before = files.get(change.path)
-        again = files.apply(change)
-        if again.conflicts or again.content != before or files.apply(change.reversed()).conflicts:
-            return False
-    return True
-
-
-def _check_name_is_free(fix: Fix, row: Row, folder: str, survey: Survey) -> None:
-    before = fix.row_for(survey.release, survey.stock_hash)
-    if before and not before.is_outdated and before.results != row.results:
-        raise UsageError(
-            f"{folder} already has a different fix named {fix.name} for Ray {survey.release}.",
-            "Choose another --name, or add --force to replace it.",
+def _applied(
+    changes: Sequence[Change], start: Stock, base: Survey | None, warnings: list[str]
+) -> tuple[Files, bool]:
+    """The files with the changes, and whether it took a merge to get them."""
+    if base:
+        made = Files(base.stock, is_base=True).apply_all(changes)
+        if not (made.conflicts or made.present):
+            merged = Files(start).merge_from(made)
+            if all(
+                start(path) == base.stock(path) for path in {*made.changed, *made.origins.values()}
+            ):
+                return merged, False
+            with suppress(PatchError):  # a miscounted hunk may be understood only on its base
+                moved = Files(start).apply_all(changes)
+                if not moved.conflicts and (merged.conflicts or merged.changed == moved.changed):
+                    return moved, False
+            return merged, True
+        warnings.append(
+            f"the diff was not made against Ray {base.release}, since it does not fit there or is "
+            "in it already. So nothing was merged."
         )
+    files = Files(start).apply_all(changes)
+    return Files(start) if files.conflicts and are_all_in(changes, start) else files, False

@@ -20,24 +20,52 @@ _AUXILIARY = (
 _COMPILED = r"\.(c|cc|cpp|h|hpp|pyx|pxd|pxi|proto|fbs|java|so|jar)$|dashboard/client/src/"
 
 
+_EDITORS_OWN = (
+    r"(^|/)(__pycache__/|\.DS_Store$|\._|\.?#|\.nfs|Thumbs\.db$|4913$)"
+    r"|(^|/)\.(idea|vscode|git|history|ipynb_checkpoints|\w+_cache)/"
+    r"|(~|\.\w+-e|''|\.(sw.|orig|rej|bak|bk|backup|old|tmp|save(\.\d+)?))$"
+)
+_COPY_OF_RAY = r"(?i)(ray\b.*|ray_.*|[ab]|old|new|orig|original|stock|patched|before|after)"
+"""What people call a folder that holds Ray's package. Any other may be another project's."""
+
+
+def is_compiled(name: str) -> bool:
+    return bool(re.search(_COMPILED, name))
+
+
+def is_editors_own(name: str) -> bool:
+    """A backup or a scratch file that an editor or `sed -i` leaves beside the real one."""
+    return bool(re.search(_EDITORS_OWN, name))
+
+
 class PathMapper:
     """Raises ValueError with the reason for a name that cannot be part of a fix."""
 
     def __init__(self, stock_paths: Iterable[str]) -> None:
         self._by_basename: dict[str, set[str]] = {}
+        self._roots: set[tuple[str, str]] = set()
+        """How names that did not say where the package is began, and what that stood for."""
         for path in stock_paths:
             self.add(path)
 
     def add(self, path: str) -> None:
         self._by_basename.setdefault(path.rpartition("/")[2], set()).add(path)
 
+    def note_new_file(self, diff: FileDiff) -> None:
+        """A later commit may change it, and a log has that commit first."""
+        for path in _package_paths(_without_prefixes(diff)[0])[:1]:
+            if not re.search(_TEST, path):
+                self.add(path)
+
     def resolve(self, diff: FileDiff, fits: Callable[[str], bool]) -> str | None:
         """The path that a diff changes, or None for a test or a doc that the wheel lacks."""
         names = _without_prefixes(diff)
         name = "/".join(names[0])
         exact = [path for parts in names for path in _package_paths(parts)]
-        known = [path for path in exact if self._has(path)]
         alike = [] if exact or diff.old is None else self._ending_in(names)
+        if not (exact or alike):
+            exact = self._beside_others(name)
+        known = [path for path in exact if self._has(path)]
         # In the package, a new file may be needed whatever its name, unless it is among tests.
         is_new_in_package = diff.old is None and bool(exact)
         unshipped = _TEST if is_new_in_package else f"{_TEST}|{_AUXILIARY}"
@@ -46,7 +74,7 @@ class PathMapper:
             return None
         if not known and re.search(unshipped, within) and not any(map(fits, alike)):
             return None
-        if re.search(_COMPILED, name):
+        if is_compiled(name):
             raise ValueError("it has to be compiled, so a fix without it would be incomplete")
         if diff.obstacle:
             raise ValueError(diff.obstacle)
@@ -54,11 +82,20 @@ class PathMapper:
             return check_path((known or exact)[0])
         if not alike:
             raise ValueError("it is not a file of Ray's package")
-        fitting = alike if len(alike) == 1 else list(filter(fits, alike))
+        # In a folder that is not known to hold Ray, only the hunks can show that a file is Ray's.
+        is_sure = len(alike) == 1 and len(name) <= len(alike[0])
+        fitting = alike if is_sure else list(filter(fits, alike))
         if len(fitting) != 1:
             listed = ", ".join(name_of(path) for path in (fitting or alike)[:8])
             raise ValueError(f"its hunks match {'each' if fitting else 'none'} of {listed}")
+        shorter = min(name, fitting[0], key=len)  # the longer one ends with it
+        self._roots.add((name[: -len(shorter)], fitting[0][: -len(shorter)]))
         return fitting[0]
+
+    def _beside_others(self, name: str) -> list[str]:
+        """A new file's path, if the diff's other files agree on where its names begin."""
+        paths = {root + name[len(top) :] for top, root in self._roots if name.startswith(top)}
+        return list(paths) if len(paths) == 1 else []
 
     def _has(self, path: str) -> bool:
         return path in self._by_basename.get(path.rpartition("/")[2], ())
@@ -109,6 +146,9 @@ def _package_paths(parts: list[str]) -> list[str]:
     starts = [
         index + 1
         for index, part in enumerate(parts[:-1])
-        if part == "ray" and (index <= 1 or parts[index - 1] in _PACKAGE_PARENTS)
+        if part == "ray"
+        if index == 0
+        or parts[index - 1] in _PACKAGE_PARENTS
+        or (index == 1 and re.fullmatch(_COPY_OF_RAY, parts[0]))
     ]
     return ["/".join(parts[start:]) for start in reversed(starts)]

@@ -1,11 +1,13 @@
-"""`port`: give fixes a row for another Ray, with exact context and never fuzz."""
+"""`port`: give fixes a row for another Ray, by exact context or a three-way merge."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from raypatch.author.environments import Environments
+from raypatch.author.merging import merge_problem, merged
 from raypatch.author.saving import needed_by_checks, prove, with_new_row
 from raypatch.author.stock import StockRays
 from raypatch.author.store import Changes, Fixes, own_fixes, update
@@ -23,6 +25,7 @@ from raypatch.errors import PatchError
 from raypatch.target.survey import Survey
 
 UNCHANGED, MOVED, ALREADY_UPSTREAM, CONFLICT = "unchanged", "moved", "already upstream", "conflict"
+MERGED = "merged"
 
 
 class Ported(NamedTuple):
@@ -43,12 +46,19 @@ def port(request: Request, folder: str, source: str, rays: StockRays) -> Ported:
     standing = [each for each in found.values() if each and _stands(each, own, survey)]
     decisions = {e.name: Decision(e.fix, e.row, source=e.row) for e in load(standing, survey.stock)}
     kept = set(decisions)
+    notes: list[str] = []
     undecided = [fix for name, fix in fixes.items() if name not in decisions]
     needed = needed_by_checks(undecided, builtin().overlaid(catalog.fixes), survey)
     with Environments(rays, source) as environments:
         settled = {each.name: each for each in needed}
-        for decision in decide_all(undecided, settled, survey, environments.check):
-            decisions[decision.fix.name] = _allowed(decision, found[decision.fix.name], survey)
+        merge = partial(merged, survey=survey, rays=rays)
+        for decision in decide_all(undecided, settled, survey, environments.check, merge):
+            fix = decision.fix
+            decision = _allowed(decision, found[fix.name], survey)
+            if decision.merged and decision.row and decision.row.pairs:
+                problem = merge_problem(fix, decision.row, environments, folder, notes)
+                decision = decision.failed(problem.rstrip(".")) if problem else decision
+            decisions[fix.name] = decision
     results = _without_overlaps(decisions.values(), survey)
     new = [
         (d.fix, d.row)
@@ -67,7 +77,8 @@ def port(request: Request, folder: str, source: str, rays: StockRays) -> Ported:
         return changes
 
     is_empty = not own and any(decision.row for decision in results)
-    return Ported(survey.release, results, update(folder, change) if new or is_empty else [])
+    notes += update(folder, change) if new or is_empty else []
+    return Ported(survey.release, results, notes)
 
 
 def outcome_of(decision: Decision) -> str:
@@ -76,6 +87,8 @@ def outcome_of(decision: Decision) -> str:
         return CONFLICT
     if not row.pairs:
         return UNAFFECTED if row.outcome == UNAFFECTED else ALREADY_UPSTREAM
+    if decision.merged:
+        return MERGED
     if source is None or row.results == source.results:
         return UNCHANGED
     before, after = ([edits_of(hunks_of(pair)) for pair in each.pairs] for each in (source, row))

@@ -141,7 +141,7 @@ def _redone(fix: Fix, row: Row, stale: set[str], survey: Survey) -> Row | None:
         pair = pair._replace(diff=read_pair_file(pair, "diff"))
         hunks = [hunk for hunk in hunks_of(pair, recount=True) if hunk.edits()]
         is_own = bool(pair.files and pair.files.stem.endswith(f"{row.releases[0]}/{pair.path}"))
-        contents[pair.path], conflicts, _ = move_pair(pair, hunks, survey, trust_lines=is_own)
+        contents[pair.path], conflicts, *_ = move_pair(pair, hunks, survey, trust_lines=is_own)
         if conflicts and pair.files and pair.files.stem in stale:
             raise PatchError(
                 f"{pair.source('diff')}:{conflicts[0].at}: "

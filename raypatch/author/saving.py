@@ -1,4 +1,4 @@
-"""Save the row that `commit` or `import` made, and warn of what `apply` would find later."""
+"""Save a new row of a fix, and warn of what `apply` would find later."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from raypatch.author.stock import StockRays
 from raypatch.author.store import Changes, Fixes, own_fixes, update
 from raypatch.catalog.catalog import Catalog
 from raypatch.catalog.coverage import recorded_releases
-from raypatch.catalog.folder import check_in
 from raypatch.catalog.loading import load
 from raypatch.catalog.model import PORTED, USER, Fix, Resolved, Row
 from raypatch.catalog.pairs import render_pairs
@@ -48,7 +47,6 @@ def save_fix(folder: str, fix: Fix, row: Row, survey: Survey, rays: StockRays) -
     """
     prove(row, survey)
     catalog = known_fixes(folder)
-    fix = fix._replace(check=fix.check if fix.origin == PORTED else check_in(folder, fix.name))
     row, warnings = _checked(fix, row, catalog, survey, folder)
     warnings += _overlap_warnings(Resolved(fix, row), catalog.defaults, survey)
     warnings += _trial_warnings(Resolved(fix._replace(origin=USER), row), survey)

@@ -9,11 +9,20 @@ import zipfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from functools import cached_property
+from itertools import chain
 
 from raypatch.author.installer import cache_path, find_installer
 from raypatch.catalog.coverage import recorded_releases
 from raypatch.catalog.folder import files_under
-from raypatch.catalog.releases import in_order, in_span, is_release, is_span, release_number
+from raypatch.catalog.model import Row
+from raypatch.catalog.releases import (
+    in_order,
+    in_span,
+    is_dev_build,
+    is_release,
+    is_span,
+    release_number,
+)
 from raypatch.catalog.rows import Hashes
 from raypatch.catalog.selection import builtin
 from raypatch.errors import RaypatchError, RefusedError, UnsupportedError, UsageError
@@ -40,6 +49,7 @@ class StockRays(ExitStack):
         super().__init__()
         self.interpreter, self.note = interpreter, note
         self._surveys: dict[str, Survey] = {}
+        self._unavailable: set[str] = set()
 
     def survey(self, source: str) -> Survey:
         if source not in self._surveys:
@@ -61,6 +71,28 @@ class StockRays(ExitStack):
                 return survey
         with suppress(RaypatchError, OSError):
             return self.survey(release) if os.path.exists(_cached(release)) else None
+        return None
+
+    def with_files_of(self, row: Row) -> Survey | None:
+        """A Ray that has the row's stock files. It is fetched if none is at hand."""
+
+        def fetched(release: str) -> Survey | None:
+            if not (is_dev_build(release) or release in self._unavailable):
+                with suppress(RaypatchError, OSError):
+                    return self.survey(release)
+                self._unavailable.add(release)
+            return None
+
+        candidates = chain(
+            [*self._surveys.values(), self.installed],
+            map(self.at_hand, row.releases),
+            map(fetched, row.releases[:1]),
+        )
+        for survey in filter(None, candidates):
+            if all(survey.stock_hash(p.path) == p.stock for p in row.pairs) and not any(
+                survey.file(pair.path).stock_is_lost for pair in row.pairs
+            ):
+                return survey
         return None
 
     def hashes_at_hand(self, release: str) -> Hashes | None:

@@ -1,4 +1,4 @@
-"""`edit` and `commit`: write or amend a fix on stock copies, in a work folder."""
+"""`edit` and `commit`: write, amend or finish a fix on copies of stock files, in a work folder."""
 
 from __future__ import annotations
 
@@ -11,49 +11,25 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from raypatch.author.declaring import Description
-from raypatch.author.saving import Saved, known_fixes, save_fix
-from raypatch.author.stock import StockRays
+from raypatch.author.draft import Draft, new_draft
+from raypatch.author.merging import merged
+from raypatch.author.notes import Notes, dump_notes, parse_notes
+from raypatch.author.paths import is_compiled, is_editors_own
+from raypatch.author.saving import Saved, known_fixes
+from raypatch.author.stock import StockRays, absolute_source
 from raypatch.author.store import changed, own_fixes, writing_in
 from raypatch.catalog.folder import WORK, uncommitted
 from raypatch.catalog.loading import load_pair
-from raypatch.catalog.model import (
-    APPLIES,
-    BUILTIN,
-    PORTED,
-    USER,
-    CheckNeeds,
-    Contents,
-    Fix,
-    Pair,
-    Row,
-)
-from raypatch.change.pairing import Attempt, attempt, missing_paths, new_row, sources, valid_path
+from raypatch.catalog.model import APPLIES, Contents, Fix, Pair, Row
+from raypatch.change.pairing import attempt, missing_paths, sources, valid_path
+from raypatch.diffs.merge import marker_lines
+from raypatch.diffs.model import split_lines
 from raypatch.diffs.move import Conflict
 from raypatch.errors import PatchError, UsageError, shell_word
-from raypatch.files.documents import dump_document, member, parse_document
 from raypatch.files.names import name_of, path_of
 from raypatch.files.reading import digest, read_file, sha256
 from raypatch.files.transaction import write_all
 from raypatch.target.survey import Survey
-
-_FORMAT = 1
-_EDITORS_OWN = (
-    r"(^|/)(__pycache__/|\.DS_Store$|\.?#|\.(idea|vscode|git|\w+_cache)/)|(~|\.(sw.|orig|rej))$"
-)
-
-
-class Notes(NamedTuple):
-    """What `edit` leaves for `commit`, beside the work folder."""
-
-    release: str
-    wheel: str
-    """The wheel or release that the copies came from, or "" for an installed Ray."""
-    files: list[str]
-    """The files that were handed out. One that is gone is to be deleted."""
-    unresolved: dict[str, str | None]
-    """The files that lack a hunk, with their hashes as they were handed out."""
-    saved: str
-    """A hash of this release's version of the fix then, which `commit` replaces."""
 
 
 class Work(NamedTuple):
@@ -64,48 +40,72 @@ class Work(NamedTuple):
     def path(self) -> str:
         return os.path.abspath(os.path.join(self.folder, WORK, self.name))
 
+    @property
+    def commit_command(self) -> str:
+        return f"raypatch commit {self.name} --patches {shell_word(os.path.abspath(self.folder))}"
+
     def notes(self) -> Notes | None:
         data = read_file(self._notes_path) if os.path.isdir(self.path) else None
         try:
-            document = None if data is None else parse_document(data, _FORMAT)
-            return None if document is None else _notes(document)
+            return None if data is None else parse_notes(data)
         except ValueError as error:
             raise PatchError(f"{self._notes_path} is damaged: {error}.", self._discard) from error
 
-    def open(self, files: Sequence[str], survey: Survey, wheel: str) -> None:
+    def open(self, files: Sequence[str], survey: Survey, wheel: str, rays: StockRays) -> None:
         """Hand out copies, with the fix as it stands. Copies that are out already stay."""
         notes = self._notes_for(survey)
         contents: dict[str, bytes | None] = {}
         if notes is None:
-            _, contents, conflicts, _ = self._attempt(survey)
-            unresolved = {conflict.path: digest(contents[conflict.path]) for conflict in conflicts}
-            notes = Notes(survey.release, wheel, [], unresolved, self._saved(survey))
-        for path in map(package_path, files):
+            tried = attempt(self._starting_row(survey), survey, self._fix().origin)
+            tried = merged(tried, survey, rays) or tried
+            contents = tried.contents
+            notes = self._new_notes(contents, tried.conflicts, survey, wheel)
+        paths = [package_path(file) for file in files]
+        for path in paths:
             if path not in contents and path not in notes.files and survey.stock_hash(path):
                 contents[path] = survey.stock(path)
         if not (contents or files or notes.files):
             raise UsageError(
                 f"{self.name} is a new fix, and no file was named.",
-                f"Name the files to change: raypatch edit {self.name} ray/_private/worker.py ...",
+                "After the fix's name, name the files to change, such as ray/_private/worker.py.",
             )
-        notes = notes._replace(files=sorted({*notes.files, *contents}))
-        copies = {self._copy(path): data for path, data in contents.items() if data is not None}
-        copies = {path: data for path, data in copies.items() if not os.path.lexists(path)}
-        note = dump_document({"format": _FORMAT, **notes._asdict()})
-        with writing_in(self.folder):
-            write_all([changed(copies), changed({self._notes_path: note})], self.folder)
-            for path in ["", *map(package_path, files)]:
-                os.makedirs(os.path.dirname(self._copy(path)), exist_ok=True)
+        self._write(notes, contents)
+        for path in paths:
+            os.makedirs(os.path.dirname(self._copy(path)), exist_ok=True)
 
-    def conflicts(self, survey: Survey) -> list[Conflict]:
-        """The hunks that did not fit, and are left to the user."""
+    def open_draft(
+        self, draft: Draft, conflicts: Sequence[Conflict], survey: Survey, wheel: str
+    ) -> None:
+        """Hand out what `import` could not finish."""
+        self.discard_if_untouched()
+        if os.path.isdir(self.path):
+            raise UsageError(
+                f"The diff needs finishing by hand, but there is work on {self.name} already.",
+                f"Commit that first, or choose another name. {self._discard}",
+            )
+        notes = self._new_notes(draft.contents, conflicts, survey, wheel)
+        self._write(notes._replace(draft=draft.to_json()), draft.contents)
+
+    def discard_if_untouched(self) -> None:
+        notes = self.notes()
+        if notes and notes.handed_out == _digest_of(self._copies(notes)):
+            self._remove()
+
+    def markers(self, survey: Survey) -> list[str]:
+        """Each conflict that is left, as FILE:LINE."""
         notes = self._notes_for(survey)
-        return self._attempt(survey).conflicts if notes and notes.unresolved else []
+        found = []
+        for path, copy in sorted(self._copies(notes).items() if notes else ()):
+            stock = survey.stock(path)
+            copy = _as_meant(path, copy, stock)
+            numbers, lines = marker_lines(copy, stock), split_lines(copy)
+            starts = [number for number in numbers if lines[number - 1].startswith(b"<")]
+            found += [f"{self._copy(path)}:{number}" for number in starts or numbers[:1]]
+        return found
 
     def commit(
         self, description: Description, survey: Survey, rays: StockRays, force: bool
     ) -> Saved:
-        fix = description.given_to(self._fix())
         notes = self._notes_for(survey)
         if notes is None:
             begun = uncommitted(self.folder)
@@ -113,34 +113,51 @@ class Work(NamedTuple):
                 f"There is no work on {self.name} in {os.path.abspath(self.folder)}.",
                 f"There is on {', '.join(begun)}."
                 if begun
-                else "Check --patches, or begin with `raypatch edit`.",
+                else "Check --patches, or begin with `edit`.",
             )
-        copies = {path: read_file(self._copy(path)) for path in {*notes.files, *self._paths()}}
-        source = self._starting_row(survey)
-        if not force:
-            self._check_nothing_is_lost(source, notes, copies, survey)
+        if markers := self.markers(survey):
+            raise PatchError(
+                "These conflict markers are left:" + "".join(f"\n  {each}" for each in markers),
+                "At each, keep the right lines and delete the markers. Then commit again.",
+            )
+        copies = self._copies(notes)
         contents = {path: _as_meant(path, copies[path], survey.stock(path)) for path in copies}
-        is_moved = not source.describes(survey.release, survey.stock_hash)
-        present = self._attempt(survey).present if is_moved else {}
-        row = new_row(self.name, contents, survey, [*present, *source.relies_on])
-        if not row.pairs:
+        for path, content in contents.items():
+            if is_compiled(path) and content != survey.stock(path):
+                raise PatchError(
+                    f"{name_of(path)} has to be compiled, so changing it would have no effect.",
+                    "Undo the change to that copy. It needs a build of Ray, not a fix.",
+                )
+        if not force:
+            self._check_nothing_is_lost(notes, copies, survey)
+        draft = self._draft(notes, description, contents, survey)
+        if all(content == survey.stock(path) for path, content in contents.items()):
             raise PatchError(
                 f"The files in {self.path} are still stock, so there is no fix to save.",
                 f"Edit them and commit again. {self._discard}",
             )
-        # Changing a built-in fix replaces it. Finishing its port only adds a row.
-        if fix.origin == BUILTIN and (is_moved or source.ported):
-            fix = fix._replace(origin=PORTED)
-        elif fix.origin == BUILTIN:
-            fix = fix._replace(
-                origin=USER, advisories=description.advisories or (), needs=CheckNeeds()
-            )
-        saved = save_fix(self.folder, fix, row, survey, rays)
-        shutil.rmtree(self.path)
-        os.unlink(self._notes_path)
-        with suppress(OSError):  # other work may be under way
-            os.rmdir(os.path.dirname(self.path))
+        saved = draft.save(draft.row(survey), survey, rays)
+        self._remove()
         return saved
+
+    def _draft(
+        self, notes: Notes, description: Description, contents: Contents, survey: Survey
+    ) -> Draft:
+        if notes.draft is not None:
+            try:
+                draft = Draft.from_json(notes.draft, self.folder, self.name, survey, contents)
+            except ValueError as error:
+                raise PatchError(
+                    f"{self._notes_path} is damaged: {error}.", self._discard
+                ) from error
+            return draft._replace(fix=description.given_to(draft.fix))
+        source = self._starting_row(survey)
+        is_moved = not source.describes(survey.release, survey.stock_hash)
+        present = attempt(source, survey, self._fix().origin).present if is_moved else {}
+        draft = new_draft(
+            self.folder, self.name, survey, description, self.name, bool(source.pairs), contents
+        )
+        return draft.with_changes({}, [*present, *source.relies_on])
 
     def _fix(self) -> Fix:
         """The fix as it stands, or a new one."""
@@ -152,19 +169,15 @@ class Work(NamedTuple):
         rows = sorted(sources(fix, survey), key=lambda row: bool(missing_paths(row, fix, survey)))
         return rows[0] if rows else Row((survey.release,), APPLIES, {})
 
-    def _attempt(self, survey: Survey) -> Attempt:
-        return attempt(self._starting_row(survey), survey, self._fix().origin)
-
-    def _check_nothing_is_lost(
-        self, source: Row, notes: Notes, copies: Contents, survey: Survey
-    ) -> None:
+    def _check_nothing_is_lost(self, notes: Notes, copies: Contents, survey: Survey) -> None:
         if notes.saved != self._saved(survey):
             raise PatchError(
-                f"{self.name} has changed in {self.folder} since `edit` made these copies.",
+                f"{self.name} has changed in {self.folder} since these copies were made.",
                 f"Add --force to replace it with them. {self._discard}",
             )
+        source = self._starting_row(survey)
         missing = missing_paths(source, self._fix(), survey)
-        if missing:
+        if missing and notes.draft is None:
             raise PatchError(
                 f"The copies began as {self.name} for Ray {source.releases[0]}, which lacks what "
                 f"this Ray may need in {', '.join(map(name_of, missing))}.",
@@ -174,10 +187,12 @@ class Work(NamedTuple):
         modes_tell = not os.access(self._notes_path, os.X_OK)
         for path, content in copies.items():
             copy = self._copy(path)
-            if path in notes.unresolved and digest(content) == notes.unresolved[path]:
+            if path in notes.unresolved and _is_unresolved(
+                content, survey.stock(path), notes.unresolved[path]
+            ):
                 raise PatchError(
-                    f"{copy} still lacks the hunk that did not fit.",
-                    "Make that change. If it belongs in another file now, or in none, add --force.",
+                    f'{copy} still lacks the hunk that did not fit, or has a "=======" left over.',
+                    "Finish the change there. If it is as you want it, add --force.",
                 )
             made_executable = modes_tell and os.access(copy, os.X_OK)
             if made_executable and not survey.tree.is_executable(name_of(path)):
@@ -185,6 +200,30 @@ class Work(NamedTuple):
                     f"{copy} is executable, and a fix cannot set a file's mode.",
                     "Add --force to save it without that.",
                 )
+
+    def _new_notes(
+        self, contents: Contents, conflicts: Sequence[Conflict], survey: Survey, wheel: str
+    ) -> Notes:
+        unresolved = {conflict.path: digest(contents[conflict.path]) for conflict in conflicts}
+        saved, source = self._saved(survey), absolute_source(wheel)
+        return Notes(survey.release, source, [], unresolved, saved, _digest_of(contents))
+
+    def _write(self, notes: Notes, contents: Contents) -> None:
+        notes = notes._replace(files=sorted({*notes.files, *contents}))
+        copies = {self._copy(path): data for path, data in contents.items() if data is not None}
+        copies = {path: data for path, data in copies.items() if not os.path.lexists(path)}
+        ours = {self._notes_path: dump_notes(notes), self._ignore_file: b"*\n"}
+        with writing_in(self.folder):
+            write_all([changed(copies), changed(ours)], self.folder)
+            os.makedirs(self._copy(""), exist_ok=True)
+
+    def _remove(self) -> None:
+        shutil.rmtree(self.path)
+        os.unlink(self._notes_path)
+        with suppress(OSError):
+            if not uncommitted(self.folder) and os.path.exists(self._ignore_file):
+                os.unlink(self._ignore_file)
+            os.rmdir(os.path.dirname(self.path))
 
     def _saved(self, survey: Survey) -> str:
         own = own_fixes(self.folder).get(self.name)
@@ -195,6 +234,10 @@ class Work(NamedTuple):
     @property
     def _notes_path(self) -> str:
         return os.path.join(os.path.dirname(self.path), f".{self.name}.json")
+
+    @property
+    def _ignore_file(self) -> str:
+        return os.path.join(os.path.dirname(self.path), ".gitignore")
 
     @property
     def _discard(self) -> str:
@@ -212,26 +255,43 @@ class Work(NamedTuple):
             )
         return notes
 
-    def _paths(self) -> list[str]:
-        paths = []
+    def _copies(self, notes: Notes) -> dict[str, bytes | None]:
+        paths = set(notes.files)
         for parent, folders, names in os.walk(self.path):
             links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
             for name in names + links:
                 relative = os.path.relpath(os.path.join(parent, name), self.path)
-                if re.search(_EDITORS_OWN, relative):
+                if is_editors_own(relative):
                     continue
                 if not path_of(relative) or os.path.islink(os.path.join(parent, name)):
                     raise PatchError(
                         f"{self.path}/{relative} is a link, or lies outside ray/.",
                         "A fix changes text files under ray/. Move it or delete it.",
                     )
-                paths.append(valid_path(path_of(relative)))
-        return paths
+                paths.add(valid_path(path_of(relative)))
+        return {path: read_file(self._copy(path)) for path in paths}
 
 
-def package_path(file: str) -> str:
-    """ray/_private/worker.py, with or without ray/ or python/ray/, as a path under Ray."""
+def package_path(file: str, site: str = "") -> str:
+    """ray/_private/worker.py, with or without ray/ or python/ray/, as a path under Ray.
+
+    With `site`, it may also be the path of an installed file.
+    """
+    if site and os.path.isdir(os.path.dirname(file) or "."):
+        folder = os.path.relpath(os.path.realpath(os.path.dirname(file)), os.path.realpath(site))
+        if path := path_of(f"{folder}/{os.path.basename(file)}"):
+            return valid_path(path)
     return valid_path(re.sub(r"^(\./)?((python/)?ray/)?", "", file))
+
+
+def _digest_of(contents: Contents) -> str:
+    return sha256(ascii(sorted((path, digest(data)) for path, data in contents.items())).encode())
+
+
+def _is_unresolved(content: bytes | None, stock: bytes | None, handed_out: str | None) -> bool:
+    """raypatch 0.1 handed a conflict out with no markers. A rule may also underline a heading."""
+    rules = (len(re.findall(rb"(?m)^={7}\r?$", data or b"")) for data in (content, stock))
+    return digest(content) == handed_out or next(rules) > next(rules)
 
 
 def _diff_of(pair: Pair) -> bytes:
@@ -240,13 +300,6 @@ def _diff_of(pair: Pair) -> bytes:
         return load_pair(pair, None).diff
     except PatchError:
         return read_file(pair.source("diff")) or b""
-
-
-def _notes(document: dict[str, object]) -> Notes:
-    files = [valid_path(str(path)) for path in member(document, "files", list)]
-    release, wheel = member(document, "release", str), member(document, "wheel", str)
-    unresolved, saved = member(document, "unresolved", dict), member(document, "saved", str)
-    return Notes(release, wheel, files, unresolved, saved)
 
 
 def _as_meant(path: str, copy: bytes | None, stock: bytes | None) -> bytes | None:

@@ -87,7 +87,7 @@ def require_rows(found: Mapping[str, Resolved | None], release: str) -> list[Res
             f"No row of {', '.join(missing)} has the files of this Ray {release}.",
             f"On a desk, {port}. Then make the bundle or the hook again, with that folder."
             if IN_BUNDLE
-            else f"Try `raypatch apply --adapt`, or {port} and select that folder.",
+            else f"Add --adapt to `apply`, or {port} and select that folder.",
         )
     return [resolved for resolved in found.values() if resolved]
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Callable, NamedTuple  # for the alias, on Python 3.8
+from typing import Callable, NamedTuple, Optional  # for the aliases, on Python 3.8
 
 from raypatch.catalog.catalog import SECURITY
 from raypatch.catalog.model import UNAFFECTED, UPSTREAM, Contents, Fix, Resolved, Row
 from raypatch.catalog.releases import release_number
-from raypatch.change.pairing import attempt, missing_paths, new_row, sources
+from raypatch.change.pairing import Attempt, attempt, missing_paths, new_row, sources
 from raypatch.change.trial import as_stock_with
 from raypatch.diagnose.checks import DEFECT, NO_CHECK, OK, SKIPPED, Verdict, check_hash
 from raypatch.diffs.move import Conflict
@@ -25,6 +25,8 @@ from raypatch.target.survey import Survey
 Checker = Callable[[Fix, Contents], Verdict]
 """Runs a fix's check on this Ray, with these contents in place of its files."""
 
+Merger = Callable[[Attempt], Optional[Attempt]]
+"""Gives an attempt again with its conflicts merged, or None if their base cannot be had."""
 _COMPILING = threading.Lock()  # it changes the process's warning filters for a moment
 
 
@@ -39,10 +41,11 @@ class Decision(NamedTuple):
     conflicts: tuple[Conflict, ...] = ()
     present: int = 0
     """How many of its hunks this Ray has already."""
+    merged: bool = False
 
     @property
     def reason(self) -> str:
-        return self.problem or "; ".join(conflict.summary for conflict in self.conflicts[:3])
+        return self.problem or "; ".join(conflict.summary for conflict in self.conflicts)
 
     @property
     def leaves_declaration(self) -> bool:
@@ -54,14 +57,20 @@ class Decision(NamedTuple):
 
 
 def decide_all(
-    fixes: Sequence[Fix], settled: Mapping[str, Resolved], survey: Survey, check: Checker
+    fixes: Sequence[Fix],
+    settled: Mapping[str, Resolved],
+    survey: Survey,
+    check: Checker,
+    merge: Merger = lambda attempt: None,
 ) -> list[Decision]:
     """`settled` are other fixes, loaded, which a check may need in place."""
     settled, decisions, waiting = dict(settled), {}, list(fixes)
     while waiting:
         names = {fix.name for fix in waiting}
         ready = [fix for fix in waiting if names.isdisjoint(fix.needs.fixes)] or waiting
-        for decision in side_by_side(lambda fix: _decide(fix, settled, survey, check), ready):
+        for decision in side_by_side(
+            lambda fix: _decide(fix, settled, survey, check, merge), ready
+        ):
             decisions[decision.fix.name] = decision
             if decision.row:
                 settled[decision.fix.name] = Resolved(decision.fix, decision.row)
@@ -69,7 +78,9 @@ def decide_all(
     return [decisions[fix.name] for fix in fixes]
 
 
-def _decide(fix: Fix, settled: Mapping[str, Resolved], survey: Survey, check: Checker) -> Decision:
+def _decide(
+    fix: Fix, settled: Mapping[str, Resolved], survey: Survey, check: Checker, merge: Merger
+) -> Decision:
     needed = [settled[name] for name in fix.needs.fixes if name in settled and name != fix.name]
     on_stock = check(fix, as_stock_with(needed, survey)) if fix.check else NO_CHECK
     if on_stock.result == OK:
@@ -77,7 +88,7 @@ def _decide(fix: Fix, settled: Mapping[str, Resolved], survey: Survey, check: Ch
     if on_stock.result != DEFECT and SECURITY in fix.groups and fix.check:
         return Decision(fix, None, on_stock, problem=f"on stock, its check says {on_stock}")
     failures = []
-    for decision in _fitted(fix, survey, on_stock):
+    for decision in _fitted(fix, survey, on_stock, merge):
         row = decision.row
         if row and row.pairs and on_stock.result == DEFECT:
             patched = check(fix, as_stock_with([*needed, Resolved(fix, row)], survey))
@@ -89,13 +100,17 @@ def _decide(fix: Fix, settled: Mapping[str, Resolved], survey: Survey, check: Ch
         elif row:
             return decision
         failures.append(decision)
+    failures.sort(key=lambda decision: not decision.merged)  # a merge has fewer conflicts
     return failures[0] if failures else Decision(fix, None, on_stock, problem="it has no pairs yet")
 
 
-def _fitted(fix: Fix, survey: Survey, on_stock: Verdict) -> Iterator[Decision]:
-    """Each distinct version, moved to this Ray. One that may be half the fix needs a check."""
+def _fitted(fix: Fix, survey: Survey, on_stock: Verdict, merge: Merger) -> Iterator[Decision]:
+    """Each distinct version, moved to this Ray, and then the first with a conflict, merged.
+
+    A version that may be half the fix needs a check.
+    """
     ranked = [(missing_paths(row, fix, survey), row) for row in sources(fix, survey)]
-    tried = []
+    tried, conflicting = [], []
     for missing, source in sorted(ranked, key=lambda each: bool(each[0])):
         decision = Decision(fix, None, on_stock, source)
         version = [(p.path, p.files or p.diff) for p in source.pairs]
@@ -107,17 +122,24 @@ def _fitted(fix: Fix, survey: Survey, on_stock: Verdict) -> Iterator[Decision]:
         elif version not in tried:
             tried.append(version)
             with _COMPILING:
-                decision = _moved(decision, source, survey)
+                moved = attempt(source, survey, fix.origin)
+                decision = _with_row(decision, moved, survey)
+            conflicting += [moved] * bool(moved.conflicts)
             yield decision
+    with _COMPILING:
+        merged = merge(conflicting[0]) if conflicting else None
+        last = merged and _with_row(Decision(fix, None, on_stock, merged=True), merged, survey)
+    if last:
+        yield last
 
 
-def _moved(decision: Decision, source: Row, survey: Survey) -> Decision:
-    source, contents, conflicts, present = attempt(source, survey, decision.fix.origin)
+def _with_row(decision: Decision, moved: Attempt, survey: Survey) -> Decision:
+    source, contents, conflicts, present, edits = moved
     decision = decision._replace(source=source)
     if conflicts:
         return decision._replace(conflicts=tuple(conflicts))
     try:
-        row = new_row(decision.fix.name, contents, survey, [*present, *source.relies_on])
+        row = new_row(decision.fix.name, contents, survey, [*present, *source.relies_on], edits)
     except PatchError as error:
         return decision.failed(error.message.rstrip("."))
     if not row.pairs:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from raypatch.catalog.loading import load_pair
@@ -12,7 +12,7 @@ from raypatch.catalog.releases import nearest, release_number
 from raypatch.catalog.validation import check_path
 from raypatch.change.render import check_compiles
 from raypatch.diffs.compare import compare
-from raypatch.diffs.model import Hunk, split_lines
+from raypatch.diffs.model import Edit, Hunk, split_lines
 from raypatch.diffs.move import Conflict, Moved, move_hunks
 from raypatch.diffs.render import unique_context
 from raypatch.errors import PatchError
@@ -31,17 +31,28 @@ class Attempt(NamedTuple):
     conflicts: list[Conflict]
     present: dict[str, int]
     """How many hunks this Ray has already, in each file that has any."""
+    edits: Mapping[str, Sequence[Edit]]
+    """For each file whose hunks all fit, their edits."""
 
 
-def new_row(name: str, contents: Contents, survey: Survey, relies_on: Iterable[str] = ()) -> Row:
-    """A row with a pair for each file that differs from stock. It may end up with none."""
+def new_row(
+    name: str,
+    contents: Contents,
+    survey: Survey,
+    relies_on: Iterable[str] = (),
+    edits: Mapping[str, Sequence[Edit]] = {},
+) -> Row:
+    """A row with a pair for each file that differs from stock. It may end up with none.
+
+    A pair that was only moved gives its `edits`, so that releases go on sharing one copy of it.
+    """
     changed = [p for p in sorted(map(valid_path, contents)) if contents[p] != survey.stock(p)]
     if len(changed) > PAIR_COUNT_LIMIT:
         raise PatchError(
             f"{name} changes {len(changed):,} files, past the limit of {PAIR_COUNT_LIMIT:,}.",
             "A change of that size needs a build of Ray, not a patch.",
         )
-    pairs = tuple(_pair(path, survey.stock(path), contents[path]) for path in changed)
+    pairs = tuple(_pair(p, survey.stock(p), contents[p], edits.get(p, ())) for p in changed)
     check_compiles(
         {p: (survey.stock(p), contents[p], name) for p in changed}, survey.tree.interpreter
     )
@@ -94,7 +105,8 @@ def attempt(source: Row, survey: Survey, origin: str = "") -> Attempt:
     contents = {path: each.content for path, each in moved.items()}
     conflicts = [conflict for each in moved.values() for conflict in each.conflicts]
     present = {path: each.present for path, each in moved.items() if each.present}
-    return Attempt(source._replace(pairs=tuple(loaded)), contents, conflicts, present)
+    edits = {path: each.edits for path, each in moved.items() if not each.conflicts}
+    return Attempt(source._replace(pairs=tuple(loaded)), contents, conflicts, present, edits)
 
 
 def move_pair(pair: Pair, hunks: Sequence[Hunk], survey: Survey, *, trust_lines: bool) -> Moved:
@@ -124,14 +136,14 @@ def valid_path(path: str) -> str:
         raise PatchError(f"{error}.", "A fix changes text files under ray/.") from error
 
 
-def _pair(path: str, stock: bytes | None, content: bytes | None) -> Pair:
+def _pair(path: str, stock: bytes | None, content: bytes | None, edits: Sequence[Edit]) -> Pair:
     if b"\0" in (stock or b"") or b"\0" in (content or b""):
         raise PatchError(
             f"{name_of(path)} is a binary file, or was saved as UTF-16.",
             "A fix changes only text files. Save it as UTF-8, or leave it out.",
         )
     lines = split_lines(stock)
-    edits = compare(lines, split_lines(content))
+    edits = edits or compare(lines, split_lines(content))
     pair = with_texts(
         Pair(path, digest(stock), digest(content)), edits, unique_context(edits, lines)
     )

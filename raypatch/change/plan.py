@@ -68,6 +68,7 @@ class Plan(NamedTuple):
             declared=self.declared,
             adapted=tuple(fix.name for fix in adapted),
             unproven=tuple(fix.name for fix in adapted if not fix.row.checked),
+            deleted=tuple(p.path for fix in self.fixes for p in fix.pairs if p.result is None),
         )
 
 
@@ -77,6 +78,10 @@ def make_plan(survey: Survey, selection: Selection, *, force: bool = False) -> P
     fixes = tuple(load([fix for fix in resolved if fix.pairs], survey.stock))
     wanted, applied = pairs_by_path(fixes), pairs_by_path(state.fixes)
     files = survey.files(wanted if wanted or state.files else watched_paths(survey))
+    if any(seen.state == MODIFIED for seen in files):
+        from raypatch.change.adoption import adopted  # the parsers, which most runs never need
+
+        files = [adopted(s, wanted.get(s.path, {}), applied.get(s.path, {}), survey) for s in files]
     for seen in files:
         _check_replaceable(survey, seen, force)
     targets = tuple(
@@ -101,7 +106,7 @@ def _check_replaceable(survey: Survey, seen: Seen, force: bool) -> None:
         what = "is missing" if seen.content is None else "was edited by hand"
         raise ModifiedError(
             f"{name_of(seen.path)} {what}: it is neither stock nor what raypatch wrote.",
-            "Add --force to replace it. Any edit is saved first.",
+            "Add --force to replace it, after saving the edit. Or make a fix of it with `capture`.",
         )
 
 

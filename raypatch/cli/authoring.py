@@ -1,13 +1,12 @@
-"""`edit`, `commit`, `import` and `refresh`."""
+"""`edit`, `commit`, `capture` and `refresh`, and what the authoring commands share."""
 
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterable
 
+from raypatch.author.capture import capture
 from raypatch.author.declaring import Description
-from raypatch.author.importer import ConflictError, import_diffs
 from raypatch.author.refresh import refresh
 from raypatch.author.saving import Saved
 from raypatch.author.stock import INSTALLED, StockRays, absolute_source
@@ -15,20 +14,20 @@ from raypatch.author.work import Work, package_path
 from raypatch.catalog.model import Fix
 from raypatch.catalog.request import patch_folders, split_names
 from raypatch.cli import options
-from raypatch.cli.console import GREEN, YELLOW, Console, count
+from raypatch.cli.console import GREEN, Console, count
 from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import show_field
 from raypatch.diffs.move import Conflict
-from raypatch.errors import UsageError, shell_word
+from raypatch.errors import UsageError
 from raypatch.files.names import name_of
-from raypatch.files.reading import read_stream
 from raypatch.target.interpreter import find_interpreter
+from raypatch.target.locate import locate
 
 
 def define_edit(parser: Parser) -> None:
     parser.add_argument("name", metavar="NAME", help="the fix")
     parser.add_argument("files", metavar="FILE", nargs="*", help="such as ray/_private/worker.py")
-    _add_places(parser)
+    add_places(parser)
     parser.handled_by(
         _edit, 'cd "$(raypatch edit my-fix ray/_private/worker.py --patches ~/fixes)"'
     )
@@ -39,23 +38,25 @@ def define_commit(parser: Parser) -> None:
     parser.add_argument(
         "--force", action="store_true", help="save it even though a hunk or a change is lost"
     )
-    _add_description(parser)
-    _add_places(parser)
+    add_description(parser)
+    add_places(parser)
     parser.handled_by(_commit, 'raypatch commit my-fix -m "Retry on time-outs" --patches ~/fixes')
 
 
-def define_import(parser: Parser) -> None:
-    parser.add_argument("files", metavar="FILE", nargs="+", help="diffs, in order; - is stdin")
-    parser.add_argument("--name", required=True, help="the fix to write")
-    parser.add_argument("--force", action="store_true", help="replace a fix of that name")
-    _add_description(parser)
-    _add_places(parser)
-    parser.handled_by(_import, "raypatch import 12345.patch --name my-fix --patches ./fixes")
+def define_capture(parser: Parser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", help="the fix to write")
+    add("files", metavar="FILE", nargs="*", help="just these (default: all that `verify` lists)")
+    add("--force", action="store_true", help="replace a fix of that name")
+    add_description(parser)
+    add_folder(parser)
+    add("--wheel", metavar="RAY", default="", help="where to get a stock file that has no backup")
+    parser.handled_by(_capture, 'raypatch capture hot-fix -m "Raise the limit" --patches ./fixes')
 
 
 def define_refresh(parser: Parser) -> None:
     options.add_check(parser)
-    _add_places(parser)
+    add_places(parser)
     parser.handled_by(_refresh, "raypatch refresh --patches ./fixes")
 
 
@@ -63,10 +64,12 @@ def add_folder(parser: Parser) -> None:
     parser.add_argument(
         "--patches", metavar="DIR", action="append", default=[], help="your folder of fixes"
     )
+    options.add_no_config(parser.add_argument)
 
 
-def _add_places(parser: Parser) -> None:
+def add_places(parser: Parser) -> None:
     add_folder(parser)
+    parser.set_defaults(works_on_wheel=True)
     parser.add_argument(
         "--wheel",
         metavar="RAY",
@@ -75,7 +78,7 @@ def _add_places(parser: Parser) -> None:
     )
 
 
-def _add_description(parser: Parser) -> None:
+def add_description(parser: Parser) -> None:
     parser.add_argument("-m", "--reason", help="one line on why the fix is needed")
     parser.add_argument("--link", metavar="URL", help="its issue or pull request")
     parser.add_argument(
@@ -89,7 +92,10 @@ def _add_description(parser: Parser) -> None:
 def folder_of(arguments: Arguments) -> str:
     folders = patch_folders(arguments.patches)
     if not folders or not folders[-1]:
-        raise UsageError("No folder of fixes was named.", "Add --patches DIR.")
+        raise UsageError(
+            "No folder of fixes was named.",
+            "Add --patches DIR, or name the folder in [tool.raypatch].",
+        )
     return folders[-1]
 
 
@@ -99,14 +105,14 @@ def stock_rays(arguments: Arguments, console: Console) -> StockRays:
 
 def _work(arguments: Arguments) -> tuple[Work, str]:
     """The work folder, and the Ray that it is on: the one named now, or when it was begun."""
-    work = Work(folder_of(arguments), _name(arguments))
+    work = Work(folder_of(arguments), name_given(arguments))
     if arguments.wheel:
         return work, absolute_source(arguments.wheel)
     notes = work.notes()
     return work, notes.wheel if notes else INSTALLED
 
 
-def _name(arguments: Arguments) -> str:
+def name_given(arguments: Arguments) -> str:
     return Description().given_to(Fix(arguments.name, "")).name
 
 
@@ -114,16 +120,16 @@ def _edit(arguments: Arguments, console: Console) -> int:
     work, wheel = _work(arguments)
     with stock_rays(arguments, console) as rays:
         survey = rays.survey(wheel)
-        work.open(arguments.files, survey, wheel)
-        conflicts = work.conflicts(survey)
+        work.open(arguments.files, survey, wheel, rays)
+        markers = work.markers(survey)
         new = [file for file in arguments.files if not survey.stock_hash(package_path(file))]
-    show_conflicts(conflicts, console)
-    if conflicts:
-        console.warn("what is shown above did not fit, and is not in the copies. Add it by hand.")
+    if markers:
+        console.warn("resolve these conflicts:" + "".join(f"\n  {each}" for each in markers))
     for file in new:
         console.warn(f"Ray {survey.release} has no {file}. If you create it, the fix adds it.")
-    commit = f"raypatch commit {work.name} --patches {shell_word(os.path.abspath(work.folder))}"
-    console.note(f"Edit the copies of Ray {survey.release}'s files, then run: {commit}")
+    console.note(
+        f"Edit the copies of Ray {survey.release}'s files, then run: {work.commit_command}"
+    )
     console.data({"path": work.path})
     console.raw(os.fsencode(work.path) + b"\n")  # even with -q, since scripts read it
     return 0
@@ -132,70 +138,50 @@ def _edit(arguments: Arguments, console: Console) -> int:
 def _commit(arguments: Arguments, console: Console) -> int:
     work, wheel = _work(arguments)
     with stock_rays(arguments, console) as rays:
-        survey = rays.survey(wheel)
-        conflicts = work.conflicts(survey)
-        show_conflicts(conflicts, console)
-        _show_saved(
-            work.commit(_description(arguments), survey, rays, arguments.force), console, {}
-        )
-    if conflicts:
-        console.warn(
-            "what is shown above did not port by itself. Check that the fix has all of it."
-        )
+        saved = work.commit(description_of(arguments), rays.survey(wheel), rays, arguments.force)
+    show_saved(saved, console, {})
     return 0
 
 
-def _description(arguments: Arguments) -> Description:
+def description_of(arguments: Arguments) -> Description:
     groups, ids = (names and split_names(names) for names in (arguments.group, arguments.advisory))
     return Description(arguments.reason or None, arguments.link, arguments.optional, groups, ids)
 
 
-def _import(arguments: Arguments, console: Console) -> int:
-    folder, name = folder_of(arguments), _name(arguments)
-    sources = [_read_source(file) for file in arguments.files]
-    try:
-        with stock_rays(arguments, console) as rays:
-            survey = rays.survey(arguments.wheel)
-            saved, left_out, present = import_diffs(
-                sources, name, _description(arguments), folder, survey, rays, arguments.force
-            )
-    except ConflictError as error:
-        show_conflicts(error.conflicts, console)
-        raise
-    if saved:
-        _show_saved(saved, console, {"left_out": left_out})
-    else:
-        console.data({"name": name, "saved": False, "left_out": left_out})
-        console.say(f"Ray {survey.release} already has this change. No fix was written.", YELLOW)
-    if present:
-        show_field(console, "upstream", [f"this Ray has {count(present, 'hunk')} of it already"])
-    for file in left_out:
-        show_field(console, "left out", [f"{file} (not in Ray's wheel)"])
+def _capture(arguments: Arguments, console: Console) -> int:
+    folder, name = folder_of(arguments), name_given(arguments)
+    with stock_rays(arguments, console) as rays:
+        install, description = locate(rays.interpreter), description_of(arguments)
+        saved, left_out = capture(
+            name,
+            arguments.files,
+            description,
+            folder,
+            install,
+            rays,
+            wheel=arguments.wheel,
+            force=arguments.force,
+        )
+    show_saved(saved, console, {"left_out": list(left_out)})
+    for file, why in left_out.items():
+        console.warn(f"{file} differs too, but is not in the fix: it {why}.")
+    console.say("Ray is as it was. The next `apply` that selects this fix adopts the edited files.")
     return 0
 
 
-def _read_source(file: str) -> tuple[str, bytes]:
-    if file == "-":
-        return "<stdin>", read_stream(sys.stdin.buffer, "<stdin>") if sys.stdin else b""
-    if not os.path.exists(file) or os.path.isdir(file):
-        raise UsageError(f"There is no file {file!r}.", "Name a diff, or - to read stdin.")
-    with open(file, "rb") as stream:
-        return file, read_stream(stream, file)
-
-
-def _show_saved(saved: Saved, console: Console, more: dict[str, object]) -> None:
+def show_saved(saved: Saved, console: Console, more: dict[str, object]) -> None:
     (release,), pairs = saved.row.releases, saved.row.pairs
     facts = {"ray": {"version": release}, "path": saved.path, "files": [p.path for p in pairs]}
     console.data({"name": saved.name, "saved": True, **facts, "warnings": saved.warnings, **more})
     console.say(f"Saved {saved.name} for Ray {release} in {saved.path}", GREEN)
-    show_field(console, "files", [name_of(p.path) + " (deleted)" * (not p.result) for p in pairs])
+    show_field(console, "files", [name_of(pair.path) for pair in pairs if pair.result])
+    show_field(console, "deleted", [name_of(pair.path) for pair in pairs if not pair.result])
     for warning in saved.warnings:
         console.warn(warning)
 
 
-def show_conflicts(conflicts: Iterable[Conflict], console: Console) -> None:
-    for conflict in conflicts:
-        console.note(f"{conflict.summary}\n{conflict.detail}".rstrip())
+def conflicts_to_json(conflicts: Iterable[Conflict]) -> list[dict[str, str]]:
+    return [{"path": conflict.path, "reason": conflict.reason} for conflict in conflicts]
 
 
 def _refresh(arguments: Arguments, console: Console) -> int:

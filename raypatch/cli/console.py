@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
+from raypatch.cli.hints import with_flags
 from raypatch.errors import SCHEMA, RaypatchError
 
 GREEN, YELLOW, RED = "32", "33", "31"
@@ -23,6 +24,13 @@ class Console:
         self.results: TextIO | None = sys.stdout
         self.program = "raypatch"
         """What to type for another command. A node with a bundle has no `raypatch`."""
+        self.given: dict[str, str] = {}
+        """This run's --python, --wheel and --patches, which the commands in hints need too."""
+        self.facts: dict[str, object] = {}
+        """Keys that every JSON object of this run gets."""
+
+    def runnable(self, text: str) -> str:
+        return with_flags(text, self.program, self.given) if self.given else text
 
     def say(self, text: str, colour: str = "") -> None:
         """A line of the result, for people."""
@@ -32,7 +40,7 @@ class Console:
     def data(self, document: Mapping[str, object]) -> None:
         """The result, for programs."""
         if self.as_json:
-            _write(self.results, json.dumps({"schema": SCHEMA, **document}))
+            _write(self.results, json.dumps({"schema": SCHEMA, **document, **self.facts}))
 
     def raw(self, data: bytes) -> None:
         """A result that must keep its very bytes."""
@@ -43,7 +51,7 @@ class Console:
 
     def note(self, text: str) -> None:
         if not self.quiet:
-            _write(sys.stderr, text)
+            _write(sys.stderr, self.runnable(text))
 
     def detail(self, text: str) -> None:
         if self.verbose:
@@ -51,9 +59,10 @@ class Console:
 
     def warn(self, text: str) -> None:
         if not self.quiet:
-            _write(sys.stderr, f"raypatch: warning: {text}", YELLOW)
+            _write(sys.stderr, f"raypatch: warning: {self.runnable(text)}", YELLOW)
 
     def fail(self, error: RaypatchError, document: Mapping[str, object] | None = None) -> int:
+        error.hint = self.runnable(error.hint)
         with suppress(OSError):  # the error at hand is the one to report
             self.data({**(document or {}), "error": error.to_json()})
         _write(sys.stderr, f"raypatch: {error.message}", RED)

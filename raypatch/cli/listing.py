@@ -50,7 +50,7 @@ def _list(arguments: Arguments, console: Console) -> int:
         for each in listed:
             _show_detail(each, console)
         return 0
-    table = [(each.fix.name, _groups(each), _state(each), each.fix.reason) for each in listed]
+    table = [(each.fix.name, _groups(each), _state(each), _reason(each)) for each in listed]
     widths = [max(map(len, column)) for column in zip(*table)]
     for each, cells in zip(listed, table):
         line = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths))
@@ -69,6 +69,12 @@ def _groups(listed: Listed) -> str:
 def _state(listed: Listed) -> str:
     is_declared = listed.resolved and listed.resolved.row.is_declared
     return listed.state + (" (declared)" if is_declared else " (new)" if listed.new else "")
+
+
+def _reason(listed: Listed) -> str:
+    pairs = listed.resolved.pairs if listed.resolved else ()
+    deleted = ", ".join(name_of(pair.path) for pair in pairs if pair.result is None)
+    return listed.fix.reason + (f" (deleted: {deleted})" if deleted else "")
 
 
 def _entry(listed: Listed) -> dict[str, object]:
@@ -110,7 +116,7 @@ def _show_detail(listed: Listed, console: Console) -> None:
         console, "declared", [f"upstream from {fix.upstream_from}"] * bool(fix.upstream_from)
     )
     for pair in listed.resolved.pairs if listed.resolved else ():
-        verb = "deletes" if pair.result is None else "adds" if pair.stock is None else "changes"
+        verb = "deleted" if pair.result is None else "added" if pair.stock is None else "changed"
         show_field(console, verb, [name_of(pair.path)])
     show_field(console, "check", [fix.check] * bool(fix.check))
 

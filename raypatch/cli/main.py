@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from raypatch import __version__
 from raypatch.cli.console import Console
-from raypatch.cli.options import Arguments, Parser, add_general
+from raypatch.cli.options import Arguments, Parser, add_general, add_settings, given_flags
 from raypatch.errors import RaypatchError, RefusedError, refusals, shell_word
 
 _NODE_COMMANDS = {
@@ -32,7 +32,8 @@ _DESK_COMMANDS = {
     "cluster": ("cluster", "status, apply or revert on every node of a running cluster"),
     "edit": ("authoring", "begin or amend a fix, on copies of Ray's files"),
     "commit": ("authoring", "save the edited copies as a fix"),
-    "import": ("authoring", "make a fix from a diff, such as a Ray pull request"),
+    "import": ("importing", "make a fix from a diff, such as a Ray pull request"),
+    "capture": ("authoring", "make a fix of the hand edits in the installed Ray"),
     "refresh": ("authoring", "rewrite .patch files and hashes after a hand edit or a merge"),
     "port": ("porting", "make fixes serve other releases of Ray"),
     "declare": ("porting", "limit a fix to some releases, or say from which one Ray has it"),
@@ -63,6 +64,8 @@ def main(argv: Sequence[str] | None = None, *, bundled: bool = False) -> int:
         console = Console(quiet=arguments.quiet, verbose=arguments.verbose, as_json=arguments.json)
         console.program = _program(bundled)
         with refusals():
+            add_settings(arguments, console)
+            console.given = given_flags(arguments)
             return int(arguments.handler(arguments, console))
     except KeyboardInterrupt:
         console.note("raypatch: interrupted. Every file is whole; run it again to finish.")
@@ -101,7 +104,7 @@ def _parse(words: list[str], bundled: bool) -> Arguments:
     module, summary = commands[name]
     parser = Parser(prog=f"{program} {name}", description=f"{summary[:1].upper()}{summary[1:]}.")
     getattr(importlib.import_module(f"raypatch.cli.{module}"), f"define_{name}")(parser)
-    if name == "edit":  # its files may follow an option
+    if name in ("edit", "capture", "import"):  # their files may follow an option
         return parser.parse_intermixed_args(rest, arguments)
     return parser.parse_args(rest, arguments)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 from typing import Any, Callable, NoReturn
 
-from raypatch.api import select_for
+from raypatch.api import select_for, with_settings
 from raypatch.catalog.folder import uncommitted
 from raypatch.catalog.request import Request, Selection, make_request, patch_folders
 from raypatch.cli.console import Console
@@ -69,6 +69,11 @@ def add_selection(parser: Parser) -> None:
         **several,
         help="add these optional fixes, or a group such as recommended",
     )
+    add_no_config(add)
+
+
+def add_no_config(add: Callable[..., object]) -> None:
+    add("--no-config", action="store_true", help="ignore [tool.raypatch] in pyproject.toml")
 
 
 def add_engine(parser: Parser) -> None:
@@ -99,11 +104,32 @@ def add_check(parser: Parser) -> None:
 
 
 def selection_keywords(arguments: Arguments) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in _SELECT}
+    """For the API. The project's settings are in the arguments by now."""
+    return {**{name: getattr(arguments, name) for name in _SELECT}, "no_config": True}
+
+
+def add_settings(arguments: Arguments, console: Console) -> None:
+    """Fill in the selection flags that were not given from the project's settings."""
+    if "patches" not in arguments:
+        return
+    given = request_of(Arguments(**{**Request()._asdict(), **vars(arguments)}))
+    request, path = with_settings(given, arguments.python, arguments.no_config)
+    if path and ("only" in arguments or request.patches != given.patches):
+        vars(arguments).update((k, v) for k, v in request._asdict().items() if k in arguments)
+        console.note(f"raypatch: using the settings in {path}")
+        console.facts["config"] = path
+
+
+def given_flags(arguments: Arguments) -> dict[str, str]:
+    folders = patch_folders(getattr(arguments, "patches", ()))
+    # To `wheel`, `audit` and `capture`, a wheel is not the Ray that a fix is being written for.
+    wheel = arguments.wheel if getattr(arguments, "works_on_wheel", False) else ""
+    flags = {"--python": arguments.python, "--wheel": wheel, "--patches": "".join(folders[-1:])}
+    return {flag: value for flag, value in flags.items() if value}
 
 
 def request_of(arguments: Arguments) -> Request:
-    return make_request(**selection_keywords(arguments))
+    return make_request(*(getattr(arguments, name) for name in _SELECT))
 
 
 def selected(arguments: Arguments, console: Console) -> Selection:

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from raypatch.author.declaring import Description, declare, drop
-from raypatch.author.port import CONFLICT, MOVED, Ported, outcome_of, port, source_release
+from raypatch.author.port import CONFLICT, MERGED, MOVED, Ported, outcome_of, port, source_release
 from raypatch.author.saving import spans_of
 from raypatch.author.serving import check_release
-from raypatch.author.stock import INSTALLED, StockRays, absolute_source, expand_sources
+from raypatch.author.stock import INSTALLED, StockRays, expand_sources
 from raypatch.author.work import Work
 from raypatch.catalog.coverage import users_releases
 from raypatch.catalog.request import split_names
 from raypatch.catalog.selection import available, select
 from raypatch.change.deciding import Decision
 from raypatch.cli import options
-from raypatch.cli.authoring import add_folder, folder_of, show_conflicts, stock_rays
+from raypatch.cli.authoring import add_folder, conflicts_to_json, folder_of, stock_rays
 from raypatch.cli.console import GREEN, RED, Console, count
 from raypatch.cli.options import Arguments, Parser
 from raypatch.errors import PatchError, UsageError, shell_word
@@ -79,7 +79,7 @@ def _port(arguments: Arguments, console: Console) -> int:
         for source in expand_sources(arguments.to, known) or [INSTALLED]:
             done.append((source, port(request, folder, source, rays)))
             _show(done[-1][1], console)
-        _begin_work(done, folder, rays)
+        failure = _failure(done, folder, rays, console)
     releases = [
         {
             "ray": {"version": each.release},
@@ -88,8 +88,8 @@ def _port(arguments: Arguments, console: Console) -> int:
         for _, each in done
     ]
     document = {**releases[-1], "releases": releases}
-    if any(ported.failed for _, ported in done):
-        return console.fail(_failure(done, folder, arguments.python, console), document)
+    if failure:
+        return console.fail(failure, document)
     console.data(document)
     return 0
 
@@ -107,6 +107,7 @@ def _entry(decision: Decision, release: str) -> dict[str, object]:
         "declared": bool(decision.row and decision.row.is_declared),
         "unproven": _is_unproven(decision),
         "problem": decision.reason,
+        "conflicts": conflicts_to_json(decision.conflicts),
     }
 
 
@@ -118,7 +119,7 @@ def _show(ported: Ported, console: Console) -> None:
         line = f"  {decision.fix.name:<{width}}  {outcome}"
         if decision.row and decision.row.is_declared:
             line += " (declared)"
-        if outcome in (MOVED, CONFLICT) and decision.source:
+        if outcome in (MOVED, MERGED, CONFLICT) and decision.source:
             line += f", starting from its version for {source_release(decision, ported.release)}"
         if decision.present:
             line += f"; this Ray has {count(decision.present, 'hunk')} of it already"
@@ -129,37 +130,40 @@ def _show(ported: Ported, console: Console) -> None:
         console.warn(note)
 
 
-def _begin_work(done: Sequence[tuple[str, Ported]], folder: str, rays: StockRays) -> None:
-    """So that `edit` and `commit` go on with that Ray's files, and not with the installed ones."""
-    for source, ported in done:
-        for decision in ported.failed if source != INSTALLED else ():
-            work = Work(folder, decision.fix.name)
-            if decision.conflicts and work.notes() is None:
-                work.open([], rays.survey(source), absolute_source(source))
-
-
 def _failure(
-    done: Sequence[tuple[str, Ported]], folder: str, python: str | None, console: Console
-) -> PatchError:
+    done: Sequence[tuple[str, Ported]], folder: str, rays: StockRays, console: Console
+) -> PatchError | None:
     """Shows each fix's first failure, which is often the cause of its others."""
     releases: dict[str, list[str]] = {}
-    finish = ""
+    steps = []
     for source, ported in done:
         for decision in ported.failed:
             name = decision.fix.name
             if name not in releases:
                 console.note(f"\n{name} on Ray {ported.release}: {decision.problem}".rstrip())
-                show_conflicts(decision.conflicts, console)
+                for conflict in decision.conflicts:
+                    console.note(f"  {conflict.summary}")
+                steps.append(_next_step(decision, Work(folder, name), source, rays))
             releases.setdefault(name, []).append(ported.release)
-            words = [name, "--patches", folder, *["--wheel", source] * bool(source)]
-            words += ["--python", python] if python else []
-            finish = finish or " ".join(map(shell_word, words))
+    if not releases:
+        return None
     listed = (f"{name} (Ray {', '.join(spans_of(each, ()))})" for name, each in releases.items())
+    declare = "If Ray has cured a defect in its own way, say so with `declare`."
     return PatchError(
         f"These fixes did not port, and need a person: {', '.join(listed)}. Any others were saved.",
-        f"Finish by hand: `raypatch edit {finish}`, then `raypatch commit {finish}`. "
-        "If Ray has cured the defect in its own way, see `raypatch declare --help`.",
+        "\n  ".join([declare, *steps]),
     )
+
+
+def _next_step(decision: Decision, work: Work, source: str, rays: StockRays) -> str:
+    """A conflict goes to the work folder at once, unless someone's work is there."""
+    if decision.conflicts:
+        work.discard_if_untouched()
+    if decision.conflicts and work.notes() is None:
+        work.open([], rays.survey(source), source, rays)
+        return f"Resolve the conflict markers in {work.path}, then run: {work.commit_command}"
+    words = [work.name, "--patches", work.folder, *["--wheel", source] * bool(source)]
+    return f"To change {work.name} by hand, run: raypatch edit {' '.join(map(shell_word, words))}"
 
 
 def _check(arguments: Arguments, console: Console) -> int:

@@ -22,14 +22,14 @@ _MEANING = {
         RED,
         "Unsupported: no built-in row has these files. Try `raypatch apply --adapt`.",
     ),
-    "modified": (RED, "Modified by hand. `{0} apply` keeps the edit, and says how to go on."),
+    "modified": (RED, "Modified by hand. `{0} verify` lists every such file."),
 }
 
 
 def show_status(status: Status, console: Console) -> None:
     _heading(status, console)
     colour, meaning = _MEANING.get(status.state, (GREEN, f"Patched: {_contents(status)}."))
-    console.say(meaning.format(console.program), colour)
+    console.say(console.runnable(meaning.format(console.program)), colour)
     show_field(console, "fixes", status.fixes)
     for file in status.files:
         if console.verbose or status.state == "partial" or file.state not in ("stock", "patched"):
@@ -44,12 +44,12 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     for failure in result.engine_failures:
         console.detail(f"raypatch: {failure}")
     _heading(result.status, console)
-    console.say(
-        _verdict(result, check, console.program), YELLOW if check and result.changed else GREEN
-    )
+    verdict = console.runnable(_verdict(result, check, console.program))
+    console.say(verdict, YELLOW if check and result.changed else GREEN)
     show_field(console, "fixes", result.fixes)
     if result.fixes:
         show_field(console, "to remove" if check else "removed", result.removed)
+    show_field(console, "deleted", [name_of(path) for path in result.deleted])
     if result.kept:
         show_field(console, "kept", ["the selection given earlier; --defaults replaces it"])
     show_left_out(console, result.upstream, result.unaffected, result.declared)

@@ -86,6 +86,8 @@ class Result(NamedTuple):
     """After a change, the advisories that built-in fixes would close and that it left open."""
     owner_changed: Tuple[str, ...] = ()
     """The paths that now belong to the caller, who could write to them but did not own them."""
+    deleted: Tuple[str, ...] = ()
+    """The paths of Ray's files that the selected fixes delete."""
 
     def to_json(self) -> Dict[str, object]:
         own = {

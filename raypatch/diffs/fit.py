@@ -7,14 +7,15 @@ trailing spaces, and may have the other kind of line end.
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import islice
-from typing import Dict, List, NamedTuple
+from typing import NamedTuple
 
 from raypatch.diffs.model import Edit, Hunk, collide
+from raypatch.diffs.search import LineIndex
 
-_DEFINITION = rb"(?:class|def|async def) \w+"
-_Index = Dict[bytes, List[int]]
+_DEFINITION = re.compile(rb"(?:class|def|async def) \w+")
 
 
 class Misfit(NamedTuple):
@@ -45,14 +46,12 @@ def place(hunks: Sequence[Hunk], lines: Sequence[bytes], *, trust_lines: bool = 
     edits = _as_stated(hunks, lines) if trust_lines else None
     if edits is not None:
         return Placement(edits, [])
-    is_the_result = _as_stated(_undoing(hunks), lines) is not None
-    index: _Index = {}
-    for at, line in enumerate(lines):
-        index.setdefault(line.rstrip(), []).append(at)
+    is_the_result = _as_stated(undoing(hunks), lines) is not None
+    index, definitions = LineIndex(lines), _definitions(lines)
     found, misfits, present = [], [], 0
     for hunk in hunks:
         starts, done = _find(hunk, lines, index)
-        if len(starts) == 1 and not done and _strays(hunk, lines, starts[0]):
+        if len(starts) == 1 and not done and _strays(hunk, definitions, starts[0]):
             reason = f"matches only at line {starts[0] + 1}, not in what its @@ line names"
             misfits.append(Misfit(hunk, reason))
         elif len(starts) == 1 and not done:
@@ -69,30 +68,38 @@ def _as_stated(hunks: Sequence[Hunk], lines: Sequence[bytes]) -> list[Edit] | No
     return fit_in_place(hunks, lines) if in_bounds else None
 
 
-def _undoing(hunks: Sequence[Hunk]) -> list[Hunk]:
+def undoing(hunks: Sequence[Hunk]) -> list[Hunk]:
     """The hunks that lead back, at the lines of the new file."""
-    undoing, shift = [], 0
+    undone, shift = [], 0
     for hunk in hunks:
-        undoing.append(hunk.reversed()._replace(start=hunk.start + shift))
-        shift += len(undoing[-1].old) - len(hunk.old)
-    return undoing
+        undone.append(hunk.reversed()._replace(start=hunk.start + shift))
+        shift += len(undone[-1].old) - len(hunk.old)
+    return undone
 
 
-def _strays(hunk: Hunk, lines: Sequence[bytes], start: int) -> bool:
+def _definitions(lines: Sequence[bytes]) -> dict[bytes, list[int]]:
+    """The lines at which each class or function is defined. b"" has all at the top level."""
+    found: dict[bytes, list[int]] = {b"": []}
+    for at, line in enumerate(lines):
+        if match := _DEFINITION.match(line.lstrip()):  # git may name a method, not indented
+            found.setdefault(match[0], []).append(at)
+            found[b""] += [at] * line.startswith(match[0])
+    return found
+
+
+def _strays(hunk: Hunk, definitions: dict[bytes, list[int]], start: int) -> bool:
     """Whether the file has the class or function of the hunk's heading, and `start` is not in it.
 
     Code is often repeated. When the intended copy has been reworded, only its twin matches.
     """
-    named = re.match(_DEFINITION, hunk.heading)
-    if not named or any(re.match(_DEFINITION, line) for line in hunk.old):
+    named = _DEFINITION.match(hunk.heading)
+    if not named or any(map(_DEFINITION.match, hunk.old)):
         return False
-    same = re.compile(re.escape(named[0]) + rb"\b")
-    for line in reversed(lines[:start]):
-        if same.match(line.lstrip()):  # git may name a method, without its indentation
-            return False
-        if re.match(_DEFINITION, line):
-            break
-    return any(map(same.match, lines))
+    tops, own = definitions[b""], definitions.get(named[0], [])
+    above = bisect_left(tops, start)
+    if bisect_left(own, tops[above - 1] if above else 0) < bisect_left(own, start):
+        return False
+    return any(bisect_left(tops, at) < bisect_left(tops, at + 1) for at in own)
 
 
 def _why_not(hunk: Hunk, starts: list[int], done: list[int]) -> str:
@@ -100,7 +107,7 @@ def _why_not(hunk: Hunk, starts: list[int], done: list[int]) -> str:
         return f"matches both at line {starts[0] + 1} and at line {starts[1] + 1}"
     if starts:
         return f"matches at line {starts[0] + 1}, but seems to be in already at line {done[0] + 1}"
-    return "does not match" if hunk.old else "has no context"
+    return "does not match" if hunk.old else "has no context, and may be for another version"
 
 
 def _in_order(found: list[tuple[Edit, Hunk]], misfits: list[Misfit], length: int) -> Placement:
@@ -116,18 +123,18 @@ def _in_order(found: list[tuple[Edit, Hunk]], misfits: list[Misfit], length: int
     return Placement(placed, misfits)
 
 
-def _find(hunk: Hunk, lines: Sequence[bytes], index: _Index) -> tuple[list[int], list[int]]:
+def _find(hunk: Hunk, lines: Sequence[bytes], index: LineIndex) -> tuple[list[int], list[int]]:
     """The first two lines at which the hunk could start, and at which it is in already."""
-    undoing = hunk.reversed()
-    before, after = len(hunk.old), len(undoing.old)
+    undone = hunk.reversed()
+    before, after = len(hunk.old), len(undone.old)
     marks = {line[:1] for line in hunk.lines}
     # A hunk that was made at an end of the file has context on one side only, and that matches
     # whether or not the hunk is in. So look at that end first, and only then elsewhere.
     for at_its_end in (True, False):
         starts = _search(hunk, lines, index, at_its_end)
         # Context alone, or new lines alone, are no proof that the change was made.
-        provable = (at_its_end or b"+" in marks) if b" " in marks else undoing.old == list(lines)
-        done = _search(undoing, lines, index, at_its_end) if provable else []
+        provable = (at_its_end or b"+" in marks) if b" " in marks else undone.old == lines
+        done = _search(undone, lines, index, at_its_end) if provable else []
         if len(starts) == len(done) == 1 and -before < starts[0] - done[0] < after:
             # Both readings are of the same lines. The one that explains more of them is right.
             return (starts, []) if before >= after else ([], done)
@@ -136,20 +143,15 @@ def _find(hunk: Hunk, lines: Sequence[bytes], index: _Index) -> tuple[list[int],
     return [], []
 
 
-def _search(hunk: Hunk, lines: Sequence[bytes], index: _Index, at_its_end: bool) -> list[int]:
+def _search(hunk: Hunk, lines: Sequence[bytes], index: LineIndex, at_its_end: bool) -> list[int]:
     old = hunk.old
     if not old:
         return [] if lines else [0]
-    offset, places = min(
-        ((offset, index.get(line.rstrip(), [])) for offset, line in enumerate(old)),
-        key=lambda candidate: len(candidate[1]),
-    )
-    starts = [
-        at - offset
-        for at in places
-        if not at_its_end or _keeps_to_its_end(hunk, lines, at - offset)
-    ]
+    ends = {0, len(lines) - len(old)}
+    has_one_end = hunk.lines[0].startswith(b" ") != hunk.lines[-1].startswith(b" ")
     for same in (bytes.__eq__, _same_once_saved):
+        places = sorted(ends) if at_its_end and has_one_end else index.starts(old)
+        starts = (at for at in places if not at_its_end or _keeps_to_its_end(hunk, lines, at))
         found = list(islice((at for at in starts if _matches(old, lines, at, same)), 2))
         if found:
             return found

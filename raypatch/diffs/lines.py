@@ -1,35 +1,42 @@
-"""The line reader that both diff parsers share."""
+"""The line reader that the diff parsers share."""
 
 from __future__ import annotations
 
 import codecs
 import re
 
-from raypatch.diffs.model import split_lines
+from raypatch.diffs.decode import decode
 from raypatch.errors import PatchError
-from raypatch.files.reading import as_utf8
 
 
 class Reader:
     """Hands out a diff's lines, each with its newline, and b"" at the end."""
 
-    def __init__(self, data: bytes, source: str) -> None:
-        self._source = source
-        self._position = 0
+    def __init__(self, lines: list[bytes], source: str, first: int = 1) -> None:
+        """`first` is the number of the first of these lines in `source`."""
+        self.source = source
+        self._lines, self._first, self._position = lines, first, 0
+
+    @classmethod
+    def of(cls, data: bytes, source: str, first: int = 1) -> Reader:
         try:
-            data = as_utf8(data)
-        except ValueError:
-            raise self.error("the file is cut off, or is not the UTF-16 that it claims") from None
-        if data.startswith(b"\x1b["):  # git's color.ui=always colours a redirected diff too
-            data = re.sub(rb"\x1b\[[\d;]*m", b"", data)
-        self._lines = split_lines(data)
-        if self._lines and not self._lines[-1].endswith(b"\n"):
-            self._lines[-1] += b"\n"
+            return cls(decode(data), source, first)
+        except ValueError as error:
+            problem, number = error.args
+            raise diff_error(source, first + number - 1, problem) from None
 
     @property
     def number(self) -> int:
         """The number of the next line."""
-        return self._position + 1
+        return self._first + self._position
+
+    def rest(self) -> list[bytes]:
+        return self._lines[self._position :]
+
+    def split_off(self, count: int) -> Reader:
+        """A reader of the next lines, which this one then skips."""
+        start, self._position = self._position, self._position + count
+        return Reader(self._lines[start : self._position], self.source, self._first + start)
 
     def peek(self, ahead: int = 0) -> bytes:
         position = self._position + ahead
@@ -58,10 +65,14 @@ class Reader:
         return line
 
     def error(self, problem: str, number: int | None = None) -> PatchError:
-        return PatchError(
-            f"{self._source}:{number or self.number}: {problem}.",
-            "Save the diff again, whole, from `git diff`, `git format-patch` or `diff -u`.",
-        )
+        return diff_error(self.source, number or self.number, problem)
+
+
+def diff_error(source: str, number: int, problem: str, hint: str = "") -> PatchError:
+    return PatchError(
+        f"{source}:{number}: {problem}.",
+        hint or "Save the diff again, whole, from `git diff`, `git format-patch` or `diff -u`.",
+    )
 
 
 def file_name(text: bytes) -> str:

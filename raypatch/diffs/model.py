@@ -36,6 +36,10 @@ class Hunk(NamedTuple):
     """Its line in the diff, for messages."""
     heading: bytes = b""
     """What follows its @@, where git names the class or function that it lies in."""
+    lacking: tuple[int, int] = (0, 0)
+    """How many old and new lines its header counts that it does not have."""
+    is_closed: bool = False
+    """The diff goes on after it, so it was not cut off."""
 
     @property
     def old(self) -> list[bytes]:
@@ -70,6 +74,10 @@ class FileDiff(NamedTuple):
     """Why no pair can express this change, if none can."""
     absent: str | None = None
     """What the diff calls the file on the side that lacks it, which shows what is a prefix."""
+    blobs: tuple[str, str] = ("", "")
+    """From git's index line, the start of its hash of the old file and of the new."""
+    hides_absence: bool = False
+    """It shows an absent file as an empty one, as `diff -N` does in the normal form."""
 
 
 def edits_of(hunks: Iterable[Hunk]) -> list[Edit]:

@@ -1,16 +1,20 @@
-"""Apply a diff to a file that it may not have been made for, and show what does not fit."""
+"""Make a change to a file that it may not have been made for, and mark what does not fit."""
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from raypatch.diffs.fit import Misfit, place
-from raypatch.diffs.model import Hunk, splice, split_lines
+from raypatch.diffs.fit import Misfit, fit_in_place, place
+from raypatch.diffs.merge import marked, merge
+from raypatch.diffs.model import Edit, Hunk, splice, split_lines
+from raypatch.diffs.search import LineIndex
 from raypatch.files.names import name_of
 
-_MARGIN = 2
+_MOST_PLACES = 50
+"""A line that a file has more often than this says little about where a hunk belongs."""
 
 
 class Conflict(NamedTuple):
@@ -18,8 +22,6 @@ class Conflict(NamedTuple):
     reason: str
     at: int = 1
     """The line in the diff."""
-    detail: str = ""
-    """The hunk, and the code that is most like it."""
 
     @property
     def summary(self) -> str:
@@ -28,10 +30,12 @@ class Conflict(NamedTuple):
 
 class Moved(NamedTuple):
     content: bytes | None
-    """With every hunk that fits. Hunks that were there already leave it unchanged."""
+    """With every hunk that fits, and with markers around each conflict."""
     conflicts: list[Conflict]
     present: int = 0
     """How many hunks were there already."""
+    edits: Sequence[Edit] = ()
+    """If there is no conflict, the hunks' edits at their new lines."""
 
 
 def move_hunks(
@@ -42,51 +46,79 @@ def move_hunks(
     creates: bool,
     deletes: bool,
     trust_lines: bool = True,
+    is_base: bool = False,
 ) -> Moved:
-    at = hunks[0].at if hunks else 1
-    if creates:
-        edits, misfits, _ = place(hunks, [])
-        created = splice([], edits)
-        if content in (None, created):
-            conflicts = [_conflict(path, each, []) for each in misfits]
-            return Moved(created, conflicts, int(content is not None))
-        return Moved(content, [Conflict(path, "the file to add exists, with other content", at)])
-    if content is None and deletes:
-        return Moved(None, [], 1)
-    if content is None:
-        return Moved(None, [Conflict(path, "this Ray has no such file", at)])
+    """`is_base` says that the hunks were made for this very content, so they need no context."""
     lines = split_lines(content)
+    if creates or deletes or content is None:
+        edits = fit_in_place(hunks, lines) if deletes else None
+        is_whole = content is not None and edits is not None and not splice(lines, edits)
+        old = content if is_whole else b"".join(line for hunk in hunks for line in hunk.old)
+        new = b"".join(line for hunk in hunks for line in hunk.reversed().old)
+        at = hunks[0].at if hunks else 1
+        return _whole_file(path, None if creates else old, content, None if deletes else new, at)
+    edits = fit_in_place(hunks, lines) if is_base else None
+    if edits is not None:
+        return Moved(splice(lines, edits), [])
     edits, misfits, present = place(hunks, lines, trust_lines=trust_lines)
-    result = splice(lines, edits)
-    if deletes and result:
-        return Moved(content, [Conflict(path, "the file to delete has other content", at)])
-    conflicts = [_conflict(path, each, lines) for each in misfits]
-    return Moved(None if deletes else result, conflicts, present)
-
-
-def _conflict(path: str, misfit: Misfit, lines: Sequence[bytes]) -> Conflict:
-    hunk, reason = misfit
-    start = _most_alike(hunk, lines)
-    shown = range(max(start - _MARGIN, 0), min(start + len(hunk.old) + _MARGIN, len(lines)))
-    detail = [
-        "  The hunk:",
-        *(f"         {_text(line)}" for line in hunk.lines),
-        "  The code that is most like it now:",
-        *(f"  {at + 1:>6}  {_text(lines[at])}" for at in shown),
+    conflicts = [
+        Conflict(path, f"the hunk for line {hunk.start + 1} {reason}", hunk.at)
+        for hunk, reason in misfits
     ]
-    summary = f"the hunk for line {hunk.start + 1} {reason}"
-    return Conflict(path, summary, hunk.at, "\n".join(detail))
+    return Moved(splice(lines, _with_markers(edits, misfits, lines)), conflicts, present, edits)
 
 
-def _most_alike(hunk: Hunk, lines: Sequence[bytes]) -> int:
+def merge_file(path: str, base: bytes | None, content: bytes | None, new: bytes | None) -> Moved:
+    """Make the change from `base` to `new` in `content`, by a three-way merge."""
+    if base is None or content is None or new is None:
+        return _whole_file(path, base, content, new, 1)
+    merged, lines = merge(base, content, new)
+    reasons = (f"this Ray has other code at line {line}, where the change is" for line in lines)
+    return Moved(merged, [Conflict(path, reason) for reason in reasons], int(merged == content))
+
+
+def _whole_file(
+    path: str, old: bytes | None, content: bytes | None, new: bytes | None, at: int
+) -> Moved:
+    """One of the three is absent, so the file is added, deleted or missing."""
+    if content in (old, new):
+        return Moved(new, [], int(content == new))
+    if content is None:
+        reason = "this Ray has no such file"
+    elif old is None:
+        reason = "the file to add exists, with other content"
+    else:
+        reason = "the file to delete has other content"
+    sides = map(split_lines, (content, old, new))
+    return Moved(b"".join(marked(*sides)), [Conflict(path, reason, at)])
+
+
+def _with_markers(edits: list[Edit], misfits: list[Misfit], lines: list[bytes]) -> list[Edit]:
+    """Each misfit goes around the code that is most like it, and between the other edits."""
+    index = LineIndex(lines if misfits else [])
+    edits = list(edits)
+    for hunk, _ in misfits:
+        changed = [at for at, line in enumerate(hunk.lines) if not line.startswith(b" ")]
+        core = hunk._replace(lines=hunk.lines[changed[0] : changed[-1] + 1])
+        start = min(max(_most_alike(hunk, index) + changed[0], 0), len(lines))
+        at = bisect_left(edits, (start + 1,))
+        start = max(start, edits[at - 1].end if at else 0)
+        now = lines[
+            start : min(
+                start + len(core.old), edits[at].start if edits[at : at + 1] else len(lines)
+            )
+        ]
+        ends_a_line = start < len(lines) or not lines or lines[-1].endswith(b"\n")
+        new = [b"\n"] * (not ends_a_line) + marked(now, core.old, core.reversed().old)
+        edits.insert(at, Edit(start, tuple(now), tuple(new)))
+    return edits
+
+
+def _most_alike(hunk: Hunk, index: LineIndex) -> int:
     """The start at which most of the hunk's old lines are found, whatever their indentation."""
-    offsets = {line.strip(): offset for offset, line in enumerate(hunk.old) if line.strip()}
     votes: Counter[int] = Counter()
-    for at, line in enumerate(map(bytes.strip, lines)):
-        if line in offsets:
-            votes[at - offsets[line]] += len(line)
-    return votes.most_common(1)[0][0] if votes else min(hunk.start, len(lines))
-
-
-def _text(line: bytes) -> str:
-    return line.rstrip(b"\r\n").decode(errors="replace")
+    for offset, line in enumerate(hunk.old):
+        places = index.places(line)
+        for at in places if len(places) <= _MOST_PLACES else ():
+            votes[at - offset] += len(line.strip())
+    return max(votes, key=lambda at: (votes[at], -abs(at - hunk.start)), default=hunk.start)

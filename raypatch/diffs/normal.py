@@ -7,23 +7,23 @@ import re
 from raypatch.diffs.lines import Reader
 from raypatch.diffs.model import Hunk
 
-_COMMAND = rb"(\d{1,9})(?:,(\d{1,9}))?([acd])(\d{1,9})(?:,(\d{1,9}))?\s*$"
+COMMAND = rb"(\d{1,9})(?:,(\d{1,9}))?([acd])(\d{1,9})(?:,(\d{1,9}))?\s*$"
 
 
 def parse_normal(data: bytes, source: str) -> list[Hunk]:
-    reader = Reader(data, source)
+    reader = Reader.of(data, source)
     hunks = []
     reader.skip_blank_lines()
     while reader.peek():
-        hunks.append(_hunk(reader))
+        hunks.append(read_hunk(reader))
         reader.skip_blank_lines()
     return hunks
 
 
-def _hunk(reader: Reader) -> Hunk:
+def read_hunk(reader: Reader) -> Hunk:
     at = reader.number
     header = reader.take()
-    match = re.match(_COMMAND, header)
+    match = re.match(COMMAND, header)
     if not match:
         raise reader.error("expected a normal diff's command, such as 12c12", at)
     crlf = header.endswith(b"\r\n")

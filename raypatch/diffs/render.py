@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 
 from raypatch.diffs.model import Edit, Hunk, invert
+from raypatch.diffs.search import LineIndex
 
 CONTEXT = 3
 _CONTEXTS = (CONTEXT, 6, 12, 24, 48)
@@ -46,19 +48,24 @@ def nearby_lines(
     return {at: known[at] for span in spans for at in span if at in known}
 
 
-def unique_context(edits: Sequence[Edit], lines: Sequence[bytes]) -> dict[int, bytes]:
+def unique_context(edits: Sequence[Edit], lines: list[bytes]) -> dict[int, bytes]:
     """As `nearby_lines`, with more context if a hunk, done or not, matches elsewhere too.
 
     Or else, once Ray has reworded the intended place, `port` would settle for the other one.
     All hunks get the same, since `patch` takes uneven context for an end of the file.
     """
-    known, counts, text = dict(enumerate(lines)), Counter(lines), b"".join([b"\n", *lines])
+    known, counts, index = dict(enumerate(lines)), Counter(lines), LineIndex(lines)
+
+    def times_found(run: list[bytes]) -> int:
+        starts = index.starts(run) if run else range(len(lines) + 1)
+        return len(list(islice((at for at in starts if lines[at : at + len(run)] == run), 2)))
 
     def is_ambiguous(hunk: Hunk) -> bool:
         if any(counts[line[1:]] == 1 for line in hunk.lines if line.startswith(b" ")):
             return False
-        old, new = (b"".join([b"\n", *side.old]) for side in (hunk, hunk.reversed()))
-        return text.find(old, text.find(old) + 1) >= 0 or (new in text and new not in old)
+        old, new = hunk.old, hunk.reversed().old
+        is_within = b"".join([b"\n", *new]) in b"".join([b"\n", *old])
+        return times_found(old) > 1 or (not is_within and times_found(new) > 0)
 
     tried = []
     for context in _CONTEXTS:

@@ -1,53 +1,24 @@
-"""Parse unified diffs: plain, git's, and git's mails."""
+"""Parse one file's part of a unified diff."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from raypatch.diffs.lines import Reader, file_name
-from raypatch.diffs.mail import MAIL_START, check_whole, read_message
 from raypatch.diffs.model import FileDiff, Hunk
-from raypatch.diffs.remarks import BINARY, check_remarks, read_remark
 from raypatch.diffs.render import CONTEXT
 
 _HUNK = rb"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@ ?(.*)"
-_GIT_HEADER = (
-    rb"(index|(?:old|new|new file|deleted file) mode|(?:dis)?similarity index"
-    rb"|(?:rename|copy) (?:from|to)|Binary files|GIT binary) (.*)"
+_DATE = rb"\d{4}-\d\d-\d\d \d\d:\d\d|[A-Z][a-z]{2} [A-Z][a-z]{2} [ \d]\d \d\d:\d\d"
+# A tab ends the name, but a terminal or an editor may have made spaces of it.
+_NAME_END = rb"\t| (?=%s|\((?:revision \d+|working copy|nonexistent)\)\s*$)" % _DATE
+# How svn says "no such file", and how `diff -N` and hg do, in any time zone.
+_ABSENT = (
+    rb"\((nonexistent|revision 0)\)|(1970-01-01|1969-12-31) \d\d:\d\d:00"
+    rb"|(Thu Jan [ 0]1|Wed Dec 31) \d\d:\d\d:00 19(70|69)"
 )
-_EPOCH = rb"\t(1970-01-01|1969-12-31) \d\d:\d\d:00"  # how `diff -N` says "absent", in any zone
-
-
-def parse_unified(data: bytes, source: str) -> list[FileDiff]:
-    """Each file's changes, in order. Only a series' cover letter has none."""
-    reader = Reader(data, source)
-    found: list[FileDiff] = []
-    remarks: dict[int, bytes] = {}
-    mail, before_mail = None, 0
-    while reader.peek():
-        line = reader.peek()
-        if line.startswith(b"diff --git "):
-            found.append(_git_file(reader))
-        elif reader.at_file_header():
-            found.append(_plain_file(reader))
-        elif re.match(MAIL_START, line):
-            mail, before_mail = read_message(reader), len(found)
-        elif line.startswith((b"@@ -", b"@@@ -", b"diff --cc ")) or line.rstrip() == b"*" * 15:
-            raise reader.error("this is a merge or context diff, or a hunk with no file header")
-        elif omitted := read_remark(reader):
-            found.append(omitted)
-        else:
-            remarks[reader.number - 1] = line.rstrip()
-    if mail and mail.is_cover_letter and not found:
-        return []
-    if not found:
-        start = data[:512].lstrip().lower()
-        what = "a web page" if b"<html" in start or b"<!doctype" in start else "something else"
-        raise reader.error(f"expected a unified diff, but found {what if start else 'nothing'}", 1)
-    if mail:
-        check_whole(reader, mail, found[before_mail:], remarks)
-    check_remarks(reader, remarks, found)
-    return found
+_NEXT_PART = (b"@@", b"diff ", b"Index: ", b"```")
 
 
 def parse_pair(data: bytes, source: str, *, recount: bool = False) -> tuple[Hunk, ...]:
@@ -56,66 +27,54 @@ def parse_pair(data: bytes, source: str, *, recount: bool = False) -> tuple[Hunk
     `recount` is for one that was edited by hand: it ignores how many new lines each hunk
     claims. The old lines are still counted, so a truncated hunk is still refused.
     """
-    reader = Reader(data, source)
+    reader = Reader.of(data, source)
     while not reader.at_file_header():
         if not reader.take():
             raise reader.error("expected a unified diff", 1)
-    hunks = _plain_file(reader, recount).hunks
+    hunks = read_file_diff(reader, recount).hunks
+    reader.skip_blank_lines()
     if reader.peek():
         raise reader.error("this line belongs to no hunk of the pair's one file")
-    return hunks
+    for hunk in hunks:
+        old, new = hunk.lacking
+        if old > CONTEXT or old != new:
+            raise reader.error("the hunk is cut short", hunk.at)
+    # Editors drop blank lines at the end. If these were not blank, the hunk won't fit.
+    return tuple(with_blank_context(hunk, hunk.lacking[0]) for hunk in hunks)
 
 
-def _git_file(reader: Reader) -> FileDiff:
+def with_blank_context(hunk: Hunk, count: int) -> Hunk:
+    return hunk._replace(lines=hunk.lines + (b" \n",) * count, lacking=(0, 0))
+
+
+def read_file_diff(reader: Reader, recount: bool = False) -> FileDiff:
+    """From its two header lines to the end of its last hunk."""
     at = reader.number
-    both = reader.take()[len(b"diff --git ") :].rstrip()
-    headers = {}
-    while match := re.match(_GIT_HEADER, reader.peek()):
-        headers[match[1]] = match[2].rstrip()
-        reader.take()
-    # Without a rename the two names are equally long, whatever spaces they hold.
-    name = file_name(both[len(both) // 2 + 1 :])
-    created, deleted = b"new file mode" in headers, b"deleted file mode" in headers
-    diff = FileDiff(None if created else name, None if deleted else name, at)
-    has_header = reader.at_file_header()
-    if has_header:
-        diff = _plain_file(reader)._replace(at=at)
-    if created or deleted:
-        first = file_name(both[: len(both) // 2])
-        diff = diff._replace(absent=name if deleted and has_header else first)
-    for move in (b"rename", b"copy"):
-        if move + b" from" in headers and move + b" to" in headers:
-            old, new = file_name(headers[move + b" from"]), file_name(headers[move + b" to"])
-            diff = diff._replace(old=old, new=new, move=move.decode())
-    if b"Binary files" in headers or b"GIT binary" in headers:
-        return diff._replace(obstacle=BINARY)
-    if b"new mode" in headers or headers.get(b"new file mode", b"100644") != b"100644":
-        return diff._replace(obstacle="a fix cannot set a file's mode, or make a link")
-    empty_file = (created or deleted) and b"e69de29" in headers.get(b"index", b"e69de29")
-    pure_move = diff.move and headers.get(b"similarity index", b"100%") == b"100%"
-    if not diff.hunks and (has_header or not (empty_file or pure_move)):
-        raise reader.error("the diff is cut off: this file has no hunks", at)
+    headers = reader.take(), reader.take()
+    hunks = []
+    while _next_text(reader).startswith(b"@@"):
+        reader.skip_blank_lines()
+        hunks.append(_hunk(reader, headers[1].endswith(b"\r\n"), recount))
+    diff = with_names(headers, hunks, at)
+    # Only a pair of our own, for an empty file that comes or goes, is a header and no more.
+    is_empty_file = not (diff.old and diff.new) and not _next_text(reader)
+    if not (diff.old or diff.new) or not (hunks or is_empty_file):
+        raise reader.error("the diff is cut off: this file has no name or no hunks", at)
     return diff
 
 
-def _plain_file(reader: Reader, recount: bool = False) -> FileDiff:
-    at = reader.number
-    old_line, new_line = reader.take(), reader.take()
-    hunks = []
-    while reader.peek().startswith(b"@@"):
-        hunks.append(_hunk(reader, new_line.endswith(b"\r\n"), recount))
-        reader.skip_blank_lines()
-    rest = reader.peek()
-    signature = rest.rstrip() == b"--"
-    if rest.startswith((b"+", b"-", b" ")) and not signature and not reader.at_file_header():
-        raise reader.error("the hunk has more lines than its @@ header counts")
-    old = _side(old_line, has_lines=any(hunk.old or hunk.start for hunk in hunks))
-    new = _side(new_line, has_lines=any(hunk.reversed().old or hunk.start for hunk in hunks))
-    absent = None if old and new else _side(new_line if old else old_line, has_lines=True)
-    # Only a pair of our own, for an empty file that comes or goes, is a header and no more.
-    if not (old or new) or (not hunks and ((old and new) or rest)):
-        raise reader.error("the diff is cut off: this file has no name or no hunks", at)
+def with_names(headers: tuple[bytes, bytes], hunks: Sequence[Hunk], at: int) -> FileDiff:
+    old = _side(headers[0], has_lines=any(hunk.old or hunk.start for hunk in hunks))
+    new = _side(headers[1], has_lines=any(hunk.reversed().old or hunk.start for hunk in hunks))
+    absent = None if old and new else _side(headers[bool(old)], has_lines=True)
     return FileDiff(old, new, at, tuple(hunks), absent=absent)
+
+
+def _next_text(reader: Reader) -> bytes:
+    ahead = 0
+    while reader.peek(ahead).isspace():
+        ahead += 1
+    return reader.peek(ahead)
 
 
 def _hunk(reader: Reader, crlf: bool, recount: bool) -> Hunk:
@@ -128,27 +87,37 @@ def _hunk(reader: Reader, crlf: bool, recount: bool) -> Hunk:
     lines = []
     while old_left or (reader.peek().startswith(b"+") if recount else new_left):
         line = reader.peek()
-        if line in (b"\n", b"\r\n"):  # blank context whose space was stripped
+        if line in (b"\n", b"\r\n") and old_left:  # blank context whose space was stripped
             line = b" " + reader.take_content(crlf)
-        elif line.startswith((b" ", b"-", b"+")):
+        elif line.startswith((b" ", b"-", b"+")) and not _has_ended(reader, old_left, new_left):
             line = reader.take_content(crlf)
-        elif old_left <= CONTEXT and (recount or old_left == new_left):
-            # Editors drop blank lines at the end. If these were not blank, the hunk won't fit.
-            line = b" \n"
         else:
-            raise reader.error("the hunk is cut short", at)
+            break
         old_left -= not line.startswith(b"+")
         new_left -= not line.startswith(b"-")
         if old_left < 0 or (new_left < 0 and not recount):
             raise reader.error("the hunk's lines do not agree with its @@ header", at)
         lines.append(line)
-    hunk = Hunk(start, tuple(lines), at, match[4])
+    is_closed = reader.peek().startswith(_NEXT_PART) or reader.at_file_header()
+    lacking = old_left, old_left if recount else new_left
+    hunk = Hunk(start, tuple(lines), at, match[4], lacking, is_closed)
     if not hunk.edits() and not recount:
         raise reader.error("the hunk is cut short, or changes nothing", at)
     return hunk
 
 
+def _has_ended(reader: Reader, old_left: int, new_left: int) -> bool:
+    """A hunk whose counts are too high must not take a file header or a mail's signature."""
+    if reader.peek().rstrip() == b"--":
+        return bool(re.match(rb"\d+\.\d", reader.peek(1)))
+    if not (reader.at_file_header() and reader.peek(2).startswith(b"@@ -")):
+        return False
+    # These could also be a hunk's last two lines, which change "-- x" to "++ x".
+    return (old_left, new_left) != (1, 1) or bool(re.search(rb"/|\.\w", reader.peek(1)))
+
+
 def _side(header: bytes, *, has_lines: bool) -> str | None:
-    name = file_name(header[4:].split(b"\t")[0].rstrip())
-    absent = name == "/dev/null" or (not has_lines and re.search(_EPOCH, header))
+    text, *remark = re.split(_NAME_END, header[4:], maxsplit=1)
+    name = file_name(text.rstrip())
+    absent = name == "/dev/null" or (not has_lines and re.search(_ABSENT, b"".join(remark)))
     return None if absent else name

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,8 +39,8 @@ class Seen(NamedTuple):
 
     @property
     def backup_is_owed(self) -> bool:
-        """It is patched, and only the diffs in the state lead back to stock."""
-        return self.state == PATCHED and self.backup_hash != self.stock_hash
+        """It holds fixes, and only their diffs lead back to stock."""
+        return self.state in (PATCHED, OUTDATED) and self.backup_hash != self.stock_hash
 
 
 class Survey:
@@ -91,6 +92,13 @@ class Survey:
             raise self.lost(seen)
         return seen.stock_bytes
 
+    def offer_stock(self, path: str, content: bytes | None) -> bool:
+        """Take this for a file's stock content, if it has the stock hash."""
+        is_stock = digest(content) == self.stock_hash(path)
+        if is_stock:
+            self._seen[path] = self.file(path)._replace(stock_bytes=content)
+        return is_stock
+
     def file(self, path: str) -> Seen:
         if path not in self._seen:
             self._seen[path] = self._observe(path)
@@ -113,7 +121,8 @@ class Survey:
         return ModifiedError(
             f"{name_of(seen.path)} {what.get(seen.state, 'is patched')}, and {backup}, "
             "so not even --force has a stock file to start from.",
-            "Copy any edit that you want to keep. " + self.tree.renew_hint(),
+            "`capture` makes a fix of a hand edit. Otherwise copy what you want to keep. "
+            + self.tree.renew_hint(),
         )
 
     def _read_state(self) -> State:
@@ -139,7 +148,8 @@ class Survey:
         elif backup_digest == stock:
             original = backup
         else:
-            original = self._undo(path, content, stock)
+            original = self._undo(path, content, stock) or self._editors_backup(path, stock)
+            original = b"" if stock == digest(b"") else original
         return Seen(path, state, content, found, stock, backup_digest, original)
 
     def _classify(self, path: str, found: str | None, stock: str | None) -> str:
@@ -151,6 +161,13 @@ class Survey:
         if known and found in known.earlier:
             return OUTDATED
         return SKYPILOT if found and found == skypilot.CONTENTS.get(path) else MODIFIED
+
+    def _editors_backup(self, path: str, stock: str) -> bytes | None:
+        """`patch` and `sed -i.orig` leave the file as it was, under this name."""
+        with suppress(OSError, PatchError):
+            content = self.tree.read(name_of(path) + ".orig")
+            return content if digest(content) == stock else None
+        return None
 
     def _undo(self, path: str, content: bytes | None, stock: str) -> bytes | None:
         """With no sound backup, take the recorded edits back out. The hash proves the outcome."""

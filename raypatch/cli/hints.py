@@ -1,0 +1,38 @@
+"""Give the commands in a hint the flags of the command that failed, so that they run as printed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from raypatch.errors import shell_word
+
+_ON_A_WHEEL = ("edit", "import", "refresh")
+"""The commands that must be told again which wheel the work is on."""
+_NEED_MORE = (*_ON_A_WHEEL, "exec", "commit", "capture", "port", "declare", "drop", "wheel")
+_COMMAND = (
+    r"(apply|status|revert|exec|verify|audit|list|diff|doctor|bundle|wheel|edit|commit|import"
+    r"|capture|refresh|port|declare|drop|(?:hook|cluster) \w+)(?=[ `]|$)([^`\n]*)"
+)
+
+
+def with_flags(text: str, program: str, given: Mapping[str, str]) -> str:
+    """`given` has the values of --python, --wheel and --patches, where there were any."""
+
+    def completed(match: re.Match[str]) -> str:
+        command, rest = match.groups()
+        if not rest and command in _NEED_MORE:  # it is only mentioned
+            return match[0]
+        if "--patches" in given:
+            rest = rest.replace("--patches DIR", f"--patches {shell_word(given['--patches'])}")
+        wanted = ["--python", *["--wheel"] * (command in _ON_A_WHEEL)]
+        missing = [
+            f for f in wanted if f in given and f" {f} " not in rest and "--help" not in rest
+        ]
+        flags = "".join(f" {flag} {shell_word(given[flag])}" for flag in missing)
+        before, dashes, after = rest.partition(" -- ")
+        return f"{program} {command}{before}{flags}{dashes}{after}"
+
+    # A command is in backticks, or is the rest of its line.
+    start = r"(?:(?<=`)|(?<=: )|(?<=^  ))"
+    return re.sub(f"(?m){start}{re.escape(program)} {_COMMAND}", completed, text)
