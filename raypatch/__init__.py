@@ -1,27 +1,29 @@
 """Install source fixes into a pinned Ray, verified by hash and safe to interrupt."""
 
-from raypatch.api import apply, audit, doctor, patch, revert, status, verify
-from raypatch.diagnose.results import (
-    Advisory,
-    Audit,
-    Check,
-    Diagnosis,
-    FileStatus,
-    Ray,
-    Result,
-    Status,
-    Verification,
-)
-from raypatch.errors import (
-    ModifiedError,
-    PatchError,
-    RaypatchError,
-    RefusedError,
-    UnsupportedError,
-    UsageError,
-)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from raypatch.api import apply, audit, doctor, patch, revert, status, verify
+    from raypatch.diagnose.results import (
+        Advisory,
+        Audit,
+        Check,
+        Diagnosis,
+        FileStatus,
+        Ray,
+        Result,
+        Status,
+        Verification,
+    )
+    from raypatch.errors import (
+        ModifiedError,
+        PatchError,
+        RaypatchError,
+        RefusedError,
+        UnsupportedError,
+        UsageError,
+    )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Advisory",
@@ -47,3 +49,17 @@ __all__ = [
     "status",
     "verify",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """The API is imported on first use, since a run with nothing to do needs none of it."""
+    from importlib import import_module
+
+    if name not in __all__:
+        raise AttributeError(f"module 'raypatch' has no attribute {name!r}")
+    module = "api" if name.islower() else "errors" if name.endswith("Error") else "diagnose.results"
+    return getattr(import_module(f"raypatch.{module}"), name)
+
+
+def __dir__() -> "list[str]":
+    return sorted({*globals(), *__all__})

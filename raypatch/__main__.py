@@ -1,8 +1,23 @@
+"""Where the command, `python -m raypatch` and a bundle all start."""
+
+from __future__ import annotations
+
+import os
 import sys
 
-from raypatch.cli.main import run
-from raypatch.files.reading import is_working_folder
+from raypatch import __version__, settled
 
-if is_working_folder(sys.path[0]):  # `python -m` puts it first, and the `raypatch` command does not
-    sys.path.append(sys.path.pop(0))
-run()
+
+def run(bundled: dict[str, object] | None = None) -> None:
+    """`bundled` says what a bundle was made with."""
+    if not settled.run(sys.argv[1:], __version__, bundled):
+        from raypatch.cli import main
+
+        main.run(bundled=bundled is not None)
+
+
+if __name__ == "__main__":
+    # `python -m` puts the working folder first, and the `raypatch` command does not.
+    if os.path.isdir(sys.path[0] or ".") and os.path.samefile(sys.path[0] or ".", "."):
+        sys.path.append(sys.path.pop(0))
+    run()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from raypatch.catalog.carried import fixes_from_json, fixes_to_json, own_bundle, read_member
-from raypatch.catalog.catalog import BUNDLE, IN_BUNDLE, SECURITY, builtin_folder, shipped
+from raypatch.catalog.catalog import BUNDLE, IN_BUNDLE, SECURITY, shipped
 from raypatch.catalog.description import FORMAT
 from raypatch.catalog.loading import load_every_row
 from raypatch.catalog.model import BUILTIN, Fix
@@ -14,6 +14,7 @@ from raypatch.catalog.validation import check_line, check_name, check_release
 from raypatch.errors import PatchError
 from raypatch.files.documents import dump_compact, member, parse_document, strings
 from raypatch.files.reading import read_file
+from raypatch.settled import builtin_folder
 
 CARRIED_ADVISORIES = "raypatch/advisories.json"
 _FILE = "advisories.json"

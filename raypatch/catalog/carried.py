@@ -13,6 +13,7 @@ from raypatch.catalog.hashes import rows_from_json, rows_to_json
 from raypatch.catalog.model import Fix, Pair, Resolved
 from raypatch.catalog.packed import diff_from_text, diff_to_text, pack, unpack
 from raypatch.catalog.request import Selection, request_from_json
+from raypatch.catalog.source import source_of
 from raypatch.files.documents import dump_compact, dump_document, member, parse_document
 from raypatch.files.reading import sha256
 
@@ -27,6 +28,15 @@ class Carried(NamedTuple):
     """What the bundle was made with."""
 
 
+def how_made(selection: Selection) -> dict[str, object]:
+    return {
+        "given": selection.given,
+        "pinned": selection.pinned,
+        "request": selection.request and selection.request.to_json(),
+        "source": source_of(selection),
+    }
+
+
 def dump_carried(selection: Selection) -> bytes:
     """Every row of the selection must be loaded."""
     absent = {
@@ -35,9 +45,7 @@ def dump_carried(selection: Selection) -> bytes:
     }
     document = {
         "format": FORMAT,
-        "given": selection.given,
-        "pinned": selection.pinned,
-        "request": selection.request and selection.request.to_json(),
+        **how_made(selection),
         "absent": absent,
         "fixes": fixes_to_json(selection.fixes.values()),
     }
@@ -79,7 +87,8 @@ def carried_by(bundle: str) -> Carried:
     request = request_from_json(document.get("request"))
     flags = member(document, "given", bool), member(document, "pinned", bool)
     catalog = Catalog(fixes, member(document, "absent", dict, {}))
-    return Carried(catalog, Selection(fixes, request, *flags, groups=catalog.absent))
+    source = member(document, "source", str, "")
+    return Carried(catalog, Selection(fixes, request, *flags, groups=catalog.absent, source=source))
 
 
 def fixes_to_json(fixes: Iterable[Fix]) -> dict[str, object]:

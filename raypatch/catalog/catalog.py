@@ -10,6 +10,7 @@ from typing import NamedTuple
 from raypatch.catalog.folder import EMPTY_MARK, LazyRows, format1_releases, read_folder
 from raypatch.catalog.model import BUILTIN, PORTED, Fix, widened
 from raypatch.errors import UsageError
+from raypatch.settled import builtin_folder
 
 SECURITY, RECOMMENDED, ALL = "security", "recommended", "all"
 _RECOMMENDED_GROUPS = {SECURITY, "compat", "bugs"}
@@ -54,12 +55,6 @@ def extended(fix: Fix, addition: Fix) -> Fix:
         upstream_from=addition.upstream_from or fix.upstream_from,
         rows=LazyRows(lambda: widened([*addition.rows, *fix.rows])),
     )
-
-
-def builtin_folder() -> str:
-    folder = os.path.join(PACKAGE, "patches")
-    # A checkout has it beside the package.
-    return folder if os.path.isdir(folder) else os.path.join(os.path.dirname(PACKAGE), "patches")
 
 
 @lru_cache(maxsize=1)

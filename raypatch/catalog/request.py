@@ -48,6 +48,8 @@ class Selection(NamedTuple):
     """They are the node's earlier selection."""
     groups: Mapping[str, list[str]] = {}
     """Those of the catalogue that the fixes were chosen from."""
+    source: str | None = ""
+    """A hash of that catalogue. It is "" if unknown, and None until `source_of` works it out."""
 
 
 def request_from_json(entry: Any) -> Request | None:

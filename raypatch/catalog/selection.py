@@ -44,17 +44,20 @@ def choose(request: Request, catalog: Catalog) -> Selection:
         )
     made = own_bundle().selection if IN_BUNDLE else Selection({})
     earlier = made.request or Request()
+    whole = request._replace(
+        no_builtin=request.no_builtin or earlier.no_builtin,
+        only=request.only or earlier.only,
+        skip=earlier.skip + request.skip,
+        with_=request.with_ + (() if request.only else earlier.with_),
+    )
+    is_as_made = not (request.patches or request.no_builtin) and names == made.fixes.keys()
     return Selection(
         {name: catalog.fixes[name] for name in sorted(names)},
-        request._replace(
-            no_builtin=request.no_builtin or earlier.no_builtin,
-            only=request.only or earlier.only,
-            skip=earlier.skip + request.skip,
-            with_=request.with_ + (() if request.only else earlier.with_),
-        ),
+        whole,
         given=any(request) or made.given,
         pinned=any(request._replace(defaults=False)) or made.pinned,
         groups=catalog.groups,
+        source=(made.source if is_as_made else "") if IN_BUNDLE else None,
     )
 
 

@@ -45,7 +45,7 @@ def adapted(selection: Selection, install: Install) -> Selection:
             f"Add --skip {','.join(problems)}, or finish them by hand after `raypatch port`.",
         )
     # Pinned, so that a later run with no selection keeps these fixes, which no row would give it.
-    return selection._replace(fixes=fixes, given=True, pinned=True)
+    return selection._replace(fixes=fixes, given=True, pinned=True, source="")
 
 
 def _allowed(decision: Decision, others: list[Resolved], survey: Survey) -> Decision:

@@ -6,14 +6,17 @@ import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from raypatch.catalog.model import Contents
+from raypatch.catalog.model import UNAFFECTED, UPSTREAM, Contents, pairs_by_path
+from raypatch.catalog.source import source_of
 from raypatch.change.plan import Plan, Target
 from raypatch.files.limits import STATE_LIMIT, too_large
 from raypatch.files.names import name_of, path_of
 from raypatch.files.reading import digest, sha256
+from raypatch.settled import record_hash
+from raypatch.target import skypilot
 from raypatch.target.bytecode import source_name
 from raypatch.target.record import Record, RecordRow, row_tail
-from raypatch.target.state import FileRecord, State, dump_state
+from raypatch.target.state import FileRecord, Settled, State, dump_state
 from raypatch.target.survey import OUTDATED, PATCHED, Survey
 
 
@@ -50,12 +53,15 @@ def plan_records(
         if _backup_must_change(target, survey):
             backups[path] = target.seen.stock_bytes if target.backup_hash else None
     state = State(plan.fixes, final, plan.selection.pinned, request=plan.selection.request)
+    record = _patched_record(stock, survey, state, contents)
+    state = state._replace(settled=_settled(survey, plan, record))
     journal = dump_state(state._replace(files=pending, pending=True), survey.release)
     if len(journal) > STATE_LIMIT:
         raise too_large("The selection", STATE_LIMIT)
-    record = _patched_record(stock, survey, state, contents)
-    going = {name: survey.record.row(name) for name in survey.record.names() if name not in record}
     state_bytes = dump_state(state, survey.release) if final else None
+    if state_bytes:
+        record = record.edited({survey.state_name: _last_row(state_bytes)})
+    going = {name: survey.record.row(name) for name in survey.record.names() if name not in record}
     return Records(
         state, state_bytes, journal, backups, record, record.edited(going) if going else record
     )
@@ -85,7 +91,7 @@ def _stock_record(survey: Survey) -> Record:
 def _patched_record(stock: Record, survey: Survey, state: State, contents: Contents) -> Record:
     if not state.files:
         return stock
-    files = {survey.state_name: dump_state(state, survey.release)}
+    files = {survey.state_name: b""}  # its row is filled in once the state is known
     drop: set[str] = set()
     for path, file in state.files.items():
         content, original = contents[path], survey.stock(path)
@@ -95,11 +101,33 @@ def _patched_record(stock: Record, survey: Survey, state: State, contents: Conte
             files[name_of(path)] = content
         if original is not None:
             files[survey.backup_name(path)] = original
-    put = {
-        name: RecordRow(sys.maxsize, row_tail(sha256(data), len(data)))
-        for name, data in files.items()
-    }
-    return stock.edited(put, drop)
+    return stock.edited({name: _last_row(data) for name, data in files.items()}, drop)
+
+
+def _last_row(data: bytes) -> RecordRow:
+    return RecordRow(sys.maxsize, row_tail(sha256(data), len(data)))
+
+
+def _settled(survey: Survey, plan: Plan, record: Record) -> Settled:
+    earlier, selection = survey.state.settled, plan.selection
+    left_out = {name: kind for kind in (UPSTREAM, UNAFFECTED) for name in plan.left_out_as(kind)}
+    if selection.kept and earlier and survey.state.fixes:
+        left_out = earlier.left_out
+    # These add lines to the output that settled.py does not write.
+    is_unusual = (
+        plan.declared
+        or any(fix.row.adapted for fix in (*plan.fixes, *plan.left_out))
+        or any(pair.result is None for fix in plan.fixes for pair in fix.pairs)
+        or (selection.kept and earlier and not earlier.record)
+    )
+    patched = pairs_by_path(plan.fixes)
+    watched = {p: survey.stock_hash(p) for p in skypilot.CONTENTS if p not in patched}
+    return Settled(
+        source_of(selection) if patched else "",
+        "" if is_unusual or not survey.tree.has_record else record_hash(record.data),
+        left_out,
+        {path: found for path, found in watched.items() if found},
+    )
 
 
 def _compiled_rows(record: Record, paths: list[str]) -> dict[str, list[str]]:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from raypatch.catalog.advisories import CARRIED_ADVISORIES, dump_advisories
-from raypatch.catalog.carried import CARRIED, dump_carried
+from raypatch.catalog.carried import CARRIED, dump_carried, how_made
 from raypatch.catalog.coverage import refuse_overlaps
 from raypatch.catalog.loading import load_every_row
 from raypatch.catalog.request import Selection
@@ -45,7 +45,7 @@ _DESK_ONLY = {
     "porting",
     "shipping",
 }
-_MAIN = b"from raypatch.cli.main import run\n\nrun(bundled=True)\n"
+_MAIN = "from raypatch.__main__ import run\n\nrun({!a})\n"
 
 
 def build_bundle(selection: Selection, more: Mapping[str, bytes] = {}) -> bytes:
@@ -61,7 +61,7 @@ def build_bundle(selection: Selection, more: Mapping[str, bytes] = {}) -> bytes:
     files.update(more)
     files[CARRIED_ADVISORIES] = dump_advisories(selection)
     files[CARRIED] = dump_carried(selection._replace(fixes=loaded))
-    files["__main__.py"] = _MAIN
+    files["__main__.py"] = _MAIN.format(how_made(selection)).encode()
     files["patch.py"] = _library_source()
     files["NOTICE"] = (_PACKAGE / "ship" / "bundle-notice.txt").read_bytes()
     buffer = io.BytesIO()

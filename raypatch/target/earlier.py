@@ -21,7 +21,10 @@ def in_force(selection: Selection, survey: Survey) -> Selection:
     if selection.given:
         return selection
     if state.fixes:
-        earlier = Selection(applied_fixes(survey), state.request, pinned=state.pinned)
+        source = state.settled.source if state.settled else ""
+        earlier = Selection(
+            applied_fixes(survey), state.request, pinned=state.pinned, source=source
+        )
     else:
         earlier = hook_selection(survey.tree) or selection
     is_kept = earlier is not selection and earlier.pinned

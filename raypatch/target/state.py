@@ -34,6 +34,19 @@ class FileRecord(NamedTuple):
     """The .pyc files that we removed and must build again, with their flags."""
 
 
+class Settled(NamedTuple):
+    """What lets settled.py see that a later `apply` has nothing to do."""
+
+    source: str
+    """A hash of the catalogue that the fixes were chosen from, or "" if that is not known."""
+    record: str
+    """A hash of RECORD's rows for Ray's files, or "" if settled.py must leave this state alone."""
+    left_out: dict[str, str]
+    """The outcome of each selected fix that this Ray does not need."""
+    watched: dict[str, str | None]
+    """The stock hashes of the files that no fix changes, but that `apply` looks at."""
+
+
 class State(NamedTuple):
     fixes: tuple[Resolved, ...]
     files: dict[str, FileRecord]
@@ -41,6 +54,7 @@ class State(NamedTuple):
     pending: bool = False
     request: Request | None = None
     """What was asked for. raypatch 0.1 did not record it."""
+    settled: Settled | None = None
 
     @property
     def fingerprint(self) -> str:
@@ -59,6 +73,7 @@ def dump_state(state: State, release: str) -> bytes:
             "pending": state.pending,
             "pinned": state.pinned,
             "request": state.request and state.request.to_json(),
+            "settled": state.settled and state.settled._asdict(),
             "files": {path: file._asdict() for path, file in sorted(state.files.items())},
             "fixes": [pack(fix, release) for fix in state.fixes],
         }
@@ -74,11 +89,18 @@ def parse_state(data: bytes) -> State:
     }
     fixes = tuple(map(unpack, member(document, "fixes", list)))
     flags = member(document, "pinned", bool), member(document, "pending", bool)
-    state = State(fixes, files, *flags, request_from_json(document.get("request")))
+    request, entry = request_from_json(document.get("request")), document.get("settled")
+    settled = _settled(entry) if entry else None
+    state = State(fixes, files, *flags, request, settled)
     patched = pairs_by_path(fixes).keys()
     if not (patched <= files.keys() if state.pending else patched == files.keys()) or not files:
         raise ValueError("its fixes and its files do not agree")
     return state
+
+
+def _settled(entry: Any) -> Settled:
+    source, record = member(entry, "source", str), member(entry, "record", str)
+    return Settled(source, record, member(entry, "left_out", dict), member(entry, "watched", dict))
 
 
 def _file(path: str, entry: Any) -> FileRecord:

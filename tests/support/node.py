@@ -74,7 +74,7 @@ class Node:
         env = {"XDG_CACHE_HOME": self.folder.parent / "user-cache", **settings.pop("env", {})}
         # So that a made-up release is never looked for on the real index.
         if "PIP_FIND_LINKS" not in env and list(self.site.glob("ray/notes.txt")):
-            env.update(PIP_NO_INDEX=1, UV_OFFLINE=1)
+            env = {"RAYPATCH_INSTALLER": "uv", "UV_OFFLINE": 1, **env}
         done = run(self.command(*words), env=env, **settings)
         assert "-v" in words or "Traceback" not in done.stderr
         assert "defect in raypatch" not in done.stderr, done.stderr

@@ -30,7 +30,7 @@ def to_restore(selection: Selection, survey: Survey) -> Selection:
     applied = [_with_other_rows(each, hooked, survey) for each in survey.state.fixes]
     fixes = by_name([*_selected_but_not_needed(selection, hooked, survey), *applied])
     groups = hooked.groups if hooked.fixes.keys() == fixes.keys() else builtin().groups
-    return selection._replace(fixes=fixes, groups=groups)
+    return selection._replace(fixes=fixes, groups=groups, source="")
 
 
 def _with_shipped_rows(fix: Fix) -> Fix:

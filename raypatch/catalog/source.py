@@ -1,0 +1,27 @@
+"""A hash of what a selection was chosen from, by which settled.py knows that nothing changed."""
+
+from __future__ import annotations
+
+from raypatch import __version__
+from raypatch.catalog.description import fix_to_json
+from raypatch.catalog.model import BUILTIN, Fix
+from raypatch.catalog.request import Selection
+from raypatch.files.reading import sha256
+from raypatch.settled import builtin_folder, catalogue_hash
+
+
+def source_of(selection: Selection) -> str:
+    """It is the same for a folder and its bundle, however an editor saved the folder's files."""
+    if selection.source is not None:
+        return selection.source
+    builtin = catalogue_hash(__version__, builtin_folder())
+    if not (selection.request and selection.request.patches) and all(
+        fix.origin == BUILTIN for fix in selection.fixes.values()
+    ):
+        return builtin
+    return sha256(ascii([builtin, *map(_facts, selection.fixes.values())]).encode())
+
+
+def _facts(fix: Fix) -> object:
+    rows = [(row.releases, row.outcome, row.hashes, row.results) for row in fix.rows]
+    return fix.name, fix_to_json(fix), rows
