@@ -11,6 +11,9 @@ from raypatch import __version__, settled
 def run(bundled: dict[str, object] | None = None) -> None:
     """`bundled` says what a bundle was made with."""
     if not settled.run(sys.argv[1:], __version__, bundled):
+        import gc
+
+        gc.set_threshold(100_000)  # or a short run spends a tenth of its time collecting garbage
         from raypatch.cli import main
 
         main.run(bundled=bundled is not None)

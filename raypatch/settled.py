@@ -102,7 +102,7 @@ def _locate() -> tuple[str, str]:
     for site in filter(os.path.isdir, map(os.path.abspath, sys.path)):
         names = os.listdir(site)
         infos = [name for name in names if name.startswith("ray-") and name[4:5].isdecimal()]
-        if infos or "ray" in names:
+        if infos or os.path.isfile(f"{site}/ray/__init__.py"):
             (info,) = infos
             names += os.listdir(f"{site}/ray") + os.listdir(f"{site}/{info}")
             _require(not any(name.startswith(".raypatch-tmp.") for name in names))

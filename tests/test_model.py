@@ -91,7 +91,7 @@ class Machine(RuleBasedStateMachine):
         assert not touched_by(names) & (self.edits.keys() - replaced)
         self.saved.update(self.edits.pop(path) for path in replaced)
         self.applied, self.possible = names, [contents_with(names)]
-        assert not list(self.site.glob("*/.raypatch-tmp.*"))
+        assert not list(self.site.rglob(".raypatch-tmp.*"))
 
     def refused_if_edited(self, names, force):
         if self.applied is None:

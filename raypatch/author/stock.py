@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import glob
 import os
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
@@ -28,6 +27,7 @@ from raypatch.catalog.selection import builtin
 from raypatch.errors import RaypatchError, RefusedError, UnsupportedError, UsageError
 from raypatch.files.limits import MIB
 from raypatch.files.output import whole_file
+from raypatch.files.staging import temporary_folder
 from raypatch.target.interpreter import Interpreter
 from raypatch.target.locate import locate
 from raypatch.target.survey import Survey
@@ -104,7 +104,7 @@ class StockRays(ExitStack):
         if not os.path.exists(path):
             self.note(f"Getting Ray {release}")
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=os.path.dirname(path), prefix=".") as folder:
+            with temporary_folder(os.path.dirname(path)) as folder:
                 self._download(release, folder)
                 _keep_text_files(folder, path)
         return path

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 from raypatch.catalog.catalog import BUNDLE, Catalog
 from raypatch.catalog.description import FORMAT, fix_from_json, fix_to_json
-from raypatch.catalog.folder import LazyRows
-from raypatch.catalog.hashes import rows_from_json, rows_to_json
-from raypatch.catalog.model import Fix, Pair, Resolved
+from raypatch.catalog.hashes import may_describe, rows_from_json, rows_to_json
+from raypatch.catalog.model import Fix, LazyRows, Pair, Resolved, Row, StockHash
 from raypatch.catalog.packed import diff_from_text, diff_to_text, pack, unpack
 from raypatch.catalog.request import Selection, request_from_json
 from raypatch.catalog.source import source_of
@@ -116,4 +115,8 @@ def _fix_from_json(name: str, entry: Any) -> Fix:
         return Pair("", None, None, diff=diff), sha256(diff)
 
     fix = fix_from_json(member(entry, "fix", dict), name, member(entry, "origin", str))
-    return fix._replace(rows=LazyRows(partial(rows_from_json, entry["rows"], stored)))
+
+    def read_some(stock: StockHash) -> list[Row]:
+        return rows_from_json([row for row in entry["rows"] if may_describe(row, stock)], stored)
+
+    return fix._replace(rows=LazyRows(partial(rows_from_json, entry["rows"], stored), read_some))

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from raypatch.catalog.folder import EMPTY_MARK, LazyRows, format1_releases, read_folder
-from raypatch.catalog.model import BUILTIN, PORTED, Fix, widened
+from raypatch.catalog.folder import EMPTY_MARK, format1_releases, read_folder
+from raypatch.catalog.model import BUILTIN, PORTED, Fix, LazyRows, widened
 from raypatch.errors import UsageError
 from raypatch.settled import builtin_folder
 

@@ -3,14 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
-from typing import Any, Sequence  # the one in collections.abc is generic from 3.9
+from functools import lru_cache, partial
+from typing import Any
 
 from raypatch.catalog.description import FIX_FILE, FORMAT, fix_from_json
-from raypatch.catalog.hashes import HASHES_FILE, rows_from_json
-from raypatch.catalog.model import BUILTIN, PORTED, USER, Fix, Pair, PairFiles, Row
+from raypatch.catalog.hashes import HASHES_FILE, may_describe, rows_from_json
+from raypatch.catalog.model import (
+    BUILTIN,
+    PORTED,
+    USER,
+    Fix,
+    LazyRows,
+    Pair,
+    PairFiles,
+    Row,
+    StockHash,
+)
 from raypatch.catalog.releases import is_release
 from raypatch.catalog.validation import MANIFEST
 from raypatch.errors import PatchError, UsageError, shell_word
@@ -26,26 +36,6 @@ EMPTY_MARK = ".raypatch"
 
 class DamagedError(PatchError):
     """A fix.json or a hashes.json is not valid."""
-
-
-class LazyRows(Sequence[Row]):
-    """Reads a fix's rows when they are first used. Most runs use those of only a few fixes."""
-
-    def __init__(self, read: Callable[[], Sequence[Row]]) -> None:
-        self._read = read
-
-    @cached_property
-    def _rows(self) -> Sequence[Row]:
-        return self._read()
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-    def __iter__(self) -> Iterator[Row]:
-        return iter(self._rows)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._rows[index]
 
 
 def fix_names(folder: str) -> list[str]:
@@ -71,7 +61,9 @@ def format1_releases(folder: str) -> list[str]:
 def read_fix(folder: str, name: str, origin: str = USER) -> Fix:
     with _reading(folder, f"{name}/{FIX_FILE}", origin) as data:
         fix = fix_from_json(parse_document(data, FORMAT, default_format=True), name, origin)
-    rows = LazyRows(partial(read_rows, folder, fix))
+    read = partial(read_rows, folder, fix)
+    # A user's rows are all checked on every run. Our tests have done that for the built-in ones.
+    rows = LazyRows(read, read if origin == BUILTIN else None)
     return fix._replace(check=check_in(folder, name), rows=rows)
 
 
@@ -101,12 +93,13 @@ def check_in(folder: str, name: str) -> str:
     return path if os.path.exists(path) else ""
 
 
-def read_rows(folder: str, fix: Fix) -> list[Row]:
+def read_rows(folder: str, fix: Fix, stock: StockHash | None = None) -> list[Row]:
+    """With `stock`, only the rows that may describe that Ray."""
     place = f"{folder}/{fix.name}"
     if not (os.path.lexists(f"{place}/{HASHES_FILE}") or stored_diffs(folder, fix.name)):
         return []  # it is described, and not yet written
     with _reading(folder, f"{fix.name}/{HASHES_FILE}", fix.origin) as data:
-        document = parse_document(data, FORMAT)
+        document = _parse_hashes(data)
         table = member(document, "pairs", dict)
         used = set()
 
@@ -117,11 +110,17 @@ def read_rows(folder: str, fix: Fix) -> list[Row]:
                 patch, diff = member(hashes, "patch", str), member(hashes, "diff", str)
             return Pair("", None, None, PairFiles(folder, f"{place}/{key}", patch, diff)), diff
 
-        rows = rows_from_json(member(document, "rows", list), stored)
-        for key in table.keys() - used:
+        entries = member(document, "rows", list)
+        rows = rows_from_json([e for e in entries if not stock or may_describe(e, stock)], stored)
+        for key in () if stock else table.keys() - used:
             raise ValueError(f'in "pairs", no row uses "{key[:200]}"')
         _refuse_contradictions(rows)
     return [row._replace(ported=fix.origin == PORTED, adapted=False) for row in rows]
+
+
+@lru_cache(maxsize=64)  # a change looks its rows up under each of its two locks
+def _parse_hashes(data: bytes) -> dict[str, Any]:
+    return parse_document(data, FORMAT)
 
 
 def stored_diffs(folder: str, name: str) -> list[str]:

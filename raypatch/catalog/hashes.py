@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any, Callable, Tuple
 
-from raypatch.catalog.model import APPLIES, UNAFFECTED, UNKNOWN, UPSTREAM, Pair, Row
+from raypatch.catalog.model import APPLIES, UNAFFECTED, UNKNOWN, UPSTREAM, Pair, Row, StockHash
 from raypatch.catalog.validation import check_digest, check_path, check_release
 from raypatch.diffs.positions import hunk_lines, without_lines
 from raypatch.files.documents import about, member, strings
@@ -34,6 +34,12 @@ def rows_from_json(entries: Sequence[Any], stored: StoredPair) -> list[Row]:
             if rows[-1].stock.keys() != rows[0].stock.keys():
                 raise ValueError('"stock" names other files than in the first row')
     return rows
+
+
+def may_describe(entry: Any, stock: StockHash) -> bool:
+    """A quick test of a row that has not been checked yet. Raises ValueError."""
+    hashes = member(entry, "stock", dict).items()
+    return all(found in (UNKNOWN, stock(path)) for path, found in hashes)
 
 
 def row_from_json(entry: Any, stored: StoredPair) -> Row:

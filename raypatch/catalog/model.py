@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Callable, Mapping, NamedTuple, Optional
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, Callable, Mapping, NamedTuple, Optional, Sequence  # generic on 3.8 too
 
 from raypatch.catalog.releases import in_order, in_span, is_dev_build
 from raypatch.files.names import name_of
@@ -114,6 +115,35 @@ class Row(NamedTuple):
         return matches and (self.is_complete or release in self.releases)
 
 
+class LazyRows(Sequence[Row]):
+    """Reads a fix's rows when they are first used. Most runs use those of only a few fixes."""
+
+    def __init__(
+        self,
+        read: Callable[[], Sequence[Row]],
+        read_some: Callable[[StockHash], Sequence[Row]] | None = None,
+    ) -> None:
+        """`read_some` gives at least the rows that may describe a Ray, and so saves time."""
+        self._read, self._read_some = read, read_some
+
+    def candidates(self, stock: StockHash) -> Sequence[Row]:
+        is_unread = "_rows" not in vars(self)
+        return self._read_some(stock) if self._read_some and is_unread else self._rows
+
+    @cached_property
+    def _rows(self) -> Sequence[Row]:
+        return self._read()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rows[index]
+
+
 class CheckNeeds(NamedTuple):
     """The environment in which a fix's check can decide a row."""
 
@@ -161,7 +191,8 @@ class Fix(NamedTuple):
         return Resolved(self, row) if row and not row.is_outdated else None
 
     def row_for(self, release: str, stock: StockHash) -> Row | None:
-        rows = [row for row in self.rows if row.describes(release, stock)]
+        known = self.rows.candidates(stock) if isinstance(self.rows, LazyRows) else self.rows
+        rows = [row for row in known if row.describes(release, stock)]
         return min(rows, key=lambda r: (r.is_declared, release not in r.releases), default=None)
 
 

@@ -60,10 +60,12 @@ def main(argv: Sequence[str] | None = None, *, bundled: bool = False) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     console = Console(as_json="--json" in words)
     try:
-        arguments = _parse(words, bundled)
-        console = Console(quiet=arguments.quiet, verbose=arguments.verbose, as_json=arguments.json)
-        console.program = _program(bundled)
         with refusals():
+            arguments = _parse(words, bundled)
+            console = Console(
+                quiet=arguments.quiet, verbose=arguments.verbose, as_json=arguments.json
+            )
+            console.program = _program(bundled)
             add_settings(arguments, console)
             console.given = given_flags(arguments)
             return int(arguments.handler(arguments, console))

@@ -67,7 +67,7 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     if result.owner_changed:
         console.warn(
             f"the owner of {count(len(result.owner_changed), 'file')} changed to this user, "
-            "since only root can give a file to another. Their group and mode are kept."
+            "since only root can give a file to another."
         )
     if result.changed and not check:
         _restarts(result.status, console)
@@ -135,6 +135,8 @@ def _verdict(result: Result, check: bool, program: str) -> str:
 
 
 def _restarts(status: Status, console: Console) -> None:
+    if console.quiet or console.as_json:  # looking for them takes time
+        return
     pids = shortened([str(pid) for pid in status.restart_needed], console)
     if pids:
         show_field(console, "restart", [f"these Ray processes still run the old code: {pids}"])

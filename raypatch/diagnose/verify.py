@@ -14,6 +14,7 @@ from raypatch.files.limits import RAY_FILE_LIMIT
 from raypatch.files.lock import locked
 from raypatch.files.names import name_of, path_of
 from raypatch.files.reading import read_file
+from raypatch.files.staging import is_temporary
 from raypatch.target.bytecode import CACHE
 from raypatch.target.conda import record_from_conda
 from raypatch.target.locate import Install
@@ -98,6 +99,8 @@ def _names_under(site: str, top: str, listed_folders: Collection[str]) -> Iterat
         with os.scandir(f"{site}/{folder}") as entries:
             for entry in entries:
                 name = f"{folder}/{entry.name}"
+                if is_temporary(entry.name):
+                    continue
                 if not entry.is_dir(follow_symlinks=name in listed_folders):
                     yield name
                 elif entry.name != CACHE:

@@ -17,10 +17,6 @@ _BOMS = {
 }
 """With "", bytes stay as they are, since a diff's lines are in the encoding of the changed file."""
 _OPENINGS = ("diff ", "--- ", "*** ", "From ", "Index: ", "commit ", "# HG ", "```")
-_SPELLINGS = {
-    encoding: tuple(opening.encode(encoding or "ascii") for opening in _OPENINGS)
-    for encoding in _BOMS.values()
-}
 _COLOUR = rb"\x1b\[[\d;]*[mK]"
 _COLOUR_ON = rb"\x1b\[0*[1-9][\d;]*m"
 
@@ -38,10 +34,13 @@ def decode(data: bytes) -> list[bytes]:
 def _decoded_lines(data: bytes) -> Iterator[bytes]:
     """The encoding may change at any line, since people join files that different tools saved."""
     at, encoding, number = 0, "", 0
+    spellings = {
+        name: tuple(text.encode(name or "ascii") for text in _OPENINGS) for name in _BOMS.values()
+    }
     while at < len(data):
         number += 1
         bom = next((bom for bom in _BOMS if data.startswith(bom, at)), b"")
-        spelt = (name for name, openings in _SPELLINGS.items() if data.startswith(openings, at))
+        spelt = (name for name, openings in spellings.items() if data.startswith(openings, at))
         encoding, at = _BOMS[bom] if bom else next(spelt, encoding), at + len(bom)
         newline = "\n".encode(encoding or "ascii")
         end = data.find(newline, at)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from raypatch.diffs.model import Edit, Hunk, collide
 from raypatch.diffs.search import LineIndex
 
-_DEFINITION = re.compile(rb"(?:class|def|async def) \w+")
+_DEFINITION = rb"(?:class|def|async def) \w+"
 
 
 class Misfit(NamedTuple):
@@ -81,7 +81,7 @@ def _definitions(lines: Sequence[bytes]) -> dict[bytes, list[int]]:
     """The lines at which each class or function is defined. b"" has all at the top level."""
     found: dict[bytes, list[int]] = {b"": []}
     for at, line in enumerate(lines):
-        if match := _DEFINITION.match(line.lstrip()):  # git may name a method, not indented
+        if match := re.match(_DEFINITION, line.lstrip()):  # git may name a method, not indented
             found.setdefault(match[0], []).append(at)
             found[b""] += [at] * line.startswith(match[0])
     return found
@@ -92,8 +92,8 @@ def _strays(hunk: Hunk, definitions: dict[bytes, list[int]], start: int) -> bool
 
     Code is often repeated. When the intended copy has been reworded, only its twin matches.
     """
-    named = _DEFINITION.match(hunk.heading)
-    if not named or any(map(_DEFINITION.match, hunk.old)):
+    named = re.match(_DEFINITION, hunk.heading)
+    if not named or any(re.match(_DEFINITION, line) for line in hunk.old):
         return False
     tops, own = definitions[b""], definitions.get(named[0], [])
     above = bisect_left(tops, start)

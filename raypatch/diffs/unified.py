@@ -117,7 +117,8 @@ def _has_ended(reader: Reader, old_left: int, new_left: int) -> bool:
 
 
 def _side(header: bytes, *, has_lines: bool) -> str | None:
-    text, *remark = re.split(_NAME_END, header[4:], maxsplit=1)
+    is_one_word = len(header.split()) == 2
+    text, *remark = [header[4:]] if is_one_word else re.split(_NAME_END, header[4:], maxsplit=1)
     name = file_name(text.rstrip())
-    absent = name == "/dev/null" or (not has_lines and re.search(_ABSENT, b"".join(remark)))
+    absent = name == "/dev/null" or (remark and not has_lines and re.search(_ABSENT, remark[0]))
     return None if absent else name

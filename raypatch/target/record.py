@@ -27,6 +27,7 @@ def row_tail(digest: str, size: int) -> str:
 class Record:
     def __init__(self, data: bytes) -> None:
         self.data = data
+        self._digests: dict[str, str | None] = {}
         self._lines = data.decode(errors="surrogateescape").split("\n")
         names = [line.partition(",")[0] for line in self._lines]
         if b'"' in data:
@@ -47,6 +48,11 @@ class Record:
 
     def digest(self, name: str) -> str | None:
         """The SHA-256 that a file should have, or None if it is not listed with one."""
+        if name not in self._digests:  # every row of every fix asks for the same few
+            self._digests[name] = self._digest(name)
+        return self._digests[name]
+
+    def _digest(self, name: str) -> str | None:
         stated = self.row(name).tail.partition(",")[0] if name in self else ""
         if not stated.startswith(_SHA256):
             return None

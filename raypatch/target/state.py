@@ -19,7 +19,6 @@ from raypatch.files.reading import sha256
 from raypatch.target.bytecode import source_name
 from raypatch.target.record import RecordRow
 
-STATE_FILE = "raypatch.json"
 FORMAT = 1
 
 

@@ -13,9 +13,9 @@ from raypatch.files.documents import NewerFormatError
 from raypatch.files.names import name_of, path_of
 from raypatch.files.reading import digest
 from raypatch.target import skypilot
-from raypatch.target.locate import Tree, release_of
+from raypatch.target.locate import STATE_FILE, Tree, release_of
 from raypatch.target.record import parse_record
-from raypatch.target.state import NO_STATE, STATE_FILE, State, parse_state
+from raypatch.target.state import NO_STATE, State, parse_state
 
 STOCK, PATCHED, OUTDATED = "stock", "patched", "outdated"
 SKYPILOT, MODIFIED = "skypilot", "modified"
