@@ -6,30 +6,34 @@ import shlex
 import pytest
 
 import raypatch
-from raypatch.cli.main import _DESK_COMMANDS, _NODE_COMMANDS, _parse
+from raypatch.cli.main import main
 from tests import tables
 from tests.support import docs, needs, real
 from tests.support.node import run
 
 PAGES = [needs.ROOT / "README.md", *sorted((needs.ROOT / "docs").glob("*.md"))]
-COMMANDS = [
-    *({**_NODE_COMMANDS, **_DESK_COMMANDS}.keys() - {"hook", "cluster"}),
-    *(f"hook {action}" for action in ("install", "remove", "status")),
-    *(f"cluster {action}" for action in ("status", "apply", "revert")),
-]
 REFERENCE = (needs.ROOT / "docs/commands.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("command", sorted(COMMANDS))
-def test_each_command_has_an_example_and_each_flag_is_in_the_reference(command, capsys):
-    with pytest.raises(SystemExit):
-        _parse([*command.split(), "--help"], False)
-    options, _, examples = capsys.readouterr().out.rpartition("\nexample")
-    for example in re.findall(rf"raypatch {command}[^)\n]*", examples) or [None]:
-        assert _parse(shlex.split(example)[1:], False).handler
-    assert f"`{command}" in REFERENCE
-    for flag in set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", options)) - {"--help"}:
-        assert flag in REFERENCE
+def help_of(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([*command.split(), "--help"])
+    return capsys.readouterr().out
+
+
+def test_each_command_has_an_example_and_each_flag_is_in_the_reference(capsys):
+    commands = re.findall(r"(?m)^  ([a-z]+) ", help_of("", capsys).partition("\noption")[0])
+    assert {"apply", "capture", "cluster"} < set(commands)
+    for command in commands:
+        options, _, examples = help_of(command, capsys).rpartition("\nexample")
+        actions = re.findall(r"(?m)^    ([a-z]+) ", options.partition("ACTION\n")[2])
+        commands += [f"{command} {action}" for action in actions]
+        flags = set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", options)) - {"--help"}
+        assert f"`{command}" in REFERENCE
+        assert {flag for flag in flags if flag not in REFERENCE} == set()
+        (example, *_) = re.findall(rf"raypatch {command}[^)\n]*", examples)
+        assert set(re.findall(r" (--[a-z-]+)", example.partition(" -- ")[0])) <= flags
+    assert "cluster verify" in commands
 
 
 def test_the_public_api_is_what_the_reference_names():

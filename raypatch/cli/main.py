@@ -14,31 +14,45 @@ from raypatch.cli.console import Console
 from raypatch.cli.options import Arguments, Parser, add_general, add_settings, given_flags
 from raypatch.errors import RaypatchError, RefusedError, refusals, shell_word
 
-_NODE_COMMANDS = {
-    "apply": ("local", "make Ray stock plus exactly the selected fixes"),
-    "status": ("local", "hash Ray's files, and report what is there"),
-    "revert": ("local", "remove the fixes, and restore the stock files byte for byte"),
-    "exec": ("local", "apply, then become a command such as `ray start`"),
-    "verify": ("verify", "hash the whole install, and list the files that were changed by hand"),
-    "audit": ("audit", "show which of Ray's published vulnerabilities are open"),
-    "list": ("listing", "show the fixes, and what each is on this Ray"),
-    "diff": ("listing", "print the fixes as one unified diff"),
+_TASKS = {
+    "see what is wrong with this Ray": {
+        "doctor": ("doctor", "run the checks, and show which defects this Ray has"),
+        "audit": ("audit", "show which of Ray's published vulnerabilities are open"),
+        "status": ("local", "say which fixes are applied"),
+        "verify": (
+            "verify",
+            "hash the whole install, and list the files that were changed by hand",
+        ),
+        "list": ("listing", "show the fixes, and whether this Ray needs each one"),
+        "diff": ("listing", "print the fixes as one unified diff"),
+    },
+    "fix it": {
+        "apply": ("local", "make Ray stock plus exactly the selected fixes"),
+        "exec": ("local", "apply, then run a command such as `ray start`"),
+        "revert": ("local", "remove the fixes, and restore the stock files byte for byte"),
+    },
+    "get the fixes onto other machines": {
+        "bundle": ("shipping", "write one offline file that applies the fixes"),
+        "wheel": ("shipping", "write a Ray wheel with the fixes in it"),
+        "hook": ("shipping", "restore the fixes on `import ray` after a reinstall"),
+        "cluster": ("cluster", "check or patch every node of a running cluster"),
+    },
+    "make a fix of your own": {
+        "import": ("importing", "make a fix from a diff, such as a Ray pull request"),
+        "capture": ("authoring", "make a fix of the hand edits in the installed Ray"),
+        "edit": ("authoring", "begin or amend a fix, on copies of Ray's files"),
+        "commit": ("authoring", "save the edited copies as a fix"),
+    },
+    "look after a folder of fixes": {
+        "port": ("porting", "make fixes work on other releases of Ray"),
+        "declare": ("porting", "limit a fix to some releases, or say from which one Ray has it"),
+        "drop": ("porting", "remove a fix or a release from your folder"),
+        "refresh": ("authoring", "rewrite .patch files and hashes after a hand edit or a merge"),
+    },
 }
-_DESK_COMMANDS = {
-    "doctor": ("doctor", "run the checks, and show which defects this Ray has"),
-    "hook": ("shipping", "restore the fixes on `import ray` after a reinstall"),
-    "bundle": ("shipping", "write one offline file that applies the fixes"),
-    "wheel": ("shipping", "write a Ray wheel with the fixes in it"),
-    "cluster": ("cluster", "status, apply or revert on every node of a running cluster"),
-    "edit": ("authoring", "begin or amend a fix, on copies of Ray's files"),
-    "commit": ("authoring", "save the edited copies as a fix"),
-    "import": ("importing", "make a fix from a diff, such as a Ray pull request"),
-    "capture": ("authoring", "make a fix of the hand edits in the installed Ray"),
-    "refresh": ("authoring", "rewrite .patch files and hashes after a hand edit or a merge"),
-    "port": ("porting", "make fixes serve other releases of Ray"),
-    "declare": ("porting", "limit a fix to some releases, or say from which one Ray has it"),
-    "drop": ("porting", "remove a fix or a release from your folder"),
-}
+"""Each command's module and summary, by the task that it is for."""
+_COMMANDS = {name: entry for commands in _TASKS.values() for name, entry in commands.items()}
+_IN_A_BUNDLE = ("audit", "status", "verify", "list", "diff", "apply", "exec", "revert")
 _INTERNAL_COMMANDS = {"serve": ("serving", "")}
 _EPILOG = """\
 exit codes:
@@ -89,7 +103,7 @@ def _program(bundled: bool) -> str:
 
 def _parse(words: list[str], bundled: bool) -> Arguments:
     """Only the chosen command's module is imported, and only its parser is built."""
-    listed = _NODE_COMMANDS if bundled else {**_NODE_COMMANDS, **_DESK_COMMANDS}
+    listed = {name: _COMMANDS[name] for name in _IN_A_BUNDLE} if bundled else _COMMANDS
     commands = {**listed, **_INTERNAL_COMMANDS} if bundled else listed
     program = _program(bundled)
     arguments = Arguments(python=None, json=False, quiet=False, verbose=False)
@@ -112,11 +126,14 @@ def _parse(words: list[str], bundled: bool) -> Arguments:
 
 
 def _top_parser(program: str, commands: dict[str, tuple[str, str]]) -> Parser:
-    listing = "".join(f"\n  {name:<9}{summary}" for name, (_, summary) in commands.items())
+    listing = ""
+    for task, members in _TASKS.items():
+        lines = [f"\n  {name:<9}{commands[name][1]}" for name in members if name in commands]
+        listing += f"\n\nto {task}:{''.join(lines)}" if lines else ""
     parser = Parser(
         prog=program,
         usage="%(prog)s COMMAND [OPTION ...]",
-        description=f"Install source fixes into a pinned Ray.\n\ncommands:{listing}",
+        description=f"Fix and secure a pinned Ray, and keep it working with new packages.{listing}",
         epilog=_EPILOG,
     )
     parser.add_argument("--version", action="version", version=f"raypatch {__version__}")

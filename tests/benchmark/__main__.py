@@ -6,9 +6,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmark import cluster, scale, startup, wheel
+from tests.benchmark import cluster, diagnosis, scale, startup, wheel
 
-SECTIONS = {"startup": startup, "wheel": wheel, "scale": scale, "cluster": cluster}
+SECTIONS = {
+    "startup": startup,
+    "diagnosis": diagnosis,
+    "wheel": wheel,
+    "scale": scale,
+    "cluster": cluster,
+}
 
 print(
     f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores", flush=True

@@ -1,5 +1,8 @@
 """A first and a repeat run beside the other tools, interleaved, and the cost of the hook."""
 
+import hashlib
+import json
+import os
 import shutil
 import subprocess
 import sys
@@ -14,14 +17,14 @@ from tests.support import needs, real, toy
 from tests.support.node import Node, run
 from tests.support.programs import installer, skypilot_patcher
 
-ROUNDS, HOOK_ROUNDS = 31, 500
+ROUNDS, HOOK_ROUNDS = 19, 300
 HOOKS_CHECK = """
 import sys, time
 began = time.perf_counter()
 sys.modules["_raypatch_hook"]._FINDER.find_spec("ray")
 print(time.perf_counter() - began)
 """
-PEERS = ["patch-package-py==0.2.1", "patch-package==0.1.4"]
+PEERS = ["patch-package-py==0.2.1", "patch-package==0.1.4", "socket-patch==4.0.0"]
 
 
 def measure(folder):
@@ -56,15 +59,46 @@ class Bench:
                     toy.diff(None, old.replace("\nimport ", "\nimport  ", 1), old=old, names=names)
                 )
             toy.write(self.folder, {f"{name}.patch": "".join(diffs)})
+        files = {}
+        for path, old in ((path, path.read_bytes()) for path in self.files):
+            new = old.replace(b"\nimport ", b"\nimport  ", 1)
+            before, after = (
+                hashlib.sha256(b"blob %d\0%s" % (len(d), d)).hexdigest() for d in (old, new)
+            )
+            files[str(path.relative_to(self.site))] = {"beforeHash": before, "afterHash": after}
+            toy.write(self.folder, {f"three/.socket/blobs/{after}": new})
+        patch = {
+            "uuid": "00000000-0000-4000-8000-000000000000",
+            "exportedAt": "2026-01-01T00:00:00Z",
+            "files": files,
+            "vulnerabilities": {},
+            "description": "One line in each file",
+            "license": "MIT",
+            "tier": "free",
+        }
+        manifest = json.dumps({"patches": {"pkg:pypi/ray@2.9.3": patch}})
+        toy.write(self.folder, {"three/.socket/manifest.json": manifest})
+        os.environ["VIRTUAL_ENV"] = str(self.folder / "venv")
+
+    def write_larger_catalogue(self):
+        """A raypatch with nine more copies of each fix, none selected. Gives its command."""
+        package = shutil.copytree(self.site / "raypatch", self.folder / "larger/raypatch")
+        for fix in [path.parent for path in package.glob("patches/*/fix.json")]:
+            for number in range(9):
+                copy = shutil.copytree(fix, f"{fix}-{number}")
+                toy.describe(fix.parent, Path(copy).name, optional=True, groups=[], advisories=[])
+        # A script's own folder comes first on its search path.
+        return shutil.copy(self.bin / "raypatch", self.folder / "larger/command")
 
     def reset(self, *, bytecode):
+        if self.record.with_name("raypatch.json").exists():
+            run([self.bin / "raypatch", "revert"])
         for path in self.files:
             for leftover in [
                 *path.parent.glob("*.orig"),
                 *path.parent.glob(f"*/{path.stem}.*.pyc"),
             ]:
                 leftover.unlink()
-        self.record.with_name("raypatch.json").unlink(missing_ok=True)
         toy.write("/", self.stock)
         if bytecode:
             run([self.bin / "python", "-m", "compileall", "-q", *self.files])
@@ -83,11 +117,19 @@ class Bench:
 
     def compare(self):
         raypatch, folder = self.bin / "raypatch", self.folder
+        python, larger = self.bin / "python", self.write_larger_catalogue()
+        recommended = ["--with", "recommended"]
         tools = {
             "raypatch": ([raypatch, "apply"], folder),
             "raypatch, rebuilding `.pyc` files": ([raypatch, "apply"], folder),
             "raypatch, library engine": ([raypatch, "apply", "--engine=library"], folder),
-            "raypatch, as a bundle": ([self.bin / "python", folder / "bundle", "apply"], folder),
+            "raypatch, `--with recommended`": ([raypatch, "apply", *recommended], folder),
+            "raypatch, the same from a bundle": ([python, folder / "bundle", "apply"], folder),
+            "raypatch, ten times the catalogue": ([larger, "apply", *recommended], folder),
+            "socket-patch 4.0.0": (
+                [self.bin / "socket-patch", "apply", "--offline", "--no-telemetry"],
+                folder / "three",
+            ),
             "SkyPilot 0.14.1's patcher": (
                 [self.bin / "python", *skypilot_patcher(folder / "sky")],
                 folder,
@@ -99,9 +141,11 @@ class Bench:
             "patch-package 0.1.4": ([self.bin / "patch-package"], folder / "two"),
         }
         self.write_peers_patches()
-        run([raypatch, "bundle", "-o", folder / "bundle"])
-        for _ in range(ROUNDS):
+        run([raypatch, "bundle", *recommended, "-o", folder / "bundle"])
+        for number in range(ROUNDS):
             for name, (command, cwd) in tools.items():
+                if "SkyPilot" in name and number % 6:  # it takes most of the time
+                    continue
                 self.reset(bytecode=".pyc" in name)
                 self.time((name, "first"), command, cwd=cwd)
                 assert all(path.read_bytes() != self.stock[path] for path in self.files), name
@@ -119,7 +163,7 @@ class Bench:
                 "Peak memory: first apply with `.pyc` files, repeat",
                 "{:.0f} MB, {:.0f} MB".format(*peaks),
             ],
-            ["Size of the bundle", f"{(folder / 'bundle').stat().st_size / 1024:.0f} KiB"],
+            ["Size of that bundle", f"{(folder / 'bundle').stat().st_size / 1024:.0f} KiB"],
         ]
         table(["Other", "Figure"], rows + self.hook())
 

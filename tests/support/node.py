@@ -12,6 +12,7 @@ import shutil
 import stat
 import subprocess
 import sys
+import venv
 import warnings
 from pathlib import Path
 
@@ -48,7 +49,9 @@ def run(command, *, code=0, env=(), **settings):
 class Node:
     def __init__(self, folder, tools, python=sys.executable):
         """With no `python`, the environment is there already."""
-        if python:
+        if python == sys.executable:
+            venv.create(folder, symlinks=True)
+        elif python:
             run([python, "-m", "venv", "--without-pip", folder])
         self.folder, self.tools = Path(folder), tools
         self.python = self.folder / "bin" / "python"
