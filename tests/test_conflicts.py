@@ -51,9 +51,9 @@ def test_every_conflict_is_listed_and_commit_finishes(node, importing, tmp_path)
     assert "my fixes" not in run(["git", "status", "--short"], cwd=tmp_path).stdout
     work = tmp_path / "my fixes/.work/fix/ray"
     assert (work / WORKER).read_text().count("<<<<<<< this Ray\nvalue_") == 2
-    for flags in ([], ["--force"]):
+    for flags, markers in (([], 3), (["--force"], 2)):
         left = node.refuses("commit", "fix", "--patches", work.parents[2], *flags, code=5)
-        assert len(re.findall(r"\.py:\d+\n", left)) == 3
+        assert len(re.findall(r"\.py:\d+\n", left)) == markers
     resolve(work / WORKER)
     assert "there is work on fix" in importing(diff, code=2).stderr
     (work / "gone.py").unlink()

@@ -30,12 +30,13 @@ def test_unchanged_moved_and_upstream(node, own):
 
 
 @pytest.mark.parametrize("to_wheel", [False, True])
-def test_a_conflict_with_no_base_can_be_finished(node, fixes, own, tmp_path, to_wheel):
+def test_a_conflict_can_be_finished(node, fixes, own, tmp_path, to_wheel):
     options = ["--to", toy.wheel(tmp_path, REWRITTEN, "2.0.0")] * to_wheel
     if not to_wheel:
         toy.reinstall(node, REWRITTEN, "2.0.0")
     said = node("port", *own, *options, code=5).stderr
-    assert f"ray/{WORKER}: the hunk for line 1 does not match" in said
+    why = "this Ray has other code at line 3" if to_wheel else "the hunk for line 1 does not match"
+    assert f"ray/{WORKER}: {why}" in said
     listed = node.json("list", *own, "--ray-version", "2.0.0")["fixes"]
     assert [fix["name"] for fix in listed if fix["fits"]] == ["late", "shape"]
     editing = node("edit", "early", "--patches", fixes)
@@ -153,7 +154,7 @@ def test_a_fix_whose_file_has_gone_is_not_saved_by_halves(node, fixes, own):
     toy.reinstall(
         node, {path: text for path, text in toy.FILES.items() if "utils" not in path}, "2.0.0"
     )
-    assert "no such file" in node("edit", "early", "--patches", fixes).stderr
+    assert "utils.py:1\n" in node("edit", "early", "--patches", fixes).stderr
     node.refuses("commit", "early", "--patches", fixes, code=5)
     node("commit", "early", "--patches", fixes, "--force")
 

@@ -94,8 +94,11 @@ class Work(NamedTuple):
     def markers(self, survey: Survey) -> list[str]:
         """Each conflict that is left, as FILE:LINE."""
         notes = self._notes_for(survey)
+        return self._markers_in(self._copies(notes), survey) if notes else []
+
+    def _markers_in(self, copies: Contents, survey: Survey) -> list[str]:
         found = []
-        for path, copy in sorted(self._copies(notes).items() if notes else ()):
+        for path, copy in sorted(copies.items()):
             stock = survey.stock(path)
             copy = _as_meant(path, copy, stock)
             numbers, lines = marker_lines(copy, stock), split_lines(copy)
@@ -115,12 +118,15 @@ class Work(NamedTuple):
                 if begun
                 else "Check --patches, or begin with `edit`.",
             )
-        if markers := self.markers(survey):
+        copies = self._copies(notes)
+        for path, handed_out in notes.unresolved.items() if force else ():
+            if not survey.stock_hash(path) and digest(copies.get(path)) == handed_out:
+                copies[path] = None  # it only shows a change to a file that this Ray lacks
+        if markers := self._markers_in(copies, survey):
             raise PatchError(
                 "These conflict markers are left:" + "".join(f"\n  {each}" for each in markers),
                 "At each, keep the right lines and delete the markers. Then commit again.",
             )
-        copies = self._copies(notes)
         contents = {path: _as_meant(path, copies[path], survey.stock(path)) for path in copies}
         for path, content in contents.items():
             if is_compiled(path) and content != survey.stock(path):

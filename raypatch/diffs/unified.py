@@ -60,6 +60,9 @@ def read_file_diff(reader: Reader, recount: bool = False) -> FileDiff:
     is_empty_file = not (diff.old and diff.new) and not _next_text(reader)
     if not (diff.old or diff.new) or not (hunks or is_empty_file):
         raise reader.error("the diff is cut off: this file has no name or no hunks", at)
+    for hunk in hunks:
+        if (hunk.old and not diff.old) or (hunk.reversed().old and not diff.new):
+            raise reader.error("the hunk has lines on the side where there is no file", hunk.at)
     return diff
 
 
