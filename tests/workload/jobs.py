@@ -1,0 +1,459 @@
+"""Small real jobs for a running local Ray cluster, from 2.9.0 on.
+
+python jobs.py SECONDS_FOR_EACH JOB...
+
+The cluster needs 3 logical CPUs and a dashboard at 127.0.0.1:8265. Each job prints one line,
+{"name": ..., "error": ...}, where the error is "" if it passed. Ray's output goes to stderr.
+"""
+
+import contextlib
+import json
+import multiprocessing
+import os
+import shlex
+import signal
+import sys
+import tempfile
+import time
+import traceback
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+DASHBOARD = "http://127.0.0.1:8265"
+SERVE = "http://127.0.0.1:8000"
+JOBS = {}
+
+
+def job(function):
+    """Register a job. It is called with an empty folder of its own."""
+    JOBS[function.__name__] = function
+    return function
+
+
+def same(got, expected):
+    assert got == expected, f"got {got!r}, expected {expected!r}"
+
+
+def people():
+    return [{"id": n, "team": "abc"[n % 3], "name": f"né {n}", "score": n / 2} for n in range(12)]
+
+
+def by_id(rows):
+    return sorted((dict(row) for row in rows), key=lambda row: row["id"])
+
+
+def images():
+    import numpy as np
+
+    return np.arange(48, dtype="float32").reshape(8, 2, 3)
+
+
+def as_lists(tensors):
+    return sorted(tensor.tolist() for tensor in tensors)
+
+
+def fetch(path, body=None):
+    """Ask Serve. Gives the decoded answer, or the status of a refusal."""
+    data = None if body is None else json.dumps(body).encode()
+    request = urllib.request.Request(SERVE + path, data, {"Content-Type": "application/json"})
+    no_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with no_proxy.open(request, timeout=30) as response:
+            return json.load(response)
+    except urllib.error.HTTPError as error:
+        return error.code
+
+
+@job
+def tasks(folder):
+    import numpy as np
+    import ray
+
+    @ray.remote
+    def scale(array, factor):
+        return array * factor
+
+    array = ray.put(np.arange(50_000))
+    results = ray.get([scale.remote(array, n) for n in range(3)])
+    same([int(result[-1]) for result in results], [0, 49_999, 99_998])
+
+
+@job
+def actors(folder):
+    import ray
+    from ray.util.state import list_actors
+
+    @ray.remote
+    class Counter:
+        total = 0
+
+        def add(self, amount):
+            self.total += amount
+            return self.total
+
+    counter = Counter.remote()
+    same(ray.get([counter.add.remote(n) for n in (1, 2, 3)]), [1, 3, 6])
+    listed = [actor.class_name for actor in list_actors(address=DASHBOARD)]
+    assert any(name.endswith("Counter") for name in listed), listed
+
+
+@job
+def submitted_job(folder):
+    from ray.job_submission import JobSubmissionClient
+
+    (folder / "main.py").write_text(
+        "import ray\nprint('answer', ray.get(ray.remote(lambda: 6 * 7).remote()))\n"
+    )
+    client = JobSubmissionClient(DASHBOARD)
+    name = client.submit_job(
+        entrypoint=f"{shlex.quote(sys.executable)} main.py",
+        runtime_env={"working_dir": str(folder)},
+    )
+    while not client.get_job_status(name).is_terminal():
+        time.sleep(0.2)
+    logs = client.get_job_logs(name)
+    assert client.get_job_status(name) == "SUCCEEDED", logs or client.get_job_info(name).message
+    assert "answer 42" in logs, logs
+
+
+@job
+def data_map(folder):
+    import ray.data
+
+    squares = ray.data.range(8).map(lambda row: {"id": row["id"], "text": str(row["id"] ** 2)})
+    expected = [{"id": n, "text": str(n * n)} for n in range(8)]
+    same(by_id(squares.to_pandas().to_dict("records")), expected)
+
+
+@job
+def data_parquet(folder):
+    import pyarrow.parquet
+    import ray.data
+
+    ray.data.from_items(people()).repartition(2).write_parquet(str(folder))
+    same(by_id(pyarrow.parquet.read_table(folder).to_pylist()), people())
+    same(by_id(ray.data.read_parquet(str(folder)).take_all()), people())
+    names = ray.data.read_parquet(str(folder), columns=["id", "name"])
+    same(by_id(names.take_all()), [{"id": p["id"], "name": p["name"]} for p in people()])
+
+
+@job
+def data_csv(folder):
+    import ray.data
+
+    ray.data.from_items(people()).repartition(2).write_csv(str(folder))
+    same(by_id(ray.data.read_csv(str(folder)).to_pandas().to_dict("records")), people())
+
+
+@job
+def data_numpy(folder):
+    import ray.data
+
+    doubled = ray.data.from_numpy(images()).map_batches(lambda batch: {"data": batch["data"] * 2})
+    doubled.write_numpy(str(folder), column="data")
+    rows = ray.data.read_numpy(str(folder)).take_all()
+    same(as_lists(row["data"] for row in rows), (images() * 2).tolist())
+
+
+@job
+def data_pandas(folder):
+    import pandas as pd
+    import ray.data
+
+    frame = pd.DataFrame(people())
+    dataset = ray.data.from_pandas([frame[:5], frame[5:]])
+    same(dataset.schema().names, list(frame))
+    assert None not in dataset.schema().types, dataset.schema().types
+    same(by_id(dataset.take_all()), people())
+    shouted = dataset.map_batches(
+        lambda batch: batch.assign(name=batch["name"].str.upper()), batch_format="pandas"
+    )
+    expected = [{**person, "name": person["name"].upper()} for person in people()]
+    same(by_id(shouted.to_pandas().to_dict("records")), expected)
+    same(sorted(dataset.take_batch(12)["name"]), sorted(frame["name"]))
+
+
+@job
+def data_pandas_values(folder):
+    import pandas as pd
+    import ray.data
+
+    def increment(batch):
+        batch["id"] += 1
+        return batch
+
+    dataset = ray.data.from_pandas(pd.DataFrame({"id": [0, 1], "text": ["a", None]}))
+    same([row["text"] for row in by_id(dataset.map(lambda row: row).take_all())], ["a", None])
+    result = dataset.map_batches(increment, batch_size=2, zero_copy_batch=False)
+    same(by_id(result.take_all()), [{"id": 1, "text": "a"}, {"id": 2, "text": None}])
+
+
+@job
+def data_tensors(folder):
+    import ray.data
+
+    dataset = ray.data.range_tensor(4, shape=(2, 2)).map(lambda row: {"data": row["data"] + 1})
+    dataset.repartition(2).write_parquet(str(folder))
+    frame = ray.data.read_parquet(str(folder)).to_pandas()
+    same(as_lists(frame["data"]), [[[n, n], [n, n]] for n in range(1, 5)])
+
+
+@job
+def data_pandas_tensors(folder):
+    import pandas as pd
+    import ray.data
+
+    frame = pd.DataFrame({"id": range(8), "image": list(images())})
+    dataset = ray.data.from_pandas(frame).map_batches(
+        lambda batch: batch.assign(image=[image + 1 for image in batch["image"]]),
+        batch_format="pandas",
+        batch_size=3,
+    )
+    result = dataset.sort("id").materialize()
+    expected = (images() + 1).tolist()
+    same([image.tolist() for image in result.to_pandas()["image"]], expected)
+    same(as_lists(result.take_batch(8)["image"]), expected)
+    same(as_lists(row["image"] for row in result.take_all()), expected)
+
+
+@job
+def data_ragged_tensors(folder):
+    import numpy as np
+    import ray.data
+
+    dataset = ray.data.range(4).map(lambda row: {"x": np.full((row["id"] + 1, 2), row["id"])})
+    result = dataset.repartition(1).materialize()
+    expected = [[[n, n]] * (n + 1) for n in range(4)]
+    same(as_lists(result.take_batch(4)["x"]), expected)
+    same(as_lists(result.to_pandas()["x"]), expected)
+
+
+def both_block_formats():
+    """The same rows, held in Arrow tables and in pandas frames: Ray has code for each."""
+    import pandas as pd
+    import pyarrow as pa
+    import ray.data
+
+    halves = [people()[1::2], people()[::2]]
+    yield ray.data.from_arrow([pa.Table.from_pylist(half) for half in halves])
+    yield ray.data.from_pandas([pd.DataFrame(half) for half in halves])
+
+
+@job
+def data_sort(folder):
+    for dataset in both_block_formats():
+        same(dataset.sort("score", descending=True).take_all(), people()[::-1])
+        same(dataset.sort("name").take_all(), sorted(people(), key=lambda row: row["name"]))
+
+
+@job
+def data_groupby(folder):
+    import ray.data
+
+    # Later releases group by hash, and by default start many actors for each call.
+    ray.data.DataContext.get_current().max_hash_shuffle_aggregators = 1
+    for dataset in both_block_formats():
+        sums = dataset.groupby("team").sum("id").take_all()
+        same({row["team"]: row["sum(id)"] for row in sums}, {"a": 18, "b": 22, "c": 26})
+        same(dataset.mean("score"), 2.75)
+    best = dataset.groupby("team").map_groups(
+        lambda group: group.nlargest(1, "score"), batch_format="pandas"
+    )
+    same(by_id(best.take_all()), people()[-3:])
+
+
+@job
+def data_repartition(folder):
+    for dataset in both_block_formats():
+        for shuffle in (False, True):
+            result = dataset.repartition(3, shuffle=shuffle).materialize()
+            same(result.num_blocks(), 3)
+            same(by_id(result.take_all()), people())
+
+
+@job
+def tune_trials(folder):
+    import ray.train
+    from ray import tune
+
+    def trial(config):
+        return {"loss": (config["x"] - 2) ** 2}
+
+    run_config = getattr(tune, "RunConfig", ray.train.RunConfig)  # Tune has its own from 2.43
+    results = tune.Tuner(
+        trial,
+        param_space={"x": tune.grid_search([1, 2]), "rate": tune.loguniform(0.01, 0.1)},
+        tune_config=tune.TuneConfig(
+            metric="loss", mode="min", max_concurrent_trials=1, reuse_actors=True
+        ),
+        run_config=run_config(storage_path=str(folder)),
+    ).fit()
+    same(results.errors, [])
+    same(results.get_best_result().config["x"], 2)
+    same(sorted(results.get_dataframe()["loss"]), [0, 1])
+
+
+@job
+def train_run(folder):
+    import ray.data
+    from ray import train
+
+    if hasattr(train, "UserCallback"):  # only where Train V2 is the default
+        from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
+    else:
+        from ray.train.data_parallel_trainer import DataParallelTrainer
+
+    def fit_slope():
+        xy = xx = 0.0
+        for batch in train.get_dataset_shard("train").iter_batches(batch_size=4):
+            xy += float(batch["x"] @ batch["y"])
+            xx += float(batch["x"] @ batch["x"])
+        with tempfile.TemporaryDirectory() as saved:
+            Path(saved, "slope").write_text(str(xy / xx))
+            train.report({"slope": xy / xx}, checkpoint=train.Checkpoint.from_directory(saved))
+
+    result = DataParallelTrainer(
+        fit_slope,
+        datasets={"train": ray.data.from_items([{"x": n, "y": 3 * n} for n in range(8)])},
+        scaling_config=train.ScalingConfig(num_workers=1),
+        run_config=train.RunConfig(storage_path=str(folder)),
+    ).fit()
+    same(result.metrics["slope"], 3.0)
+    with result.checkpoint.as_directory() as saved:
+        same(Path(saved, "slope").read_text(), "3.0")
+
+
+@job
+def serve_plain(folder):
+    from ray import serve
+
+    @serve.deployment(ray_actor_options={"num_cpus": 0}, user_config={"factor": 2})
+    class Scale:
+        def reconfigure(self, config):
+            self.factor = config["factor"]
+
+        def scale(self, number):
+            return number * self.factor
+
+        async def __call__(self, request):
+            return {"result": self.scale((await request.json())["number"])}
+
+    handle = serve.run(Scale.bind(), name="plain", route_prefix="/plain")
+    same(fetch("/plain", {"number": 21}), {"result": 42})
+    same(handle.scale.remote(4).result(), 8)
+
+
+@job
+def serve_fastapi(folder):
+    from fastapi import FastAPI
+    from pydantic import BaseModel
+    from ray import serve
+
+    app = FastAPI()
+
+    class Order(BaseModel):
+        count: int
+
+    @serve.deployment(ray_actor_options={"num_cpus": 0})
+    @serve.ingress(app)
+    class Shop:
+        def __init__(self, price):
+            self.price = price
+
+        @app.get("/items/{name}")
+        def item(self, name: str, count: int = 1):
+            return {"name": name, "total": count * self.price}
+
+        @app.post("/orders")
+        async def order(self, order: Order) -> Order:
+            return Order(count=order.count + 1)
+
+    serve.run(Shop.bind(3), name="shop", route_prefix="/shop")
+    same(fetch("/shop/items/tea?count=2"), {"name": "tea", "total": 6})
+    same(fetch("/shop/orders", {"count": 1}), {"count": 2})
+    same(sorted(fetch("/shop/openapi.json")["paths"]), ["/items/{name}", "/orders"])
+
+
+@job
+def serve_router(folder):
+    from fastapi import APIRouter, Depends, FastAPI, HTTPException
+    from ray import serve
+
+    app, outer, inner = FastAPI(), APIRouter(), APIRouter(prefix="/people")
+
+    class Greeter:
+        greeting = "hello"
+
+        @inner.get("/{name}")
+        def greet(self, name: str):
+            return f"{self.greeting} {name}"
+
+    def guard(key: str = ""):
+        if key != "right":
+            raise HTTPException(401)
+
+    outer.include_router(inner)
+    app.include_router(outer, prefix="/v1", dependencies=[Depends(guard)])
+    deployment = serve.deployment(ray_actor_options={"num_cpus": 0})(serve.ingress(app)(Greeter))
+    serve.run(deployment.bind(), name="greeter", route_prefix="/greeter")
+    same(fetch("/greeter/v1/people/ada?key=right"), "hello ada")
+    same(fetch("/greeter/v1/people/ada?key=wrong"), 401)
+
+
+def drive(names, results):
+    """Run jobs as one Ray driver, until the first failure. Send each job's error, or ""."""
+    os.dup2(2, 1)
+    try:
+        import ray
+
+        ray.init(address="auto")
+        for name in names:
+            began = time.monotonic()
+            with tempfile.TemporaryDirectory() as folder:
+                JOBS[name](Path(folder))
+            print(f"Job {name} took {time.monotonic() - began:.1f} s", flush=True)
+            results.send("")
+    except Exception as error:
+        traceback.print_exc()
+        results.send(f"{type(error).__name__}: {str(error).strip()[-400:]}")
+    finally:
+        # Serve outlives its driver, and a broken one would hold up the next job.
+        with contextlib.suppress(Exception):
+            sys.modules["ray.serve"].shutdown()
+        with contextlib.suppress(Exception):
+            sys.modules["ray"].shutdown()
+
+
+def run_until_failure(names, seconds):
+    """Yield (name, error). Jobs share a driver process, since a new one costs seconds."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    driver = multiprocessing.get_context("fork").Process(target=drive, args=(names, sender))
+    driver.start()
+    sender.close()
+    for name in names:
+        try:
+            error = receiver.recv() if receiver.poll(seconds) else "no result in time"
+        except EOFError:
+            error = "the driver died"
+        yield name, error
+        if error:
+            break
+    if driver.is_alive():
+        if error == "no result in time":
+            os.kill(driver.pid, signal.SIGINT)  # shows where it hung, and lets it clean up
+        driver.join(20)
+        driver.kill()
+    driver.join()
+
+
+def main():
+    seconds, *left = sys.argv[1:]
+    while left:
+        for name, error in run_until_failure(tuple(left), float(seconds)):
+            print(json.dumps({"name": name, "error": error}), flush=True)
+            left.remove(name)
+
+
+if __name__ == "__main__":
+    main()
