@@ -1,12 +1,13 @@
 """doctor, and how checks are run."""
 
+import json
 import os
 import shutil
 
 import pytest
 
 from tests.support import toy
-from tests.support.node import run
+from tests.support.node import make_tools, run
 from tests.support.sandbox import wait_for
 from tests.support.savings import SAVINGS
 from tests.support.toy import WORKER
@@ -121,3 +122,31 @@ names = [name for name in raypatch.__all__ if "Error" not in name]
 print(all(typing.get_type_hints(getattr(raypatch, name)) for name in names))
 """
     assert node.eval(script, env={"PYTHONPATH": node.tools}) == "False defect False\nTrue"
+
+
+def test_a_clash_names_its_pin_and_is_no_defect(node, tmp_path):
+    node.tools = make_tools(tmp_path / "tools")
+    built_in = node.tools / "raypatch/patches"
+    shutil.rmtree(built_in)
+    toy.write(built_in, {"pins/old.py": "print('Pin old<2.'); exit(10)", "pins/fine.py": "pass"})
+    found = node.json("doctor", code=0)
+    assert found["checks"] == []
+    assert found["pins"] == [
+        {"name": "fine", "result": "ok", "detail": ""},
+        {"name": "old", "result": "defect", "detail": "Pin old<2."},
+    ]
+    assert node("doctor").stdout.endswith("only a pin cures:\n  defect   old  Pin old<2.\n")
+    assert node.json("doctor", "--defaults", code=0)["pins"] == []
+
+
+def test_a_compat_fix_that_no_longer_works_gives_the_tested_versions(node, fixes, tmp_path):
+    node.tools = make_tools(tmp_path / "tools")
+    built_in = node.tools / "raypatch/patches"
+    shutil.copytree(fixes / "late", built_in / "late")
+    description = {"format": 2, "reason": "Made up", "optional": True, "groups": ["compat"]}
+    toy.write(built_in, {"late/fix.json": json.dumps(description), "late/check.py": "exit(10)"})
+    assert node.json("doctor", "--only", "late", code=1)["tested_with"] == []
+    node("apply", "--only", "late")
+    for script in ("exit(10)", "exit(1)"):
+        toy.write(built_in, {"late/check.py": script})
+        assert " numpy==" in node("doctor", "--only", "late", code=1).stdout

@@ -7,6 +7,7 @@ from raypatch.cli import options
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
 from raypatch.cli.options import Arguments, Parser
 from raypatch.diagnose.checks import DEFECT, ERROR, OK, SKIPPED
+from raypatch.diagnose.results import Diagnosis
 
 _COLOURS = {OK: "", DEFECT: RED, ERROR: RED, SKIPPED: YELLOW}
 
@@ -30,8 +31,12 @@ def _doctor(arguments: Arguments, console: Console) -> int:
     totals = [count(results.count(DEFECT), "defect"), count(results.count(ERROR), "error")]
     totals += [f"{results.count(result)} {result}" for result in (SKIPPED, OK)]
     console.say(", ".join(totals) + ".", GREEN if found.healthy else RED)
+    _say_pins(found, console)
     if found.uncured:
         console.say(f"Applying will not cure what these show: {', '.join(found.uncured)}.")
+    if found.tested_with:
+        console.say("The compat fixes were proven with these packages. Pin any that is newer here:")
+        console.say(f"  {' '.join(found.tested_with)}")
     if found.cure:
         console.say(
             "To cure what can be cured, and keep what is applied, run:"
@@ -40,3 +45,12 @@ def _doctor(arguments: Arguments, console: Console) -> int:
         )
         console.say(f"  {found.cure}")
     return int(not found.healthy)
+
+
+def _say_pins(found: Diagnosis, console: Console) -> None:
+    shown = [pin for pin in found.pins if console.verbose or pin.result in (DEFECT, ERROR)]
+    if shown:
+        console.say("Clashes with other packages, which only a pin cures:")
+    width = max((len(pin.fix) for pin in shown), default=0)
+    for pin in shown:
+        console.say(f"  {pin.result:<8} {pin.fix:<{width}}  {pin.detail}".rstrip(), YELLOW)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from raypatch.catalog.catalog import RECOMMENDED, Catalog
-from raypatch.catalog.model import USER, Fix
+from raypatch.catalog.model import BUILTIN, USER, Fix
 from raypatch.catalog.request import Request
 from raypatch.catalog.selection import available, select
-from raypatch.diagnose.checks import DEFECT, run_check
+from raypatch.diagnose.checks import DEFECT, ERROR, run_check
+from raypatch.diagnose.pins import clashes, tested_versions
 from raypatch.diagnose.results import Check, Diagnosis
 from raypatch.diagnose.status import ray_of
 from raypatch.errors import shell_word
@@ -36,17 +37,30 @@ def diagnose(install: Install, request: Request, python: str | None) -> Diagnosi
         usual = {fix.name for fix in catalog.defaults}.union(catalog.groups.get(RECOMMENDED, ()))
         known = {**applied, **catalog.fixes}
         fixes = [known[name] for name in sorted(usual.union(applied))]
-    verdicts = side_by_side(lambda fix: run_check(install, fix, {}), fixes)
+    scripts = fixes if any(request) else [*fixes, *clashes()]
+    verdicts = side_by_side(lambda fix: run_check(install, fix, {}), scripts)
     checks = tuple(
         Check(fix.name, verdict.result, fix.name in in_place, verdict.detail)
         for fix, verdict in zip(fixes, verdicts)
+    )
+    pins = tuple(
+        Check(clash.name, verdict.result, False, verdict.detail)
+        for clash, verdict in [*zip(scripts, verdicts)][len(fixes) :]
     )
     needed = [fix for fix, check in zip(fixes, checks) if check.result == DEFECT]
     curing = [fix for fix in needed if _would_change(fix, survey, fix.name in in_place)]
     words = _cure(curing, {fix.name for fix in fixes}, catalog, request, survey) if curing else []
     words += ["--python", python] if words and python else []
     uncured = tuple(fix.name for fix in needed if fix not in curing)
-    return Diagnosis(ray_of(install, survey), checks, " ".join(map(shell_word, words)), uncured)
+    # A package that is newer than the fix is the likely cause.
+    compat_fails = any(
+        check.applied and (check.result == ERROR or fix.name in uncured)
+        for fix, check in zip(fixes, checks)
+        if fix.origin == BUILTIN and "compat" in fix.groups
+    )
+    cure = " ".join(map(shell_word, words))
+    tested_with = tested_versions() if compat_fails else ()
+    return Diagnosis(ray_of(install, survey), checks, cure, uncured, pins, tested_with)
 
 
 def _would_change(fix: Fix, survey: Survey, is_applied: bool) -> bool:

@@ -127,14 +127,23 @@ class Diagnosis(NamedTuple):
     """The command that cures what was found and keeps what is applied, or "" if none is needed."""
     uncured: Tuple[str, ...]
     """The fixes whose check shows a defect that applying them would not change."""
+    pins: Tuple[Check, ...] = ()
+    """Checks for clashes with other packages, which no fix cures. `healthy` ignores them."""
+    tested_with: Tuple[str, ...] = ()
+    """If an applied compat fix does not work, the package versions with which it was proven."""
 
     @property
     def healthy(self) -> bool:
         return all(check.result in ("ok", "skipped") for check in self.checks)
 
     def to_json(self) -> Dict[str, object]:
-        checks = [check._asdict() for check in self.checks]
-        return {"schema": SCHEMA, **self._asdict(), "ray": self.ray._asdict(), "checks": checks}
+        return {
+            "schema": SCHEMA,
+            **self._asdict(),
+            "ray": self.ray._asdict(),
+            "checks": [check._asdict() for check in self.checks],
+            "pins": [{"name": c.fix, "result": c.result, "detail": c.detail} for c in self.pins],
+        }
 
 
 class Advisory(NamedTuple):
