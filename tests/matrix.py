@@ -1,6 +1,6 @@
 """Run every built-in fix's check, stock and patched, on every release, and compare with its row.
 
-    python -m tests.matrix [--only NAME] [RELEASE or RANGE ...]
+    python -m tests.matrix [--only NAME] [--skip NAME] [--constraints FILE] [RELEASE or RANGE ...]
 
 Environments and verdicts are kept in raypatch's cache folder, so a second run resumes. A verdict
 is reused only for the same release, environment, check and file contents.
@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 from raypatch.author.environments import Environments
 from raypatch.author.installer import cache_path
@@ -88,14 +89,18 @@ def inside(release, fixes):
         return side_by_side(lambda name: look(found[name], found, survey, environments), [*fixes])
 
 
-def prepare(release, fixes):
+def prepare(release, fixes, constraints=None):
     with StockRays(find_interpreter(), print) as rays, Environments(rays, release) as environments:
         for each in [CheckNeeds(), *(fix.needs for fix in fixes.values())]:
-            environments.get(each)
+            has_own_pins = any("==" in package for package in each.packages)
+            setting = {"UV_CONSTRAINT": constraints} if constraints and not has_own_pins else {}
+            with mock.patch.dict(os.environ, setting):
+                environments.get(each)
 
 
-def run_release(release, only, fixes):
-    prepare(release, fixes)
+def run_release(release, fixes, constraints):
+    prepare(release, fixes, constraints)
+    only = ",".join(fixes)
     settings = {name: value for name, value in os.environ.items() if name.startswith("RAYPATCH_")}
     env = {**settings, "XDG_CACHE_HOME": os.path.dirname(cache_path())}
     with Sandbox() as box:
@@ -110,16 +115,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("releases", nargs="*", default=["all"])
     parser.add_argument("--only", default="all", help="fixes or groups, with commas")
+    parser.add_argument("--skip", default=(), help="likewise")
+    parser.add_argument("--constraints", metavar="FILE", help="versions for new environments")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     os.environ["RAYPATCH_INSTALLER"] = "uv"  # whose environments are kept
-    fixes = select(Request(only=split_names(arguments.only))).fixes
+    fixes = select(
+        Request(only=split_names(arguments.only), skip=split_names(arguments.skip))
+    ).fixes
     releases = expand_sources(arguments.releases, ())
     if arguments.inside:
         return print(json.dumps(inside(releases[0], fixes)))
     began, every = time.monotonic(), []
     for number, release in enumerate(releases, 1):
-        cells = run_release(release, arguments.only, fixes)
+        cells = run_release(release, fixes, arguments.constraints)
         every += cells
         seconds = time.monotonic() - began
         print(

@@ -1,11 +1,13 @@
 """The docs' tables that come from the catalogue. `python -m tests.tables` rewrites them."""
 
 import re
+import textwrap
 
 from raypatch.catalog.advisories import read_advisories
 from raypatch.catalog.coverage import recorded_releases
 from raypatch.catalog.releases import as_spans, release_number
 from raypatch.catalog.selection import builtin
+from raypatch.diagnose.pins import tested_versions
 from tests.support import needs
 
 FIXES = builtin().fixes.values()
@@ -61,13 +63,22 @@ def advisories():
     )
 
 
-PAGES = {needs.ROOT / "docs/fixes.md": fixes, needs.ROOT / "docs/security.md": advisories}
+def versions():
+    return "```\n" + "\n".join(textwrap.wrap(" ".join(tested_versions()), 100)) + "\n```\n"
+
+
+PAGES = {
+    needs.ROOT / "docs/fixes.md": [fixes, versions],
+    needs.ROOT / "docs/security.md": [advisories],
+}
 
 
 def up_to_date(page):
-    make = PAGES[page]
-    head, start, rest = page.read_text("utf-8").partition(f"<!-- {make.__name__} -->\n")
-    return head + start + make() + rest[rest.index("<!-- end -->") :]
+    text = page.read_text("utf-8")
+    for make in PAGES[page]:
+        head, start, rest = text.partition(f"<!-- {make.__name__} -->\n")
+        text = head + start + make() + rest[rest.index("<!-- end -->") :]
+    return text
 
 
 if __name__ == "__main__":

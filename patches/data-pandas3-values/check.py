@@ -1,0 +1,25 @@
+"""Rows and NumPy batches of a pandas block keep missing text as None, and can be written to."""
+
+import sys
+
+
+def stop(code, message):
+    print(message)
+    sys.exit(code)
+
+
+try:
+    import pandas as pd
+    import ray.data.extensions  # noqa: F401
+    from ray.data.block import BlockAccessor
+except (ImportError, AttributeError) as error:
+    stop(77, f"Ray Data cannot be imported: {error}")
+
+block = BlockAccessor.for_block(pd.DataFrame({"n": [1, 2], "text": ["a", None]}))
+batch = block.to_numpy()
+last_row = list(block.iter_rows(public_row_format=True))[-1]
+if isinstance(batch["text"][1], float) or isinstance(last_row["text"], float):
+    stop(10, "With this pandas, missing text reaches map and map_batches as NaN.")
+if not batch["n"].flags.writeable:
+    stop(10, "With this pandas, map_batches cannot write to a NumPy batch.")
+assert last_row == {"n": 2, "text": None}, last_row
