@@ -4,6 +4,7 @@ import itertools
 import json
 import os
 import pty
+import re
 import shlex
 import shutil
 import subprocess
@@ -64,6 +65,7 @@ def test_every_engine_gives_the_same_bytes_and_a_repeat_writes_nothing(slim):
 def test_status_json(slim):
     assert slim.json("status", code=1)["fingerprint"] is None
     fingerprint = slim.json("apply", code=0)["fingerprint"]
+    assert re.fullmatch("[0-9a-f]{12}", fingerprint)
     status = slim.json("status", code=0)
     expected = {
         "schema": 1,
@@ -170,12 +172,12 @@ def test_a_hand_edit_is_named_and_kept(slim, patched):
         slim("apply")
     with open(slim.ray / WORKER, "a") as stream:
         stream.write("# mine\n")
+    by_uv = (slim.info / "INSTALLER").read_text().strip() == "uv"
+    reinstall = " --reinstall --no-cache " if by_uv else " -m pip install --force-reinstall "
     for command in ("apply", "revert"):
         said = slim.refuses(command, code=4)
         assert f"ray/{WORKER}" in said
-        assert (
-            "--force" if patched else "--reinstall" if "uv " in said else "--force-reinstall"
-        ) in said
+        assert (" --force " if patched else reinstall) in said
     assert slim.json("status", code=4)["state"] == "modified"
     if not patched:  # with no backup, there is nothing to put in its place
         slim.refuses("apply", "--force", code=4)
@@ -215,7 +217,9 @@ def test_list_and_diff(slim, tmp_path):
     listed = {fix["name"]: fix for fix in slim.json("list")["fixes"]}
     assert [name for name in listed if listed[name]["selected"]] == DEFAULTS
     assert listed["progress-bars"]["files"] == ["_private/log_monitor.py", WORKER]
-    assert listed["progress-bars"]["reason"] in slim("list").stdout
+    reason = json.loads((needs.ROOT / "patches/progress-bars/fix.json").read_bytes())["reason"]
+    assert listed["progress-bars"]["reason"] == reason
+    assert reason in slim("list").stdout
     shutil.copytree(slim.ray, tmp_path / "ray")
     diff = slim("diff").stdout
     said = run([needs.program("patch"), "-p1", "-F0"], input=diff, cwd=tmp_path).stdout

@@ -51,7 +51,8 @@ def test_two_commands_leave_only_what_has_no_fix(old):
     left = [each for each in report["advisories"] if each["state"] in ("open", "unknown")]
     assert [(each["id"], each["fix"]) for each in left] == [(AUTH, None), ("CVE-2025-34351", None)]
     assert [each["state"] for each in report["advisories"]].count("patched") == 5
-    for fact in ("RAY_AUTH_MODE=token", report["as_of"], "the jar"):
+    assert re.fullmatch(r"\d{4}-\d\d-\d\d", report["as_of"])
+    for fact in ("RAY_AUTH_MODE=token", f"as of {report['as_of']}", "the jar"):
         assert fact in said
 
 

@@ -155,6 +155,8 @@ def test_verify_and_audit_name_the_odd_node(cluster):
     assert [r["files"] for r in reports] == [[], [{"path": "stray.py", "state": "extra"}], []]
     advisories = cluster.nodes[1].json("audit")["advisories"]
     unclosed = [each["id"] for each in advisories if each["fix"] and each["state"] == "open"]
+    if real.version() == "2.9.3":
+        assert {"CVE-2025-62593", "CVE-2025-1979"} <= set(unclosed)
     said = cluster("audit", code=1).stdout
     assert said.startswith("2 nodes: failed")
     assert {said.count(f"open {name},") for name in unclosed} == {1}

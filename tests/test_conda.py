@@ -86,7 +86,7 @@ def test_with_no_record_the_hook_restores_after_a_reinstall(egg, own):
 def test_with_no_list_at_all_nothing_is_guessed(egg, own, content):
     lists = egg.folder / "conda-meta"
     toy.write(lists, dict.fromkeys(lists.iterdir(), content))
-    assert "cannot be told from edits" in egg.refuses("apply", *own, code=3)
+    assert "cannot tell original files from edited ones" in egg.refuses("apply", *own, code=3)
 
 
 @pytest.mark.real

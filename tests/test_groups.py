@@ -60,6 +60,7 @@ def test_list_marks_what_the_same_request_would_add_today(node, fixes, grouped):
 def test_applied_fixes_whose_folder_is_gone_are_shown_and_can_be_named(node, fixes, own):
     node("apply", *own)
     diff = node("diff", *own).stdout
+    assert "\n-value_33 = 33\n+value_33 = 99\n" in diff
     shutil.rmtree(fixes)
     listed = node.json("list", code=0)["fixes"]
     assert [fix["name"] for fix in listed if fix["state"] == "applied"] == sorted(toy.FIXES)

@@ -292,7 +292,15 @@ def test_a_process_whose_import_ran_the_hook_has_the_new_code(node, own, sleeper
 def test_processes_are_found_without_proc(node, sleeper, monkeypatch):
     needs.program("ps")
     pid = sleeper()
-    monkeypatch.setattr(processes, "_from_proc", processes._from_ps)
+    exists, listdir = os.path.exists, os.listdir
+
+    def listdir_without_proc(path):
+        if str(path).startswith("/proc"):
+            raise FileNotFoundError(path)
+        return listdir(path)
+
+    monkeypatch.setattr(os, "listdir", listdir_without_proc)
+    monkeypatch.setattr(os.path, "exists", lambda p: not str(p).startswith("/proc") and exists(p))
     assert processes.older_processes(str(node.ray), time.time() + 1) == (pid,)
     assert processes.older_processes(str(node.ray), time.time() - 600) == ()
 

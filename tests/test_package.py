@@ -37,7 +37,9 @@ def test_each_form_patches_ray_from_any_folder(slim, checkout, form):
     installer("uv", slim, "install", *source)
     command = slim.folder / "bin" / "raypatch"
     assert "library engine" in run([command, "apply"], env={"PATH": ""}).stdout
-    assert run([command, "status"]).stdout == run([slim.python, "-m", "raypatch", "status"]).stdout
+    said = run([command, "status"]).stdout
+    assert f"Ray {slim.version} at {slim.ray}" in said
+    assert run([slim.python, "-m", "raypatch", "status"]).stdout == said
     run([command, "bundle", "-o", checkout / "bundle"])
 
 

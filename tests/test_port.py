@@ -177,7 +177,7 @@ def test_an_edit_to_a_shared_pair_reaches_each_release_or_stops_it(
     (diff,) = fixes.glob("late/**/*.diff")
     diff.write_text(diff.read_text().replace("= 99", "= 77"))
     said = node("refresh", "--patches", fixes).stderr
-    assert ("late is not known to serve Ray 2.0.0" in said) != at_hand
+    assert ("late is not known to support Ray 2.0.0" in said) != at_hand
     toy.reinstall(node, MOVED, "2.0.0")
     if not at_hand:
         node.refuses("apply", *own, code=3)

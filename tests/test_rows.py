@@ -138,7 +138,7 @@ def test_a_check_that_is_wrong_costs_no_pair_and_a_corrected_one_decides_again(
 ):
     toy.write(fixes, {"early/check.py": "exit(0)"})
     before = snapshot(fixes)
-    assert "does not bear out" in node.refuses("port", *checked, code=5)
+    assert "does not confirm" in node.refuses("port", *checked, code=5)
     assert snapshot(fixes) == before
     toy.reinstall(node, MOVED, "2.0.0")
     node("port", *checked)
@@ -310,7 +310,7 @@ def test_a_new_fix_that_would_lose_releases_is_pointed_out(node, fixes, own, tmp
     assert snapshot(fixes, times=True) == before
     for words in (["refresh", "--check", *own[1:]], ["bundle", *own, "-o", tmp_path / "bundle"]):
         said = node(*words).stderr
-        assert "new is not known to serve Ray 2.0.0, 3.0.0" in said
+        assert "new is not known to support Ray 2.0.0, 3.0.0" in said
     node.follow(said, env=env)
     assert node.json("bundle", *own, "-o", tmp_path / "bundle")["releases"] == ["1.0.0", *releases]
     node("port", "--check", *own)

@@ -74,7 +74,7 @@ def test_what_never_imported_is_not_held_against_a_fix(node, fixes, own):
     toy.author(node, fixes, "gpu", {HEAD: "import torch\nX = 1\n"})
     assert node.json("apply", *own, code=0)["trial"] == "passed"
     toy.reinstall(node, {**toy.FILES, "__init__.py": "import torch\n"})
-    assert "proved nothing" in node("apply", *own, "--skip", "gpu").stderr
+    assert "could not be tested" in node("apply", *own, "--skip", "gpu").stderr
 
 
 def test_a_trial_that_hangs(node, fixes, own):

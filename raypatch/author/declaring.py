@@ -42,12 +42,12 @@ class Description(NamedTuple):
                 upstream_from=fix.upstream_from and check_release(fix.upstream_from),
             )
         except ValueError as error:
-            hint = "Choose another. See the command's --help for an example."
+            hint = "Use another value. See the command's --help for an example."
             raise UsageError(f"{error}.", hint) from error
 
 
 def declare(folder: str, name: str, description: Description) -> tuple[Fix, list[str]]:
-    """Gives the fix as it now is, and what the user should be told."""
+    """Returns the updated fix, and notes for the user."""
     found = []
 
     def change(own: Fixes) -> Changes:
@@ -73,7 +73,7 @@ def drop(folder: str, name: str | None, spans: Sequence[str]) -> tuple[list[str]
         if name is not None and name not in own:
             raise _no_such_fix(folder, name, own)
         if name is not None and not spans:
-            with suppress(DamagedError):  # which must not stand in the way of removing it
+            with suppress(DamagedError):  # a damaged fix must still be removable
                 dropped.extend(own[name].releases)
             return {name: None}
         fixes = [fix for fix in own.values() if name in (None, fix.name)]
@@ -91,9 +91,9 @@ def drop(folder: str, name: str | None, spans: Sequence[str]) -> tuple[list[str]
 
 
 def _without(fix: Fix, releases: Sequence[str]) -> Fix | None:
-    """A fix with no row left goes too, unless that would take someone's check with it."""
+    """A fix that has no rows left is removed too, unless that would delete its check.py."""
     rows = without_releases(fix.rows, releases)
-    # What format 1 said in one release's manifest goes with that release.
+    # A declaration that came from one release's format 1 manifest is dropped with that release.
     declared = {release for row in fix.rows if row.is_declared for release in row.releases}
     lasts = fix.upstream_from not in declared.intersection(releases)
     fix = fix._replace(rows=rows, upstream_from=fix.upstream_from if lasts else "")

@@ -1,7 +1,7 @@
 """Run a fix's check in the environment that its fix.json names, and build that if need be.
 
-An environment that uv built is made of links to uv's cache, so it is kept, with its verdicts.
-One that pip built is hundreds of megabytes of copies, and goes when its release is done.
+An environment that uv built is only links to uv's cache, so it is kept, with its check results.
+One that pip built is hundreds of megabytes of copies, and is deleted after its release is checked.
 """
 
 from __future__ import annotations
@@ -52,10 +52,10 @@ class Environments(ExitStack):
         try:
             environment = self.get(fix.needs)
         except RaypatchError as error:
-            return Verdict(SKIPPED, f"Its environment cannot be built. {error.message}")
+            return Verdict(SKIPPED, f"The check's environment cannot be built. {error.message}")
         paths = {*fix.paths, *contents}
         if any(environment.survey.stock_hash(p) != self.survey.stock_hash(p) for p in paths):
-            return Verdict(SKIPPED, f"The index's Ray {self.survey.release} has other files.")
+            return Verdict(SKIPPED, f"This Ray differs from the published {self.survey.release}.")
         with environment.warming:
             if not os.listdir(environment.verdicts):  # alone, so that Ray is compiled only once
                 return _remembered(environment, fix, contents)
@@ -130,7 +130,7 @@ class Environments(ExitStack):
         return Environment(install, Survey(install), ready, threading.Lock())
 
     def _supported(self, version: str) -> str:
-        """A defect that needs a Python which this Ray has dropped is looked for on its oldest."""
+        """If this Ray no longer supports the Python that a check needs, its oldest one is used."""
         metadata = self.survey.tree.read(f"{self.survey.tree.info}/METADATA") or b""
         oldest = re.search(rb"(?m)^Requires-Python:.*>= ?3\.(\d+)", metadata)
         return f"3.{max(int(version[2:]), int(oldest[1]) if oldest else 0)}"

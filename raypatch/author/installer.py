@@ -1,4 +1,4 @@
-"""Run the user's own pip or uv, so that their index settings hold. Only a desk does this."""
+"""Run the user's own pip or uv, so that their index settings apply. Used only for authoring."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ def find_installer(interpreter: Interpreter) -> Installer:
     if wanted != "pip" and (uv := shutil.which("uv")):
         return Installer((uv, "pip"), True)
     raise RefusedError(
-        f"Getting a release of Ray needs {wanted or 'pip or uv'}, and there is none on PATH.",
+        f"Downloading a release of Ray needs {wanted or 'pip or uv'}, and there is none on PATH.",
         "Install it, or name a wheel file in place of the release.",
     )
 
@@ -59,7 +59,7 @@ def run_tool(command: Sequence[str]) -> None:
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS
         )
     except subprocess.TimeoutExpired:
-        raise RefusedError(f"{command[0]} did not end in {_TIMEOUT_SECONDS} s.", hint) from None
+        raise RefusedError(f"{command[0]} timed out after {_TIMEOUT_SECONDS} s.", hint) from None
     if done.returncode:
         said = " ".join(done.stderr.decode(errors="replace").split())[-300:]
         raise RefusedError(f"{os.path.basename(command[0])} failed: {said}", hint)

@@ -39,7 +39,7 @@ class Ported(NamedTuple):
 
 
 def port(request: Request, folder: str, source: str, rays: StockRays) -> Ported:
-    """Save every fix that ports whole. One that does not is reported, and nothing of it saved."""
+    """Save each fix that ports completely. Report the others, and save nothing of them."""
     catalog, own = available(request, may_be_empty=folder), own_fixes(folder)
     fixes, survey = choose(request, catalog).fixes, rays.survey(source)
     found = {name: fix.resolve(survey.release, survey.stock_hash) for name, fix in fixes.items()}
@@ -125,7 +125,7 @@ def _allowed(decision: Decision, before: Resolved | None, survey: Survey) -> Dec
         is_same = bool(row.pairs) if made.is_outdated else row.results == made.results
         if not is_same:
             return decision.failed(
-                f"its check does not bear out its pairs for this Ray: on stock it says "
+                f"its check does not confirm the changes saved for this Ray: on stock it says "
                 f"{decision.on_stock}. Correct the check or the fix, or drop this release from it"
             )
     # A built-in fix may be ported to a Ray that cannot run here, and is then called unproven.
@@ -135,7 +135,7 @@ def _allowed(decision: Decision, before: Resolved | None, survey: Survey) -> Dec
 
 
 def _without_overlaps(decisions: Iterable[Decision], survey: Survey) -> list[Decision]:
-    """Built-in fixes go first, so that an overlap is laid at the fix that the user can change."""
+    """Built-in fixes go first, so that an overlap is blamed on the fix that the user can change."""
     results = []
     fitting: list[Resolved] = []
     for decision in sorted(decisions, key=lambda d: (d.fix.origin != BUILTIN, d.fix.name)):

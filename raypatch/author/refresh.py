@@ -35,14 +35,14 @@ from raypatch.target.survey import Survey
 
 class Refreshed(NamedTuple):
     pairs: list[str]
-    """Those that were out of step, by their path in the folder, less the ending."""
+    """The stale pairs, by their path in the folder, without the extension."""
     regenerated: list[str]
     """The JSON files that were damaged."""
     warnings: list[str]
 
 
 def refresh(folder: str, source: str, rays: StockRays, *, check: bool) -> Refreshed:
-    """Ray is needed only if something is out of step."""
+    """Ray is needed only if something is stale."""
     damaged: set[str] = set()
 
     def read(_: str) -> Fixes:
@@ -63,9 +63,7 @@ def refresh(folder: str, source: str, rays: StockRays, *, check: bool) -> Refres
 
         rewrite = [os.path.dirname(name) for name in damaged if name.endswith(FIX_FILE)]
         notes = update(folder, change, read, rewrite)
-        notes += [
-            f"{name}/{FIX_FILE} has only what could still be read: see it." for name in rewrite
-        ]
+        notes += [f"{name}/{FIX_FILE} lost any damaged keys. Review it." for name in rewrite]
         fixes = read_user_folder(folder)
     known = builtin().overlaid(fixes).fixes
     notes += lost_release_warnings([known[name] for name in fixes], folder, releases)
@@ -101,10 +99,10 @@ def _stale_stems(fix: Fix) -> set[str]:
 
 
 def _refreshed(fix: Fix, source: str, rays: StockRays) -> Fix:
-    """Each row is worked out again if its Ray is at hand, and is left for `port` if not."""
+    """Recompute each row whose Ray is installed or cached, and leave the others for `port`."""
     stale = _stale_stems(fix)
     waiting = [row for row in fix.rows if row.is_outdated or stale.intersection(_stems(row))]
-    # That a Ray had the hunks already says nothing about the edited ones.
+    # A Ray that already had the old hunks may not have the edited ones.
     rows = [row for row in fix.rows if row not in waiting and not (stale and row.rests_on_hunks)]
     fresh: dict[str, Pair | None] = {}  # None: the edited diff no longer changes anything
     redone = []
@@ -116,7 +114,7 @@ def _refreshed(fix: Fix, source: str, rays: StockRays) -> Fix:
             redone.append((row, new, survey))
     rows += filter(lambda row: row.pairs, (_outdated(row, stale, fresh) for row in waiting))
     for row, new, survey in redone:
-        # A complete row stands for all its releases, since they have the same files.
+        # A complete row is valid for all its releases, since they have the same files.
         for release in row.releases if row.is_complete else [survey.release]:
             hashes = survey.stock_hashes
             rows = with_row(rows, new._replace(releases=(release,)), hashes, rays.hashes_at_hand)
@@ -146,7 +144,7 @@ def _redone(fix: Fix, row: Row, stale: set[str], survey: Survey) -> Row | None:
             raise PatchError(
                 f"{pair.source('diff')}:{conflicts[0].at}: "
                 f"in Ray {survey.release}, {conflicts[0].reason}.",
-                'Only "+" lines may differ from stock Ray. `raypatch edit` is easier for the rest.',
+                'Only "+" lines may differ from stock Ray. For other changes, use `raypatch edit`.',
             )
         if conflicts:
             return None
@@ -171,8 +169,10 @@ def _outdated(row: Row, stale: set[str], fresh: Mapping[str, Pair | None]) -> Ro
             pairs += [Pair(pair.path, pair.stock, UNKNOWN, diff=new.diff)] if new else []
         elif stem in stale:
             raise UnsupportedError(
-                f"{pair.source('diff')} is for Ray {row.releases[0]}, and no such Ray is at hand.",
-                f"Name one with --python, or add --wheel {row.releases[0]} to have it fetched.",
+                f"{pair.source('diff')} is for Ray {row.releases[0]}, which is neither installed "
+                "nor cached.",
+                f"Name an install of it with --python, or add --wheel {row.releases[0]} to "
+                "download it.",
             )
         else:
             pairs.append(pair._replace(result=UNKNOWN))

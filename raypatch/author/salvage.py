@@ -41,7 +41,7 @@ def salvage_description(folder: str, name: str) -> Fix:
 
 
 def salvage_rows(folder: str, fix: Fix) -> list[Row]:
-    """A row whose checksum fits the pair files on disk stands. Any other is outdated."""
+    """Keep each row whose checksum matches the pair files on disk. Mark the others as outdated."""
     place = f"{folder}/{fix.name}"
 
     @lru_cache(maxsize=None)

@@ -41,7 +41,7 @@ def known_fixes(folder: str) -> Catalog:
 
 
 def save_fix(folder: str, fix: Fix, row: Row, survey: Survey, rays: StockRays) -> Saved:
-    """`fix` gives the description, and PORTED for its origin if the row only adds to another fix.
+    """`fix` gives the description. Its origin is PORTED if the row only extends another fix.
 
     Nothing here refuses a fix that only fails beside others, or in this environment.
     """
@@ -56,7 +56,7 @@ def save_fix(folder: str, fix: Fix, row: Row, survey: Survey, rays: StockRays) -
     def change(own: Fixes) -> Changes:
         old = own.get(fix.name)
         if fix.origin == USER and fix.name in builtin().fixes and not (old and old.origin == USER):
-            warnings.append(f"{fix.name} now replaces the built-in fix of that name, everywhere.")
+            warnings.append(f"{fix.name} now replaces the built-in fix, on every release.")
         new = with_new_row(fix, old, row, survey, rays, amends=True)
         previous = old and old.row_for(survey.release, survey.stock_hash)
         if previous and previous.pairs and previous.results != row.results:
@@ -91,7 +91,7 @@ def prove(row: Row, survey: Survey) -> None:
 
 
 def needed_by_checks(fixes: Iterable[Fix], catalog: Catalog, survey: Survey) -> list[Resolved]:
-    """The other fixes that their checks need in place, as far as those serve this Ray."""
+    """The other fixes that these fixes' checks need applied, if they support this Ray."""
     names = sorted({name for fix in fixes for name in fix.needs.fixes}.intersection(catalog.fixes))
     found = (catalog.fixes[name].resolve(survey.release, survey.stock_hash) for name in names)
     return load(filter(None, found), survey.stock)

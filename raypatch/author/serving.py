@@ -1,4 +1,4 @@
-"""Find the releases that a folder's fixes do not all serve: `port --check`, and warnings of it."""
+"""Find the releases that some of a folder's fixes do not support, for `port --check`."""
 
 from __future__ import annotations
 
@@ -19,12 +19,12 @@ from raypatch.errors import PatchError, UnsupportedError
 def lost_release_warnings(
     fixes: Collection[Fix], folder: str, expected: Iterable[str] = ()
 ) -> list[str]:
-    """One for each fix that would make `apply` refuse a release which another fix is made for."""
+    """A warning for each fix that lacks a release which another fix supports."""
     warnings = []
     for name, releases in unserved(fixes, in_order([*expected, *users_releases(fixes)])).items():
         spans = spans_of(releases, fixes)
         warnings.append(
-            f"{name} is not known to serve Ray {', '.join(spans)}, so `apply` may refuse there. "
+            f"{name} is not known to support Ray {', '.join(spans)}, so `apply` may refuse there. "
             + "For a dev build, add --to with its wheel. " * any(map(is_dev_build, releases))
             + f"Run: {port_command(folder, name, spans)}"
         )
@@ -34,7 +34,7 @@ def lost_release_warnings(
 def check_release(
     fixes: Collection[Fix], source: str, rays: StockRays
 ) -> tuple[str, dict[str, str]]:
-    """The release, and each fix's problem there. Ray is fetched only if the rows cannot tell."""
+    """The release, and each fix's problem on it. Ray is downloaded only if the rows cannot tell."""
     release, found = source, resolve_recorded(fixes, source) if is_number(source) else {}
     if not (found and all(found.values())):
         with suppress(*[UnsupportedError] * is_number(source)):
@@ -48,12 +48,12 @@ def check_release(
 
 def _problem(resolved: Resolved | None) -> str:
     if resolved is None:
-        return "it has no row for this Ray"
+        return "it has no record of this Ray's files"
     fix, row = resolved
     is_unproven = (
         fix.check and fix.origin != BUILTIN and not (is_checked(fix, row) or row.is_declared)
     )
-    return "its check, as it now is, has not decided its row" if is_unproven else ""
+    return "its current check has not decided whether this Ray needs it" if is_unproven else ""
 
 
 def _overlaps(fixes: Iterable[Resolved]) -> Mapping[str, str]:

@@ -44,7 +44,7 @@ def update(
     read: Callable[[str], Fixes] = own_fixes,
     rewrite: Iterable[str] = (),
 ) -> list[str]:
-    """Change what the folder holds once its lock is ours. Gives what the user should be told.
+    """Lock the folder, change its fixes, and return notes for the user.
 
     A fix.json is left as its author wrote it, unless its meaning changes or `rewrite` names it.
     """
@@ -78,7 +78,7 @@ def update(
         emptied = sorted(
             {parent for path in gone for parent in _parents(path, folder)}, reverse=True
         )
-        # Dying midway leaves a fix whole in the old format until it is whole in the new.
+        # If we die midway, each fix stays complete in the old format until it is in the new one.
         write_all([changed(pairs), changed(documents), [*map(Remove, gone + emptied)]], folder)
     return [f"{folder} is now in format 2, which raypatch 0.1 cannot read."] * bool(sets)
 
@@ -90,7 +90,7 @@ def refuse_unlisted(folder: str, fixes: Iterable[Fix], places: Iterable[str]) ->
     for path in sorted(path for place in places for path in pair_files_under(place)):
         if os.path.normpath(path) not in listed:
             raise PatchError(
-                f"{path} belongs to no row of a fix, so nothing applies it.",
+                f"{path} is not listed in any fix's hashes.json, so it is never applied.",
                 f"Move it out of {folder}, and add it with `raypatch import` or `raypatch edit`.",
             )
 
@@ -101,7 +101,7 @@ def changed(files: dict[str, bytes]) -> list[Put]:
 
 @contextmanager
 def writing_in(folder: str) -> Iterator[None]:
-    """Hold a folder against other authors. It is made if need be, and unmade on failure."""
+    """Lock a folder against other authors. If it had to be created, a failure removes it again."""
     folder = os.path.abspath(folder)
     missing = [path for path in [folder, *_parents(folder, "/")] if not os.path.isdir(path)]
     os.makedirs(folder, exist_ok=True)

@@ -1,1 +1,1 @@
-"""Fixes: how they are stored, which of them serve a Ray, and how they are selected."""
+"""Fixes: how they are stored, which of them support a Ray, and how they are selected."""

@@ -26,7 +26,7 @@ class Published(NamedTuple):
     severity: str
     summary: str
     cured_in: str
-    """For one that no fix closes, the first release without it. Otherwise the fix's rows say."""
+    """If no fix closes it, the first release without it. Otherwise the fix's rows decide."""
     action: str
 
 

@@ -49,7 +49,7 @@ class Catalog(NamedTuple):
 
 
 def extended(fix: Fix, addition: Fix) -> Fix:
-    """The added rows go first, so that a user's change to a ported pair counts."""
+    """The added rows go first, so that a user's change to a ported pair takes effect."""
     return fix._replace(
         only=addition.only or fix.only,
         upstream_from=addition.upstream_from or fix.upstream_from,

@@ -1,4 +1,4 @@
-"""Which releases some fixes serve, and whether they fit together, told with no Ray at hand."""
+"""Work out from rows alone which releases some fixes support, and whether they overlap."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def recorded_releases(fixes: Iterable[Fix]) -> list[str]:
 
 
 def users_releases(fixes: Iterable[Fix]) -> list[str]:
-    """Those that users' folders have rows for."""
+    """The releases that users' folders have rows for."""
     return in_order(
         release
         for fix in fixes
@@ -39,7 +39,7 @@ def recorded_hashes(fixes: Iterable[Fix], release: str) -> StockHash:
 
 
 def resolve_recorded(fixes: Collection[Fix], release: str) -> dict[str, Resolved | None]:
-    """Each fix's own record of the release goes first, since two nightlies have one number."""
+    """Prefer each fix's own record of the release, since different nightlies share a version."""
     shared = recorded_hashes(fixes, release)
     return {
         fix.name: fix.resolve(release, recorded_hashes([fix], release))
@@ -49,7 +49,7 @@ def resolve_recorded(fixes: Collection[Fix], release: str) -> dict[str, Resolved
 
 
 def unserved(fixes: Collection[Fix], releases: Iterable[str]) -> dict[str, list[str]]:
-    """For each fix, those of the releases that it is not known to serve."""
+    """For each fix, those of the releases that it is not known to support."""
     found: dict[str, list[str]] = {}
     for release in releases:
         for name, resolved in resolve_recorded(fixes, release).items():
@@ -59,12 +59,12 @@ def unserved(fixes: Collection[Fix], releases: Iterable[str]) -> dict[str, list[
 
 
 def served_releases(fixes: Collection[Fix]) -> list[str]:
-    """Those that every one of the fixes is known to serve."""
+    """The releases that all of the fixes are known to support."""
     return [r for r in recorded_releases(fixes) if all(resolve_recorded(fixes, r).values())]
 
 
 def refuse_overlaps(fixes: Iterable[Fix]) -> None:
-    """Find what some node would refuse. Every row must be loaded."""
+    """Raise any error that `apply` would raise on some release. Every row must be loaded."""
     by_file: dict[tuple[str, str | None], list[tuple[Resolved, Pair]]] = {}
     for fix in fixes:
         for row in fix.rows:
@@ -80,7 +80,7 @@ def refuse_overlaps(fixes: Iterable[Fix]) -> None:
 
 
 def _can_meet(first: Resolved, second: Resolved) -> bool:
-    """Whether a Ray of one of their releases could be served by both rows."""
+    """Whether both rows could match one Ray of one of their releases."""
     known = {p: h for each in (first, second) for p, h in each.row.hashes.items() if h != UNKNOWN}
 
     def is_chosen(each: Resolved, release: str) -> bool:

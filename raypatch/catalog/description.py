@@ -1,4 +1,4 @@
-"""fix.json: what a person says about a fix."""
+"""fix.json: the description of a fix, which its author may edit."""
 
 from __future__ import annotations
 
@@ -62,7 +62,7 @@ KEYS: dict[str, Callable[[Any, str], Any]] = {
     "check": _needs,
     "ported": lambda document, key: member(document, key, bool),
 }
-"""Each key, with what reads its value."""
+"""Each key, with the function that parses its value."""
 
 
 def fix_from_json(document: Any, name: str, origin: str) -> Fix:

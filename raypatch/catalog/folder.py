@@ -31,7 +31,7 @@ CHECK_FILE = "check.py"
 WORK = ".work"
 """Beside the fixes: a folder of copies for each fix that is being edited."""
 EMPTY_MARK = ".raypatch"
-"""Tells a folder whose fixes are all gone, or all built in, from a volume that failed to mount."""
+"""Marks a valid folder that has no fixes, to tell it from a volume that failed to mount."""
 
 
 class DamagedError(PatchError):
@@ -73,10 +73,10 @@ def read_folder(
     """The fixes of a folder in either format. No row or pair file is read until it is used."""
     if {MANIFEST, FIX_FILE, HASHES_FILE}.intersection(os.listdir(folder)):
         raise UsageError(
-            f"{folder} is one part of a folder of fixes.", "Give --patches the folder above it."
+            f"{folder} is a subfolder of a folder of fixes.", "Give --patches the folder above it."
         )
     releases = format1_releases(folder)
-    # A conversion writes a fix's fix.json last. Until then, its manifests still say what it is.
+    # A conversion writes a fix's fix.json last. Until then, the fix is read from its manifests.
     names = [
         n for n in fix_names(folder) if not releases or os.path.exists(f"{folder}/{n}/{FIX_FILE}")
     ]
@@ -97,7 +97,7 @@ def read_rows(folder: str, fix: Fix, stock: StockHash | None = None) -> list[Row
     """With `stock`, only the rows that may describe that Ray."""
     place = f"{folder}/{fix.name}"
     if not (os.path.lexists(f"{place}/{HASHES_FILE}") or stored_diffs(folder, fix.name)):
-        return []  # it is described, and not yet written
+        return []  # the fix has a description, but no diffs yet
     with _reading(folder, f"{fix.name}/{HASHES_FILE}", fix.origin) as data:
         document = _parse_hashes(data)
         table = member(document, "pairs", dict)

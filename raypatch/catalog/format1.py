@@ -45,7 +45,7 @@ def joined(versions: Iterable[Resolved]) -> dict[str, Fix]:
 
 def _join(versions: list[Resolved]) -> Fix:
     own = [version for version in versions if version.origin != PORTED]
-    # A marker counts for later releases too, unless one of those has needed pairs again.
+    # An upstream marker also covers later releases, unless one of those has pairs again.
     needed = max((release_number(v.row.releases[0]) for v in versions if v.pairs), default=0)
     markers = [v.fix.upstream_from for v in versions if v.fix.upstream_from]
     lasting = [m for m in markers if needed <= release_number(m) and not is_dev_build(m)]
@@ -63,10 +63,10 @@ def _join(versions: list[Resolved]) -> Fix:
 
 def _read_set(folder: str, release: str) -> list[Resolved]:
     path = f"{folder}/{release}/{MANIFEST}"
-    mend = "Restore it from version control."
+    hint = "Restore it from version control."
     data = read_file(path)
     if data is None:
-        raise PatchError(f"{path} is missing.", mend)
+        raise PatchError(f"{path} is missing.", hint)
     try:
         entries = member(parse_document(data, _FORMAT), "fixes", list)
         count = sum(len(member(entry, "pairs", list)) for entry in entries)
@@ -74,11 +74,11 @@ def _read_set(folder: str, release: str) -> list[Resolved]:
             raise ValueError(f"it has {count:,} pairs, past the limit of {PAIR_COUNT_LIMIT:,}")
         versions = [_version(entry, folder, release) for entry in entries]
         if len({version.name for version in versions}) < len(versions):
-            raise ValueError("two fixes have one name")
+            raise ValueError("two fixes have the same name")
     except NewerFormatError as error:
         raise PatchError(f"{path} is too new: {error}.", "Upgrade raypatch.") from error
     except ValueError as error:
-        raise PatchError(f"{path} is not a valid manifest: {error}.", mend) from error
+        raise PatchError(f"{path} is not a valid manifest: {error}.", hint) from error
     return versions
 
 

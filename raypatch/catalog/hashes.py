@@ -88,7 +88,7 @@ def rows_to_json(rows: Sequence[Row]) -> tuple[list[dict[str, Any]], dict[str, P
         for pair in row.pairs:
             change = (pair.path, without_lines(pair.diff))
             if change not in folders:
-                # Two nightlies have one number, and each may need a pair of its own.
+                # Different nightlies share a version number, and each may need a pair of its own.
                 names = (row.releases[0] + (f"_{n}" if n > 1 else "") for n in count(1))
                 folders[change] = next(n for n in names if f"{n}/{pair.path}" not in stored)
                 stored[f"{folders[change]}/{pair.path}"] = pair
@@ -116,7 +116,7 @@ def _entry(row: Row, folders: Mapping[tuple[str, bytes], str]) -> dict[str, Any]
 
 
 def _checksum(entry: Mapping[str, Any], diff_hash: Callable[[str], str]) -> str:
-    """A row that lost a pair in a merge would otherwise be half a fix, with every hash right."""
+    """Detects a row that lost a pair in a merge, although its remaining hashes are right."""
     diffs = [diff_hash(f"{pair['from']}/{path}") for path, pair in entry.get("pairs", {}).items()]
     return sha256(_CANONICAL([{**entry, "checksum": ""}, sorted(diffs)]).encode())[:12]
 

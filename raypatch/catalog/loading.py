@@ -13,7 +13,7 @@ from raypatch.files.reading import read_file
 
 
 def load(fixes: Iterable[Resolved], stock: Stock | None) -> list[Resolved]:
-    """Without `stock`, a pair file must be what was saved, give or take how editors store it."""
+    """Without `stock`, a pair file must be as saved, apart from how editors store text."""
     loaded = []
     size = 0
     for fix in fixes:
@@ -64,5 +64,5 @@ def _read(pair: Pair, files: PairFiles, stock: Stock | None) -> Pair:
 def _mend(files: PairFiles, origin: str) -> str:
     refresh = refresh_command(files.folder)
     if origin == BUILTIN:
-        return f"Reinstall raypatch. If you meant to change its own pairs, run: {refresh}"
+        return f"Reinstall raypatch. If you meant to change a built-in fix, run: {refresh}"
     return f"Restore the file, or if it was edited on purpose, run: {refresh}"

@@ -1,4 +1,4 @@
-"""A fix, its rows and their pairs, and what it comes to on one Ray."""
+"""A fix, its rows and their pairs, and its outcome on one Ray."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from raypatch.files.reading import sha256
 BUILTIN, PORTED, USER = "builtin", "ported", "user"
 APPLIES, UPSTREAM, UNAFFECTED = "applies", "upstream", "unaffected"
 UNKNOWN = "unknown"
-"""Stands for a hash that could not be taken, because that Ray was not at hand."""
+"""Placeholder for a hash that could not be computed, because that Ray was not available."""
 
 Stock = Callable[[str], Optional[bytes]]
 """Gives the stock content of a path under Ray."""
@@ -31,7 +31,7 @@ class PairFiles(NamedTuple):
     folder: str
     """The folder of fixes."""
     stem: str
-    """The full path of either file, less its ending."""
+    """The full path of either file, without its extension."""
     patch: str
     diff: str
 
@@ -66,7 +66,7 @@ class Row(NamedTuple):
     """What a fix does to any Ray whose files have these hashes."""
 
     releases: tuple[str, ...]
-    """Those in which the hashes were seen."""
+    """The releases in which these hashes were seen."""
     outcome: str
     stock: Mapping[str, str | None]
     """The stock hash of every file that the fix touches in any release."""
@@ -88,7 +88,7 @@ class Row(NamedTuple):
 
     @property
     def is_declared(self) -> bool:
-        """It rests on a person's word about a release number, and on no hash."""
+        """The outcome comes from a declaration about a release number, not from hashes."""
         return not self.checked and all(found == UNKNOWN for found in self.hashes.values())
 
     @property

@@ -1,6 +1,6 @@
 """One Ray's version of a fix as JSON, with its diffs inside, as a node's state file holds it.
 
-This is an entry of format 1, and only ever gains keys: bundles and hooks of 0.1 read it too.
+This is an entry of format 1. Keys may only be added, since bundles and hooks of 0.1 read it too.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""What a pair's two files say: write them, prove them against its hashes, render them."""
+"""Write a pair's two files, verify them against its hashes, and apply them."""
 
 from __future__ import annotations
 
@@ -65,7 +65,7 @@ def render_pairs(
     """The results of loaded pairs, made by an engine and checked against their hashes."""
     jobs, outputs = {}, {}
     for index, pair in enumerate(pairs):
-        # Proving the pair first means that wrong bytes from here on are the engine's fault.
+        # The pair is verified first, so that any wrong bytes from here on are the engine's fault.
         original = stock(pair.path) or b""
         lines = split_lines(original)
         unified = _prove(pair, "diff", lines)
@@ -116,7 +116,7 @@ def _prove(pair: Pair, kind: str, lines: Sequence[bytes]) -> list[Edit]:
 
 
 def _line_end_readings(edits: list[Edit]) -> Iterator[list[Edit]]:
-    """Once a pair file's line ends were converted, only the hash knows those of its new lines."""
+    """If a pair file's line ends were converted, the hash decides those of its new lines."""
     yield edits
     for ending in (b"\n", b"\r\n"):
         yield [
@@ -130,5 +130,5 @@ def _line_end_readings(edits: list[Edit]) -> Iterator[list[Edit]]:
 def _stale(pair: Pair, kind: str) -> PatchError:
     return PatchError(
         f"{pair.source(kind)} is stale: it does not give the result that was recorded for it.",
-        "Run `raypatch refresh --patches DIR` on the folder that it came from.",
+        "Run `raypatch refresh --patches DIR` on the folder of fixes that contains it.",
     )

@@ -19,7 +19,7 @@ def is_dev_build(release: str) -> bool:
 
 
 def release_number(release: str) -> int:
-    """One number, by which releases sort and can be near each other."""
+    """A release as one integer, for sorting releases and finding the nearest."""
     match = _RELEASE.match(release)
     major, minor, micro = map(int, match.groups("0")) if match else (0, 0, 0)
     return (major * 10_000 + minor) * 10_000 + micro

@@ -41,13 +41,13 @@ class Selection(NamedTuple):
     request: Request | None = None
     """None if raypatch 0.1 made the selection."""
     given: bool = False
-    """Someone asked for these, so they replace whatever a node has."""
+    """The user asked for these fixes, so they replace whatever a node has."""
     pinned: bool = False
     """These are not simply the defaults, so a later run with no selection keeps them."""
     kept: bool = False
     """They are the node's earlier selection."""
     groups: Mapping[str, list[str]] = {}
-    """Those of the catalogue that the fixes were chosen from."""
+    """The groups of the catalogue that the fixes were chosen from."""
     source: str | None = ""
     """A hash of that catalogue. It is "" if unknown, and None until `source_of` works it out."""
 

@@ -18,7 +18,7 @@ AtHand = Callable[[str], Optional[Hashes]]
 _USUAL_WITNESS = "_private/worker.py"
 """It changes in nearly every release, and is the same in every build of one."""
 _BUILD_FILES = ("_version.py", "__init__.py")
-"""They may hold a build's commit, and so are witnesses only if nothing else will do."""
+"""Files that may contain a build's commit, and so are used as witnesses only as a last resort."""
 
 
 def with_row(
@@ -124,7 +124,7 @@ def _hashes_at_hand(row: Row, at_hand: AtHand) -> Hashes | None:
 
 
 def _filled(row: Row, at_hand: AtHand) -> Row:
-    """A declared row stays as it is: hashes would make a person's word look verified."""
+    """A declared row is left alone, since hashes would make a declaration look verified."""
     found = None if row.is_complete or row.is_declared else _hashes_at_hand(row, at_hand)
     if found is None:
         return row
@@ -152,7 +152,7 @@ def _witness_path(
 
 
 def with_last_resort_witnesses(rows: Sequence[Row]) -> list[Row]:
-    """Rows that no known hash tells apart serve only the releases that they list."""
+    """Rows that no known hash distinguishes match only the releases that they list."""
     answers = _answers(rows, lambda row: row.hashes)
 
     def is_ambiguous(row: Row) -> bool:

@@ -39,8 +39,8 @@ def choose(request: Request, catalog: Catalog) -> Selection:
     names = chosen_names(request, catalog)
     for name in sorted(names.difference(catalog.fixes)):
         raise UsageError(
-            f"This bundle was made without {name}, which belongs to a group that was asked for.",
-            "Make the bundle again with that group, or name the fixes that it has.",
+            f"This bundle was made without {name}, which belongs to a group that you selected.",
+            "Make the bundle again with that group, or select only fixes that the bundle contains.",
         )
     made = own_bundle().selection if IN_BUNDLE else Selection({})
     earlier = made.request or Request()
@@ -87,8 +87,10 @@ def require_rows(found: Mapping[str, Resolved | None], release: str) -> list[Res
     if missing:
         port = "add this Ray to a folder of fixes with `raypatch port --patches DIR`"
         raise UnsupportedError(
-            f"No row of {', '.join(missing)} has the files of this Ray {release}.",
-            f"On a desk, {port}. Then make the bundle or the hook again, with that folder."
+            f"This Ray {release} is not supported by {', '.join(missing)}: its files match no "
+            "recorded release.",
+            f"On a machine with raypatch installed, {port}. Then make the bundle or the hook "
+            "again, with that folder."
             if IN_BUNDLE
             else f"Add --adapt to `apply`, or {port} and select that folder.",
         )
@@ -105,4 +107,7 @@ def _suggest(name: str, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(name, list(known), n=1)
     if close:
         return f"Did you mean {close[0]}?"
-    return "See `list`. Your own need --patches DIR, and a bundle has only what it was made with."
+    return (
+        "See `list` for the names. Your own fixes need --patches DIR, "
+        "and a bundle contains only the fixes that it was made with."
+    )

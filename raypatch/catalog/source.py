@@ -1,4 +1,4 @@
-"""A hash of what a selection was chosen from, by which settled.py knows that nothing changed."""
+"""Hash the catalogue behind a selection, so that settled.py can see that it is unchanged."""
 
 from __future__ import annotations
 

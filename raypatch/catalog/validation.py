@@ -1,4 +1,4 @@
-"""What names, paths and hashes may be. Each check gives its value back, or raises ValueError."""
+"""Validate names, paths and hashes. Each function returns its value, or raises ValueError."""
 
 from __future__ import annotations
 

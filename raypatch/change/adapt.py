@@ -17,14 +17,14 @@ from raypatch.target.survey import Survey
 
 
 def adapted(selection: Selection, install: Install) -> Selection:
-    """The selection, with a row for this Ray in each fix. Raises if one cannot have any."""
+    """The selection, with a row for this Ray in each fix. Raises if a fix cannot be adapted."""
     with locked(install.lock_file, exclusive=False):
         survey = Survey(install)
         selection = in_force(selection, survey)
         survey.files(())  # read now, while no other run can change them
     release, stock = survey.release, survey.stock_hash
     found = {name: fix.resolve(release, stock) for name, fix in selection.fixes.items()}
-    # A declaration that Ray has the fix is only a person's word, so the hunks are tried first.
+    # A declaration that Ray has the fix is unverified, so the hunks are tried first.
     lacking = [selection.fixes[n] for n, each in found.items() if not each or each.is_said_upstream]
     if not lacking:
         return selection
@@ -42,9 +42,11 @@ def adapted(selection: Selection, install: Install) -> Selection:
         listed = "".join(f"\n  {name}: {problem}." for name, problem in problems.items())
         raise UnsupportedError(
             f"Some fixes cannot be adapted to this Ray {release}, so nothing was changed.{listed}",
-            f"Add --skip {','.join(problems)}, or finish them by hand after `raypatch port`.",
+            f"Add --skip {','.join(problems)}, or run `raypatch port` and resolve the problems "
+            "by hand.",
         )
-    # Pinned, so that a later run with no selection keeps these fixes, which no row would give it.
+    # Pinned, so that a later run with no selection keeps these fixes: the catalogue has no rows for
+    # them.
     return selection._replace(fixes=fixes, given=True, pinned=True, source="")
 
 

@@ -1,4 +1,4 @@
-"""Decide what each fix comes to on a Ray that it has no row for. `port` and `--adapt` share this.
+"""Decide each fix's outcome on a Ray that it has no row for. `port` and `--adapt` share this.
 
 The check runs on stock first, and may show that the fix is not needed. Otherwise the pairs of
 another row must fit exactly, and then a check that showed the defect must show it no more.
@@ -26,14 +26,14 @@ Checker = Callable[[Fix, Contents], Verdict]
 """Runs a fix's check on this Ray, with these contents in place of its files."""
 
 Merger = Callable[[Attempt], Optional[Attempt]]
-"""Gives an attempt again with its conflicts merged, or None if their base cannot be had."""
+"""Returns the attempt with its conflicts merged, or None if the merge base is unavailable."""
 _COMPILING = threading.Lock()  # it changes the process's warning filters for a moment
 
 
 class Decision(NamedTuple):
     fix: Fix
     row: Row | None
-    """None if the fix cannot serve this Ray. Then `problem` or `conflicts` says why."""
+    """None if the fix cannot support this Ray. Then `problem` or `conflicts` says why."""
     on_stock: Verdict = NO_CHECK
     source: Row | None = None
     """The row whose pairs were tried."""
@@ -49,7 +49,7 @@ class Decision(NamedTuple):
 
     @property
     def leaves_declaration(self) -> bool:
-        """Nothing speaks against a person's word that this Ray has the fix in its own way."""
+        """Nothing contradicts a declaration that this Ray has fixed the defect in another way."""
         return bool(self.conflicts) and self.on_stock.result == SKIPPED
 
     def failed(self, problem: str) -> Decision:
@@ -63,7 +63,7 @@ def decide_all(
     check: Checker,
     merge: Merger = lambda attempt: None,
 ) -> list[Decision]:
-    """`settled` are other fixes, loaded, which a check may need in place."""
+    """`settled` are other fixes, already decided and loaded, which a check may need applied."""
     settled, decisions, waiting = dict(settled), {}, list(fixes)
     while waiting:
         names = {fix.name for fix in waiting}
@@ -96,18 +96,18 @@ def _decide(
                 return decision._replace(row=row._replace(checked=check_hash(fix)))
             decision = decision.failed(f"its hunks fit, but then its check says {patched}")
         elif row and on_stock.result == DEFECT:
-            decision = decision.failed(f"this Ray has its hunks, but its check says {on_stock}")
+            decision = decision.failed(f"this Ray has its changes, but its check says {on_stock}")
         elif row:
             return decision
         failures.append(decision)
     failures.sort(key=lambda decision: not decision.merged)  # a merge has fewer conflicts
-    return failures[0] if failures else Decision(fix, None, on_stock, problem="it has no pairs yet")
+    return failures[0] if failures else Decision(fix, None, on_stock, problem="it has no diffs yet")
 
 
 def _fitted(fix: Fix, survey: Survey, on_stock: Verdict, merge: Merger) -> Iterator[Decision]:
     """Each distinct version, moved to this Ray, and then the first with a conflict, merged.
 
-    A version that may be half the fix needs a check.
+    A version that may lack part of the fix is used only if the fix has a check.
     """
     ranked = [(missing_paths(row, fix, survey), row) for row in sources(fix, survey)]
     tried, conflicting = [], []

@@ -13,13 +13,13 @@ from raypatch.target.locate import STATE_FILE, Install, abandoned_infos
 
 
 def clear_leftovers(install: Install) -> None:
-    """What this user may not remove is left, so a run with nothing to do still succeeds."""
+    """Files that this user may not remove are skipped, so a run with nothing to do succeeds."""
     # raypatch 0.1 kept its temporary files in the .dist-info.
     places = [install.site, install.path("ray/"), install.path(f"{install.info}/")]
     littered = [folder for folder in places if is_writable(folder) and staging.leftovers(folder)]
     if not (littered or _removable_infos(install.site) or _has_stray_row(install)):
         return
-    with locked(install.lock_file, exclusive=True):  # they may be those of a run that is alive
+    with locked(install.lock_file, exclusive=True):  # they may belong to a run in progress
         for folder in littered:
             staging.sweep(folder)
         for folder in _removable_infos(install.site):

@@ -1,4 +1,4 @@
-"""Put a change to an install in the order that is safe to die in."""
+"""Order the writes of a change so that a crash at any point is recoverable."""
 
 from __future__ import annotations
 
@@ -18,13 +18,16 @@ from raypatch.target.record import Record
 from raypatch.target.survey import MODIFIED, STOCK, Seen, Survey
 
 SAVED_EDITS = "raypatch-saved"
-"""Beside Ray, not in it: no uninstall may take an edit, or leave an importable `ray` folder."""
+"""Outside ray/, so that an uninstall neither deletes an edit nor leaves a `ray` folder."""
 
 _SECOND = 10**9
 
 
 def saved_edits(install: Install, plan: Plan) -> dict[str, bytes]:
-    """The hand edits that the plan replaces, by where they go. Equal names mean equal content."""
+    """The hand edits that the plan replaces, by the path to save each at.
+
+    Equal names mean equal content.
+    """
     return {
         install.path(f"{SAVED_EDITS}/{seen.path}.{seen.content_hash[:12]}"): seen.content
         for seen, _, in_place in plan.targets
@@ -50,7 +53,7 @@ class _PhaseBuilder:
 
     def phases(self) -> Phases:
         install, survey, contents = self._install, self._survey, self._contents
-        # After a crash, bytecode is owed also to files that are right already.
+        # After a crash, files that already have the right content may still need their bytecode.
         owed = {path: file.bytecode for path, file in survey.state.files.items() if file.bytecode}
         stale = find_bytecode(install, {*owed, *(seen.path for seen in self._changing)})
         bytecode = {path: {**owed.get(path, {}), **found} for path, found in stale.items()}
@@ -60,7 +63,8 @@ class _PhaseBuilder:
         new = {seen.path for seen in self._changing if seen.content is None}
         announce, conclude = self._bookkeeping(records)
         return [
-            # The journal replaces the diffs that a lost backup can be rebuilt from, so that first.
+            # Rebuild lost backups first, since the journal replaces the diffs that they are rebuilt
+            # from.
             [
                 self._backup(seen.path, seen.stock_bytes)
                 for seen, _, _ in self._plan.targets
@@ -79,7 +83,8 @@ class _PhaseBuilder:
             ],
             # Ray's code changes, file by file.
             self._dated(put for path, put in puts.items() if path not in new),
-            # Nothing needs the deleted files, or the backups of restored ones, any more.
+            # Remove the deleted files, and the backups of restored ones, which nothing needs any
+            # more.
             [
                 *self._rebuilt(bytecode, puts),
                 *(
@@ -111,7 +116,8 @@ class _PhaseBuilder:
             first = b"" if survey.state_name in rows else self._install.journal_row
             return [Put(record, first + rows.data, self._ours)]
 
-        # At no moment may the state file be there without a row, or it would outlast an uninstall.
+        # RECORD must list the state file whenever that exists, or an uninstall would leave it
+        # behind.
         if survey.state_name not in survey.record:
             announce.insert(0, listing_state(survey.record))
         if not set(records.interim.names()).issubset(survey.record.names()):

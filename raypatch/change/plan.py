@@ -106,7 +106,7 @@ def _check_replaceable(survey: Survey, seen: Seen, force: bool) -> None:
         what = "is missing" if seen.content is None else "was edited by hand"
         raise ModifiedError(
             f"{name_of(seen.path)} {what}: it is neither stock nor what raypatch wrote.",
-            "Add --force to replace it, after saving the edit. Or make a fix of it with `capture`.",
+            "Add --force to save the edit and replace the file, or make it a fix with `capture`.",
         )
 
 
@@ -119,7 +119,8 @@ def _target(
             (pair.result for pair in pairs.values()), seen.stock_hash
         )
     else:
-        # Only rendering tells the hash of a combination, unless it is the one that we made last.
+        # A combination's hash is known only after rendering, unless it is the one that we wrote
+        # last.
         as_before = results == sorted(str(pair.result) for pair in applied.values())
         in_place = as_before and seen.content_hash == state.files[seen.path].result
     return Target(seen, pairs, in_place)

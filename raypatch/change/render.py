@@ -15,7 +15,7 @@ from raypatch.target.interpreter import Interpreter
 
 def render_plan(plan: Plan, renderer: Renderer | None, interpreter: Interpreter) -> Contents:
     """With no `renderer`, the pairs are proven and combined, but no engine runs."""
-    # Compiling is the dearest step, and the tests compile every mix of built-in fixes.
+    # Compiling is the slowest step, and the tests compile every mix of built-in fixes.
     proven = {fix.name for fix in plan.fixes if fix.is_shipped}
     changing = [target for target in plan.targets if not target.in_place]
     pairs = [pair for target in changing for pair in target.pairs.values()]
@@ -41,7 +41,7 @@ def check_compiles(
     outcomes = interpreter.compile([(changes[p][1] or b"", name_of(p), 0, 0, 0) for p in paths])
     for path, outcome in zip(paths, outcomes):
         stock, _, cause = changes[path]
-        # A file that was no Python to begin with, such as a template, is none the worse.
+        # A file that was not valid Python before, such as a template, need not compile now.
         if isinstance(outcome, str) and _compiles(stock or b"", interpreter):
             raise PatchError(
                 f"{outcome}. The result of {cause} does not compile on {interpreter.tag}.",

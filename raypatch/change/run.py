@@ -1,4 +1,4 @@
-"""The one way from a selection to the disk. Reverting is applying no fixes."""
+"""Apply a selection: plan, trial, write. A revert is an apply with no fixes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""`exec`'s last step: see that the command will import a patched Ray."""
+"""`exec`'s last step: check that the command will import a patched Ray."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def check_command(
     patched: Status,
     selection: Callable[[], Selection],
 ) -> str | None:
-    """Refuse a command that would import an unpatched Ray. Gives a warning if it only may."""
+    """Refuse a command that would import an unpatched Ray. Return a warning if it is uncertain."""
     ours = os.path.dirname(patched.ray.path)
     program, interpreter = launch_of(command, environment)
     # Whichever Python an unknown command starts, that reads PYTHONPATH first.
@@ -60,5 +60,5 @@ def _doubt_about(program: str, site: str) -> str | None:
     """For a `ray` whose Python is not known, as with pyenv's shim or after `conda run`."""
     ours = f"{prefix_of(site)}/bin/ray"
     if os.path.exists(ours) and not os.path.samefile(program, ours):
-        return f"{program} may start another Ray. The one that was patched has {ours}."
+        return f"{program} may start another Ray. The patched one is started by {ours}."
     return None

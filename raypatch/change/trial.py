@@ -1,4 +1,4 @@
-"""The trial: before anything is written, see that Ray would still import with the change."""
+"""The trial: before anything is written, test that Ray would still import with the change."""
 
 from __future__ import annotations
 

@@ -49,7 +49,7 @@ def write(install: Install, survey: Survey, plan: Plan, engine: str) -> Result:
     except OSError as error:
         raise RefusedError(
             f"Writing to Ray failed: {describe(error)}.",
-            f"{cure_for(error.errno)} `status` shows what is there.",
+            f"{cure_for(error.errno)} `status` shows the state of Ray's files.",
         ) from error
     result = _result(install, plan, statuses[0], contents, renderer)
     taken_over = (path for path, uid in _owners(install, owners).items() if uid != owners[path])

@@ -1,1 +1,1 @@
-"""The command line: arguments and printing only."""
+"""The command line: arguments, printing, exit codes, and the order of some commands' steps."""

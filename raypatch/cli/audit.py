@@ -17,7 +17,7 @@ _COLOURS = {PATCHED: GREEN, "upstream": "", "unaffected": "", UNKNOWN: YELLOW, O
 
 
 def define_audit(parser: Parser) -> None:
-    parser.add_argument("--format", choices=FORMATS, help="write it for a scanner, on stdout")
+    parser.add_argument("--format", choices=FORMATS, help="print a document for a scanner")
     parser.add_argument("--wheel", metavar="RAY_WHEEL", help="audit this wheel, not an install")
     parser.handled_by(_audit, "raypatch audit", "raypatch audit --format openvex")
 
@@ -32,11 +32,11 @@ def _audit(arguments: Arguments, console: Console) -> int:
         return int(not audit.passed)
     console.raw(FORMATS[arguments.format](audit).encode())
     if audit.awaits_restart:
-        console.warn("some Ray processes still run the old code. This is true of the files only.")
+        console.warn("some Ray processes still run the old code. This covers only the files.")
     if arguments.format == "pip-audit" and "+" in audit.installed_version:
         console.warn(
             f"pip-audit skips Ray {audit.installed_version}, which the index does not know, "
-            "and then reports nothing. Give it `-s osv`."
+            "and then reports nothing. Run pip-audit with `-s osv`."
         )
     return 0
 

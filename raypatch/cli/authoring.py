@@ -36,7 +36,7 @@ def define_edit(parser: Parser) -> None:
 def define_commit(parser: Parser) -> None:
     parser.add_argument("name", metavar="NAME", help="the fix")
     parser.add_argument(
-        "--force", action="store_true", help="save it even though a hunk or a change is lost"
+        "--force", action="store_true", help="save the fix even if that discards a change"
     )
     add_description(parser)
     add_places(parser)
@@ -46,7 +46,7 @@ def define_commit(parser: Parser) -> None:
 def define_capture(parser: Parser) -> None:
     add = parser.add_argument
     add("name", metavar="NAME", help="the fix to write")
-    add("files", metavar="FILE", nargs="*", help="just these (default: all that `verify` lists)")
+    add("files", metavar="FILE", nargs="*", help="files to take (default: all that `verify` lists)")
     add("--force", action="store_true", help="replace a fix of that name")
     add_description(parser)
     add_folder(parser)
@@ -85,7 +85,7 @@ def add_description(parser: Parser) -> None:
         "--optional", action="store_true", default=None, help="apply it only when --with names it"
     )
     add = parser.add_argument
-    add("--group", metavar="NAME", action="append", help="a group that selects it; repeatable")
+    add("--group", metavar="NAME", action="append", help="add the fix to this group; repeatable")
     add("--advisory", metavar="ID", action="append", help="an advisory that it closes; repeatable")
 
 
@@ -165,7 +165,7 @@ def _capture(arguments: Arguments, console: Console) -> int:
     show_saved(saved, console, {"left_out": list(left_out)})
     for file, why in left_out.items():
         console.warn(f"{file} differs too, but is not in the fix: it {why}.")
-    console.say("Ray is as it was. The next `apply` that selects this fix adopts the edited files.")
+    console.say("Ray was not changed. The next `apply` with this fix accepts the edited files.")
     return 0
 
 
@@ -191,7 +191,7 @@ def _refresh(arguments: Arguments, console: Console) -> int:
     facts = {"pairs": stale, "regenerated": regenerated, "warnings": warnings}
     console.data({"changed": bool(stale or regenerated), **facts})
     verb = "Would refresh" if arguments.check else "Refreshed"
-    console.say(f"{verb} {count(len(stale), 'pair')}." if stale else "Every pair is in step.")
+    console.say(f"{verb} {count(len(stale), 'pair')}." if stale else "Every pair is up to date.")
     for name in stale:
         console.say(f"  {name}")
     for name in regenerated:

@@ -38,7 +38,7 @@ _HEALTHY = ("patched", "intact", "passed")
 def define_cluster(parser: Parser) -> None:
     command = parser.subcommand_adder()
     for action, summary, example in (
-        ("status", "exit 0 only if every node is patched alike", "--live --with recommended"),
+        ("status", "exit 0 only if every node has the same fixes", "--live --with recommended"),
         ("verify", "hash all of Ray on every node, against its RECORD", "--json"),
         (
             "audit",
@@ -50,7 +50,7 @@ def define_cluster(parser: Parser) -> None:
             "check every node, try the fixes on one, then patch the rest",
             "--patches ./fixes",
         ),
-        ("revert", "check every node, then take the fixes out of each", "--skip-unreachable"),
+        ("revert", "check every node, then remove the fixes", "--skip-unreachable"),
     ):
         each = command(action, summary)
         add = each.add_argument
@@ -59,11 +59,21 @@ def define_cluster(parser: Parser) -> None:
             metavar="A",
             help="the dashboard's URL, or the GCS's HOST:PORT (default: RAY_ADDRESS, or local)",
         )
-        add("--timeout", metavar="S", type=float, default=60, help="for each node (default: 60)")
         add(
-            "--node", metavar="ID", action="append", default=[], help="just these; a prefix will do"
+            "--timeout",
+            metavar="S",
+            type=float,
+            default=60,
+            help="seconds to wait for each node (default: 60)",
         )
-        add("--skip-unreachable", action="store_true", help="go on without nodes that don't answer")
+        add(
+            "--node",
+            metavar="ID",
+            action="append",
+            default=[],
+            help="only this node, by id or prefix; repeatable",
+        )
+        add("--skip-unreachable", action="store_true", help="skip nodes that don't answer")
         if action == "status":
             add("--live", action="store_true", help="also exit 1 if a process runs the old code")
         if action in ("apply", "revert"):
@@ -112,7 +122,7 @@ def _run(arguments: Arguments, console: Console) -> int:
 
 @contextmanager
 def _unwinding_on_signals() -> Iterator[None]:
-    """So that the driver or the job is ended too, as after Ctrl-C."""
+    """Handle termination like Ctrl-C, so that the driver or the job is ended too."""
 
     def leave(number: int, frame: object) -> None:
         raise SystemExit(128 + number)
@@ -173,7 +183,8 @@ def _conclude(outcome: ClusterResult, console: Console, order: Order) -> int:
         show_left_open({name for node in changed for name in node["left_open"]}, console)
     if not outcome.alike and any(node.get("kept") for node in outcome.reached):
         console.warn(
-            "nodes kept their earlier selections. Give one for all: --patches DIR, or --defaults."
+            "nodes kept their earlier selections. To give them all the same fixes, add "
+            "--patches DIR or --defaults."
         )
     patched = all(node["state"] == "patched" for node in outcome.reached)
     return int(not outcome.alike or (action == "status" and not patched))

@@ -43,7 +43,7 @@ class Console:
             _write(self.results, json.dumps({"schema": SCHEMA, **document, **self.facts}))
 
     def raw(self, data: bytes) -> None:
-        """A result that must keep its very bytes."""
+        """Write a result byte for byte."""
         if self.results and not self.as_json:
             with _giving_up_on(self.results):
                 self.results.buffer.write(data)
@@ -63,7 +63,7 @@ class Console:
 
     def fail(self, error: RaypatchError, document: Mapping[str, object] | None = None) -> int:
         error.hint = self.runnable(error.hint)
-        with suppress(OSError):  # the error at hand is the one to report
+        with suppress(OSError):  # report the original error, not this one
             self.data({**(document or {}), "error": error.to_json()})
         _write(sys.stderr, f"raypatch: {error.message}", RED)
         if error.hint:
@@ -83,7 +83,7 @@ def count(number: int, noun: str) -> str:
 def _write(stream: TextIO | None, text: str, colour: str = "") -> None:
     if stream is None:  # it was closed, as for some daemons
         return
-    if not text.isprintable():  # a name from a diff or a node must not steer the terminal
+    if not text.isprintable():  # a name from a diff or a node may hold escape codes
         text = re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
     if colour and stream.isatty() and not os.environ.get("NO_COLOR"):
         text = f"\x1b[{colour}m{text}\x1b[0m"

@@ -56,7 +56,7 @@ def _list(arguments: Arguments, console: Console) -> int:
         line = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths))
         console.say(f"  {line.rstrip()}", GREEN * (each.state == APPLIED))
     if any(each.new for each in listed):
-        console.say("New: this node's selection would add it today. Give that again to get it.")
+        console.say("New: the selection applied earlier now includes this fix. Apply it again.")
     return 0
 
 

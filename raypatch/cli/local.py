@@ -43,7 +43,7 @@ def define_revert(parser: Parser) -> None:
 
 def define_exec(parser: Parser) -> None:
     parser.usage = "%(prog)s [OPTION ...] -- COMMAND ..."
-    parser.add_argument("command", nargs=argparse.REMAINDER, help="never runs if applying fails")
+    parser.add_argument("command", nargs=argparse.REMAINDER, help="runs only if applying succeeds")
     _add_applying(parser)
     parser.set_defaults(check=False)
     parser.handled_by(_exec, "raypatch exec -- ray start --head --block", reports=False)
@@ -56,7 +56,9 @@ def _add_applying(parser: Parser) -> None:
     parser.set_defaults(adapt=False)
     if not IN_BUNDLE:  # which has no checks
         parser.add_argument(
-            "--adapt", action="store_true", help="fit the fixes to a Ray that they have no row for"
+            "--adapt",
+            action="store_true",
+            help="fit the fixes to an unknown Ray, like a nightly",
         )
     parser.add_argument(
         "--ray-version", metavar="V", help="exit 3 unless this release is installed"
@@ -91,7 +93,7 @@ def _report(result: Result, arguments: Arguments, console: Console) -> int:
     if result.status.hook and not (result.fixes or result.upstream or result.unaffected):
         console.warn(
             "the import hook will apply the fixes again on the next `import ray`. "
-            "To stay stock, run `raypatch hook remove`."
+            "To keep Ray unpatched, run `raypatch hook remove`."
         )
     if console.as_json:
         console.data(result.to_json())

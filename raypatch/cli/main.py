@@ -27,25 +27,25 @@ _TASKS = {
         "diff": ("listing", "print the fixes as one unified diff"),
     },
     "fix it": {
-        "apply": ("local", "make Ray stock plus exactly the selected fixes"),
+        "apply": ("local", "apply the selected fixes, and remove any others"),
         "exec": ("local", "apply, then run a command such as `ray start`"),
-        "revert": ("local", "remove the fixes, and restore the stock files byte for byte"),
+        "revert": ("local", "remove the fixes, and restore Ray's original files byte for byte"),
     },
     "get the fixes onto other machines": {
         "bundle": ("shipping", "write one offline file that applies the fixes"),
         "wheel": ("shipping", "write a Ray wheel with the fixes in it"),
-        "hook": ("shipping", "restore the fixes on `import ray` after a reinstall"),
+        "hook": ("shipping", "reapply the fixes on `import ray` after a reinstall"),
         "cluster": ("cluster", "check or patch every node of a running cluster"),
     },
     "make a fix of your own": {
         "import": ("importing", "make a fix from a diff, such as a Ray pull request"),
         "capture": ("authoring", "make a fix of the hand edits in the installed Ray"),
-        "edit": ("authoring", "begin or amend a fix, on copies of Ray's files"),
+        "edit": ("authoring", "start or amend a fix, by editing copies of Ray's files"),
         "commit": ("authoring", "save the edited copies as a fix"),
     },
-    "look after a folder of fixes": {
+    "maintain a folder of fixes": {
         "port": ("porting", "make fixes work on other releases of Ray"),
-        "declare": ("porting", "limit a fix to some releases, or say from which one Ray has it"),
+        "declare": ("porting", "limit a fix to some releases, or record which one has it upstream"),
         "drop": ("porting", "remove a fix or a release from your folder"),
         "refresh": ("authoring", "rewrite .patch files and hashes after a hand edit or a merge"),
     },
@@ -64,7 +64,7 @@ _INTERRUPTED, _BROKEN_PIPE = 130, 141
 
 
 def run(*, bundled: bool = False) -> NoReturn:
-    """The whole life of the process."""
+    """Run the command line, and exit the process."""
     code = main(bundled=bundled)
     gc.freeze()  # or exiting spends a tenth of a short run on collecting garbage
     sys.exit(code)
@@ -84,7 +84,7 @@ def main(argv: Sequence[str] | None = None, *, bundled: bool = False) -> int:
             console.given = given_flags(arguments)
             return int(arguments.handler(arguments, console))
     except KeyboardInterrupt:
-        console.note("raypatch: interrupted. Every file is whole; run it again to finish.")
+        console.note("raypatch: interrupted. No file is half written. Run the command again.")
         return _INTERRUPTED
     except Exception as error:
         if isinstance(error.__cause__, BrokenPipeError):  # the reader has seen enough

@@ -43,7 +43,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def add_general(parser: Parser, *, reports: bool = True) -> None:
-    """These have no defaults, so that they can stand before the command or after it."""
+    """These have no defaults, so that they can come before the command or after it."""
     add = parser.add_argument_group("general", argument_default=argparse.SUPPRESS).add_argument
     add("--python", metavar="PATH", help="act on the Ray of this interpreter or venv")
     if reports:
@@ -54,15 +54,15 @@ def add_general(parser: Parser, *, reports: bool = True) -> None:
 
 def add_selection(parser: Parser) -> None:
     add = parser.add_argument_group(
-        "selection (NAME is a fix or a group; names repeat, or take commas)"
+        "selection (NAME is a fix or a group; repeat the flag or use commas for several)"
     ).add_argument
     several: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
     folders = {**several, "metavar": "DIR"}
     add("--patches", **folders, help="add the fixes in DIR; repeatable, or set RAYPATCH_PATCHES")
-    add("--defaults", action="store_true", help="the default fixes, whatever was applied before")
+    add("--defaults", action="store_true", help="the default fixes, in place of an earlier choice")
     add("--no-builtin", action="store_true", help="leave out the built-in fixes")
-    add("--only", **several, help="just these fixes")
-    add("--skip", **several, help="leave these out")
+    add("--only", **several, help="select only these fixes")
+    add("--skip", **several, help="leave out these fixes")
     add(
         "--with",
         dest="with_",
@@ -81,7 +81,7 @@ def add_engine(parser: Parser) -> None:
         "--engine",
         choices=ENGINES,
         default="auto",
-        help="the system's patch, or the patch library (auto: the first that works)",
+        help="what applies the diffs: the system's patch, or the patch library (auto: try both)",
     )
 
 
@@ -93,7 +93,7 @@ def add_force(parser: Parser) -> None:
 
 def add_no_trial(parser: Parser) -> None:
     parser.add_argument(
-        "--no-trial", action="store_true", help="do not first see that Ray imports with your fixes"
+        "--no-trial", action="store_true", help="skip testing that Ray imports with your fixes"
     )
 
 
@@ -141,4 +141,4 @@ def warn_of_uncommitted(arguments: Arguments, console: Console) -> None:
     for folder in patch_folders(arguments.patches):
         for name in uncommitted(folder):
             commit = f"raypatch commit {shell_word(name)} --patches {shell_word(folder)}"
-            console.warn(f"edits to {name} do not count until you run: {commit}")
+            console.warn(f"edits to {name} have no effect until you run: {commit}")

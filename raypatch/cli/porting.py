@@ -1,4 +1,4 @@
-"""`port`, `declare` and `drop`: which releases a folder of fixes serves."""
+"""`port`, `declare` and `drop`: which releases a folder of fixes supports."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from raypatch.errors import PatchError, UsageError, shell_word
 
 
 def define_port(parser: Parser) -> None:
-    parser.description = f"{parser.description} What it finds goes in the last --patches DIR."
+    parser.description = f"{parser.description} Results are saved in the last --patches DIR."
     parser.add_argument(
         "--to",
         metavar="RAY",
@@ -33,7 +33,7 @@ def define_port(parser: Parser) -> None:
     parser.add_argument(
         "--check",
         action="store_true",
-        help="write nothing, and exit 1 unless the fixes serve those releases, or the folder's own",
+        help="write nothing; exit 1 unless the fixes support each release in --to or the folder",
     )
     options.add_selection(parser)
     parser.handled_by(
@@ -46,8 +46,13 @@ def define_port(parser: Parser) -> None:
 def define_declare(parser: Parser) -> None:
     add = parser.add_argument
     add("name", metavar="NAME", help="the fix")
-    add("--only-for", metavar="V", action="append", help="releases or ranges A..B; all undoes it")
-    add("--upstream-from", metavar="V", help="Ray has the fix from this release on; none undoes it")
+    add(
+        "--only-for",
+        metavar="V",
+        action="append",
+        help="releases or ranges A..B; `all` removes the limit",
+    )
+    add("--upstream-from", metavar="V", help="first release that has the fix; `none` clears it")
     add_folder(parser)
     parser.handled_by(_declare, "raypatch declare my-fix --upstream-from 2.44.0 --patches ./fixes")
 
@@ -59,7 +64,7 @@ def define_drop(parser: Parser) -> None:
         metavar="V",
         action="append",
         default=[],
-        help="just these releases or ranges",
+        help="drop only these releases or ranges",
     )
     add_folder(parser)
     parser.handled_by(
@@ -148,9 +153,9 @@ def _failure(
     if not releases:
         return None
     listed = (f"{name} (Ray {', '.join(spans_of(each, ()))})" for name, each in releases.items())
-    declare = "If Ray has cured a defect in its own way, say so with `declare`."
+    declare = "If Ray has fixed a defect in a different way, record that with `declare`."
     return PatchError(
-        f"These fixes did not port, and need a person: {', '.join(listed)}. Any others were saved.",
+        f"These fixes must be ported by hand: {', '.join(listed)}. Any others were saved.",
         "\n  ".join([declare, *steps]),
     )
 
@@ -181,7 +186,7 @@ def _check(arguments: Arguments, console: Console) -> int:
         console.note("Run this again without --check, and with --to for those releases.")
         return 1
     served = ", ".join(spans_of((release for release, _ in found), fixes))
-    console.say(f"Every selected fix serves Ray {served}, with no overlap.", GREEN)
+    console.say(f"Every selected fix supports Ray {served}, with no overlap.", GREEN)
     return 0
 
 

@@ -14,13 +14,13 @@ _MEANING = {
     "stock": (YELLOW, "Stock: no fixes are applied. Run `{0} apply`."),
     "partial": (
         YELLOW,
-        "Partial: a run was cut short, or a file or backup has changed since. "
+        "Partial: a run was interrupted, or a file or backup has changed since. "
         "Finish with `{0} apply` or `{0} revert`.",
     ),
-    "skypilot": (YELLOW, "Patched by SkyPilot. `{0} apply` takes it over."),
+    "skypilot": (YELLOW, "Patched by SkyPilot. `{0} apply` replaces those patches."),
     "unsupported": (
         RED,
-        "Unsupported: no built-in row has these files. Try `raypatch apply --adapt`.",
+        "Unsupported: the built-in fixes do not know these files. Try `raypatch apply --adapt`.",
     ),
     "modified": (RED, "Modified by hand. `{0} verify` lists every such file."),
 }
@@ -56,9 +56,7 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     show_field(console, "adapted", result.adapted)
     show_field(console, "unproven", result.unproven)
     if result.trial == "inconclusive":
-        console.warn(
-            "`import ray` fails with or without these fixes, so their trial proved nothing."
-        )
+        console.warn("`import ray` fails with or without these fixes, so they could not be tested.")
     if check or console.verbose:
         for path in result.changes:
             show_field(console, "file", [name_of(path)])
@@ -67,7 +65,7 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     if result.owner_changed:
         console.warn(
             f"the owner of {count(len(result.owner_changed), 'file')} changed to this user, "
-            "since only root can give a file to another."
+            "since only root can make another user a file's owner."
         )
     if result.changed and not check:
         _restarts(result.status, console)

@@ -1,4 +1,4 @@
-"""`serve`, by which the import hook and cluster tasks drive a bundle. It is not for people."""
+"""`serve`: the internal command by which the import hook and cluster tasks run a bundle."""
 
 from __future__ import annotations
 

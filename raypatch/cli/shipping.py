@@ -33,7 +33,7 @@ def define_bundle(parser: Parser) -> None:
 
 
 def define_wheel(parser: Parser) -> None:
-    parser.add_argument("wheel", metavar="RAY_WHEEL", help="as `pip download` saves it")
+    parser.add_argument("wheel", metavar="RAY_WHEEL", help="a Ray wheel, as from `pip download`")
     parser.add_argument("-o", "--output", metavar="DIR", required=True, help="where to write it")
     options.add_engine(parser)
     options.add_selection(parser)
@@ -97,8 +97,8 @@ def _wheel(arguments: Arguments, console: Console) -> int:
     show_field(console, "pin", [built.pin])
     if built.untried:
         console.warn(
-            f"a wheel has no Ray to try {', '.join(built.untried)} on. "
-            "Install it, and see that `import ray` works."
+            f"{', '.join(built.untried)} had no trial, since that needs an installed Ray. "
+            "Install the wheel, and check that `import ray` works."
         )
     return 0
 
@@ -117,7 +117,7 @@ def _install_hook(arguments: Arguments, console: Console) -> int:
 def _remove_hook(arguments: Arguments, console: Console) -> int:
     site = remove_hook(find_interpreter(arguments.python))
     console.data({"installed": False, "changed": bool(site)})
-    done = f"Removed the hook from {site}. Ray's files are as they were."
+    done = f"Removed the hook from {site}. Ray's files were not changed."
     console.say(done if site else "The hook is not installed. Nothing changed.", GREEN)
     return 0
 

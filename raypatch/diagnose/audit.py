@@ -27,7 +27,7 @@ OPEN, PATCHED, UNKNOWN = "open", "patched", "unknown"
 
 _APPLY = "Add `--with security` to `raypatch apply`, and restart Ray."
 _RESTART = "Restart Ray: some of its processes still run the old code."
-_DOCTOR = "`raypatch doctor --only security` tests this Ray itself."
+_DOCTOR = "`raypatch doctor --only security` tests this Ray for the defect."
 
 
 def audit_install(install: Install) -> Audit:
@@ -73,7 +73,8 @@ class _Auditor:
     def judge(self, published: Published) -> Advisory:
         names = {published.id, *published.aliases}
         shipped = [fix for fix in self._known.security_fixes if names.intersection(fix.advisories)]
-        # A user's own fix closes what it says it does, if its bytes are in place.
+        # A user's fix is trusted to close the advisories that it names, if its changes are in the
+        # files.
         own = [each for each in self.users_fixes if names.intersection(each.fix.advisories)]
         proven = [each for each in own if not each.row.adapted and self._is_in_place(each)]
         fix: str | None
@@ -85,7 +86,7 @@ class _Auditor:
             fix, (state, action) = None, self._by_release(published)
         else:
             fix, state = own[0].name if own else None, UNKNOWN
-            action = "Its fix was adapted, or is not in place. See `raypatch status`."
+            action = "The fix for it was adapted, or is not applied. See `raypatch status`."
         return Advisory(
             published.id,
             published.aliases,
@@ -117,11 +118,11 @@ class _Auditor:
         states = {self._by_fix(fix)[0] for fix in self._known.security_fixes}
         if cured == {True} and UNKNOWN not in states:
             return UPSTREAM, published.action and "Keep token authentication on."
-        return UNKNOWN, published.action or f"Ray cured it in {published.cured_in}."
+        return UNKNOWN, published.action or f"Ray fixed it in {published.cured_in}."
 
     @cached_property
     def _releases(self) -> set[str]:
-        """Those whose files this Ray has. The security fixes' rows are the witnesses."""
+        """The releases whose files this Ray has, judged by the security fixes' rows."""
         rows = [self._row(fix) for fix in self._known.security_fixes]
         return set.intersection(*({*each.row.releases} if each else set() for each in rows))
 

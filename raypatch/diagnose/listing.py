@@ -1,4 +1,4 @@
-"""What each fix is on one Ray: the installed one, or a release that the rows have recorded."""
+"""The state of each fix on one Ray: the installed one, or a release that the rows record."""
 
 from __future__ import annotations
 

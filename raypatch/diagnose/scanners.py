@@ -14,13 +14,13 @@ from raypatch.files.reading import sha256
 
 _REASONS = {
     PATCHED: "raypatch's fix {} is installed, verified by hash.",
-    "upstream": "This release of Ray has cured it: the check of raypatch's fix {} passes on it.",
+    "upstream": "This release of Ray has fixed it: the check of raypatch's fix {} passes on it.",
     "unaffected": "This release of Ray never had it: the check of raypatch's fix {} passes on it.",
 }
 
 
 def closed(audit: Audit) -> list[Advisory]:
-    """Those to silence. What is written for a Ray with nothing patched silences nothing."""
+    """The advisories to silence. There are none for a Ray with nothing patched."""
     verified = [each for each in audit.advisories if each.fix and each.state in _REASONS]
     return verified if any(each.state == PATCHED for each in verified) else []
 

@@ -26,7 +26,7 @@ def read_status(install: Install, selection: Selection = NO_FIXES) -> Status:
 
 
 def status_of(install: Install, survey: Survey, selection: Selection = NO_FIXES) -> Status:
-    """`selection` only tells a stock Ray that it serves from an unsupported one."""
+    """`selection` is used only to decide whether an unpatched Ray is stock or unsupported."""
     files = survey.files(() if survey.state.files else watched_paths(survey))
     state = _summary(survey, files, selection)
     return Status(
@@ -102,7 +102,7 @@ def _is_ours(survey: Survey, states: set[str]) -> bool:
 
 
 def _is_served(survey: Survey, selection: Selection) -> bool:
-    """By the default fixes, the user's own among the selected ones, the selection, or the hook."""
+    """Whether the defaults, the user's selected fixes, the selection or the hook support it."""
     selected = list(selection.fixes.values())
     choices = [builtin().defaults, [fix for fix in selected if fix.origin != BUILTIN], selected]
     with suppress(ModifiedError):  # `hook status` reports a damaged hook

@@ -35,7 +35,7 @@ def require_writable(path: str) -> None:
     if os.geteuid() == info.st_uid:
         raise RefusedError(
             f"{folder} cannot be written: its mode is {stat.filemode(info.st_mode)}.",
-            f"Allow it, then run the command again: chmod u+wx {shell_word(folder)}",
+            f"Make it writable, then run the command again: chmod u+wx {shell_word(folder)}",
         )
     raise _not_ours(folder, "cannot be written")
 

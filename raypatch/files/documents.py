@@ -58,11 +58,11 @@ def member(holder: object, key: str, kind: type[T], default: T | None = None) ->
 
 
 def strings(holder: object, key: str, check: Callable[[str], str]) -> tuple[str, ...]:
-    """A list of texts, each of which passes `check`. It may be left out. Raises ValueError."""
+    """An optional list of strings, each of which passes `check`. Raises ValueError."""
     values = member(holder, key, list, [])
     with about(key):
         if not all(type(value) is str for value in values):
-            raise ValueError("each item must be a text")
+            raise ValueError("each item must be a string")
         return tuple(map(check, values))
 
 

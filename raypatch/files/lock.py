@@ -46,7 +46,7 @@ def _acquire(path: str, mode: int, operation: int) -> int:
                     f"Another run has held the lock on {path} for {wait:g} s.",
                     "Let it finish or end it, or wait longer with RAYPATCH_LOCK_TIMEOUT=SECONDS.",
                 )
-            time.sleep(0.005 + os.urandom(1)[0] / 10_000)  # so that waiters do not move in step
+            time.sleep(0.005 + os.urandom(1)[0] / 10_000)  # so that waiters do not retry together
     except BaseException:
         os.close(descriptor)
         raise

@@ -119,7 +119,7 @@ def sweep(folder: str) -> None:
 
 
 def remove_leftover(path: str) -> None:
-    """One that another user's run left, and that we may not remove, is no reason to fail."""
+    """A file that another user's run left, and that we may not remove, is skipped."""
     try:
         _remove(path)
     except PermissionError:
@@ -129,7 +129,7 @@ def remove_leftover(path: str) -> None:
 
 @contextmanager
 def swept(folder: str) -> Iterator[None]:
-    """Leave no temporary file, however the block ends. Its own error is the one that counts."""
+    """Remove temporary files however the block ends, without hiding the block's own error."""
     with unwinding_on_signals():
         try:
             yield

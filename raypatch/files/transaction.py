@@ -53,7 +53,7 @@ class _Undo(NamedTuple):
 def write_all(phases: Phases, folder: str, verify: Callable[[], None] = lambda: None) -> None:
     """Do all the steps and `verify` them, or none. `folder` takes the temporary files."""
     transaction = _Transaction(folder)
-    # The commit point is the end of this block: the sweep takes the old files' second names.
+    # The commit point is the end of this block, when the links to the old files are removed.
     with staging.swept(folder):
         try:
             transaction.run(phases)
@@ -64,7 +64,8 @@ def write_all(phases: Phases, folder: str, verify: Callable[[], None] = lambda: 
             except OSError as error:
                 raise RefusedError(
                     f"The change failed, and so did undoing it ({describe(error)}).",
-                    "Every file is whole. Mend that, then run the command again to finish.",
+                    "No file is half written. Correct that error, then run the command again to "
+                    "finish.",
                 ) from error
             raise
 
@@ -91,7 +92,7 @@ class _Transaction:
             self._sync_folders()
 
     def roll_back(self) -> None:
-        """Back through the same states, so that dying in here is no worse than on the way in."""
+        """Undo in reverse order, so that a crash here is no worse than one while applying."""
         for path, staged, old in reversed(self._undo):
             if os.path.lexists(staged or path):
                 continue
@@ -146,7 +147,7 @@ class _Transaction:
         self._unsynced.add(os.path.dirname(path))
 
     def _keep(self, path: str) -> str:
-        """A second name for a file, so that undoing needs no space and restores the very file."""
+        """Hard-link the old file, so that undoing needs no space and restores that same file."""
         name = staging.temporary_name(self._folder)
         try:
             os.link(path, name, follow_symlinks=False)

@@ -63,6 +63,6 @@ def _pack(layout: str, *values: int) -> bytes:
         return struct.pack(layout, *values)
     except struct.error as error:
         raise PatchError(
-            "The wheel would pass the limit of 4 GiB or 65,535 files.",
+            "The wheel would exceed the limit of 4 GiB or 65,535 files.",
             "Install it, and run `raypatch apply` there.",
         ) from error

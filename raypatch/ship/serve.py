@@ -15,7 +15,7 @@ from raypatch.target.interpreter import find_interpreter
 from raypatch.target.locate import Install, locate
 
 _VITAL = ("ray", "ray._private.workers.default_worker")
-"""Without these, no task could run on the node to undo the change."""
+"""The modules that a later task needs in order to run on the node and undo the change."""
 
 
 def serve(request: dict[str, Any]) -> dict[str, object]:

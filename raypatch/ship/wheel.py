@@ -44,8 +44,8 @@ def build_wheel(wheel: WheelFile, selection: Selection, folder: str, engine: str
     named = re.fullmatch(r"ray-[^-]+((?:-[^-]+){3,4}\.whl)", os.path.basename(wheel.path))
     if not named:
         raise UsageError(
-            f"{wheel.path} has lost its platform tags.",
-            "Give it back its name, such as ray-2.9.3-cp311-cp311-manylinux2014_x86_64.whl.",
+            f"The name of {wheel.path} has lost its platform tags.",
+            "Restore its original name, such as ray-2.9.3-cp311-cp311-manylinux2014_x86_64.whl.",
         )
     survey = Survey(wheel)
     wheel.verify(survey.record)

@@ -31,8 +31,8 @@ def record_from_conda(site: str, release: str) -> bytes:
     if not rows:
         raise UnsupportedError(
             f"The Ray in {site} has no RECORD, and conda lists none of its files, "
-            "so stock Ray cannot be told from edits.",
-            "Install Ray afresh with pip, uv or conda.",
+            "so raypatch cannot tell original files from edited ones.",
+            "Reinstall Ray with pip, uv or conda.",
         )
     return "".join(rows).encode(errors="surrogateescape")
 
@@ -49,6 +49,6 @@ def _rows(source: str, inside: str) -> Iterator[str]:
                 yield f"{quoted(path[len(inside) :])},{tail}\n"
     except (ValueError, RecursionError) as error:
         raise UnsupportedError(
-            f"{source} is damaged, so stock Ray cannot be told from edits.",
+            f"{source} is damaged, so raypatch cannot tell original files from edited ones.",
             "Create the conda environment again.",
         ) from error

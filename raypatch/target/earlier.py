@@ -15,7 +15,7 @@ def in_force(selection: Selection, survey: Survey) -> Selection:
     """A selection that someone gives now wins. Otherwise an earlier one goes before the defaults.
 
     That protects images and wheels that were patched with more than the defaults. A reinstall
-    takes the state with it, and then the import hook still knows what the node had.
+    deletes the state file, and then the selection is read from the import hook, if there is one.
     """
     state = survey.state
     if selection.given:

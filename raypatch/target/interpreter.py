@@ -33,7 +33,7 @@ class Interpreter(NamedTuple):
         return "3." + "".join(filter(str.isdecimal, self.tag))[1:]
 
     def compile(self, jobs: Sequence[compiler.CompileJob]) -> list[compiler.Compiled]:
-        """Grammar and bytecode differ between versions, so another version does its own."""
+        """Grammar and bytecode differ between versions, so another Python compiles for itself."""
         if not jobs or self.tag == sys.implementation.cache_tag:
             return compiler.build(jobs)
         script = script_text("target/compiler.py")

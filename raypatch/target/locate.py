@@ -47,7 +47,7 @@ class Tree(Protocol):
     def is_executable(self, name: str) -> bool: ...
 
     def renew_hint(self) -> str:
-        """How to get the stock files back when they cannot be proven."""
+        """A hint on how to reinstall Ray, for when the stock files cannot be recovered."""
 
 
 def release_of(tree: Tree) -> str:
@@ -149,7 +149,7 @@ class Install(NamedTuple):
 
 
 def locate(interpreter: Interpreter) -> Install:
-    """The Ray that `interpreter` would import, but for a loose ray/ in the working folder."""
+    """The Ray that `interpreter` would import, ignoring a ray/ in the working folder."""
     for entry in interpreter.search_path:
         infos = _infos(entry or ".")
         if not (infos or os.path.isfile(os.path.join(entry, "ray/__init__.py"))):
@@ -166,11 +166,11 @@ def locate(interpreter: Interpreter) -> Install:
             raise _not_installed(f"{site}/{infos[0]} has no ray folder beside it")
         if not is_working_folder(site):
             raise _not_installed(f"{site}/ray has no .dist-info beside it")
-    hint = "Run `pip install 'ray[default]==2.9.3'`, or point --python at one that has it."
+    hint = "Run `pip install 'ray[default]==2.9.3'`, or point --python at a Python that has Ray."
     abandoned = [path for site in interpreter.search_path for path in abandoned_infos(site)]
     if abandoned:
         words = " ".join(map(shell_word, abandoned))
-        hint += f" First remove what a killed run left, which stops uv: rm -r {words}"
+        hint += f" First remove a killed run's leftovers, which make uv fail: rm -r {words}"
     raise UnsupportedError(f"Ray is not installed for {interpreter.executable}.", hint)
 
 

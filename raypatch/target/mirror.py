@@ -1,4 +1,4 @@
-"""A copy of Ray's package that is made of links, but for the files that are to differ."""
+"""A copy of Ray's package in which every file is a link, except the changed ones."""
 
 from __future__ import annotations
 

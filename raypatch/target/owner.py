@@ -63,7 +63,7 @@ def temporary_root(user: User | None) -> str:
         if os.access(folder, os.W_OK | os.X_OK) and (user is None or _anyone_can_enter(folder)):
             return folder
     raise RefusedError(
-        "There is no temporary folder in which to try Ray.",
+        "There is no temporary folder in which to test the change.",
         "Set TMPDIR to a folder that Ray's owner can write to. `apply` also takes --no-trial.",
     )
 

@@ -1,7 +1,7 @@
-"""Run a script on Ray as it would be with other contents, and leave the install as it is.
+"""Run a script against Ray with some files replaced, without changing the install.
 
 The script imports Ray from a temporary tree of links to the installed files, in which only the
-changed files are real. That also serves data files, and any process that the script starts.
+changed files are real. This also works for data files, and for any process that the script starts.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ R = TypeVar("R")
 _SETTINGS = {
     "RAYPATCH_HOOK": "off",
     "RAY_ENABLE_AUTO_CONNECT": "0",  # or a call such as ray.put() would start a cluster
-    # Left alone, Ray and the libraries that it uses ask outside addresses where they are.
+    # By default, Ray and its libraries contact outside addresses to learn where they are running.
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "TPU_VISIBLE_CHIPS": "",

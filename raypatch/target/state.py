@@ -28,13 +28,13 @@ class FileRecord(NamedTuple):
     rows: dict[str, RecordRow]
     """The stock rows of RECORD that we changed or took out for this file."""
     earlier: tuple[str | None, ...]
-    """While a change is pending, the contents of ours that the file may still have."""
+    """While a change is pending, the hashes of earlier patched contents that it may still have."""
     bytecode: dict[str, int]
     """The .pyc files that we removed and must build again, with their flags."""
 
 
 class Settled(NamedTuple):
-    """What lets settled.py see that a later `apply` has nothing to do."""
+    """The hashes that let settled.py finish a repeat `apply` early, if nothing has changed."""
 
     source: str
     """A hash of the catalogue that the fixes were chosen from, or "" if that is not known."""

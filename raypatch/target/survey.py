@@ -39,7 +39,7 @@ class Seen(NamedTuple):
 
     @property
     def backup_is_owed(self) -> bool:
-        """It holds fixes, and only their diffs lead back to stock."""
+        """It is patched, and only reversing the diffs can recover its stock content."""
         return self.state in (PATCHED, OUTDATED) and self.backup_hash != self.stock_hash
 
 
@@ -54,13 +54,15 @@ class Survey:
         record = tree.read(self.record_name)
         if not record:
             raise UnsupportedError(
-                f"{self.record_name} is missing or empty, so stock Ray cannot be told from edits.",
-                "Install Ray afresh, in a way that keeps that file.",
+                f"{self.record_name} is missing or empty, so raypatch cannot tell original files "
+                "from edited ones.",
+                "Reinstall Ray, in a way that keeps that file.",
             )
         self.record = parse_record(record)
         self.state = self._read_state()
         if self.state_name not in self.record:
-            # RECORD is stock, and may be another build's by now, so it knows best what stock is.
+            # RECORD is unpatched, and may belong to a newer install, so it is trusted over the
+            # state.
             files = self.state.files.items()
             self.state = self.state._replace(
                 files={
@@ -105,7 +107,7 @@ class Survey:
         return self._seen[path]
 
     def files(self, paths: Iterable[str]) -> list[Seen]:
-        """These, the files of the state, and any that SkyPilot left its mark on."""
+        """These paths, the files in the state, and any files that SkyPilot has patched."""
         marked = [
             seen.path
             for seen in map(self.file, skypilot.CONTENTS)
@@ -120,23 +122,23 @@ class Survey:
         backup = "its backup is damaged" if seen.backup_hash else "it has no backup"
         return ModifiedError(
             f"{name_of(seen.path)} {what.get(seen.state, 'is patched')}, and {backup}, "
-            "so not even --force has a stock file to start from.",
+            "so the original file cannot be restored, even with --force.",
             "`capture` makes a fix of a hand edit. Otherwise copy what you want to keep. "
             + self.tree.renew_hint(),
         )
 
     def _read_state(self) -> State:
         name = self.state_name
-        mend = f"Delete that file if it is there. {self.tree.renew_hint()}"
+        hint = f"Delete that file if it is there. {self.tree.renew_hint()}"
         try:
             data = self.tree.read(name)
             if data is None and name in self.record:
-                raise ModifiedError(f"{name} is missing, though this Ray was patched.", mend)
+                raise ModifiedError(f"{name} is missing, though this Ray was patched.", hint)
             return NO_STATE if data is None else parse_state(data)
         except NewerFormatError as error:
             raise ModifiedError(f"{name} is too new: {error}.", "Upgrade raypatch.") from error
         except ValueError as error:
-            raise ModifiedError(f"{name} is damaged: {error}.", mend) from error
+            raise ModifiedError(f"{name} is damaged: {error}.", hint) from error
 
     def _observe(self, path: str) -> Seen:
         content = self.tree.read(name_of(path))
@@ -170,7 +172,7 @@ class Survey:
         return None
 
     def _undo(self, path: str, content: bytes | None, stock: str) -> bytes | None:
-        """With no sound backup, take the recorded edits back out. The hash proves the outcome."""
+        """With no valid backup, reverse the recorded edits, and verify the result by its hash."""
         from raypatch.catalog.pairs import combined_edits  # the parsers, which most runs never need
         from raypatch.diffs.model import invert, splice, split_lines
 

@@ -71,7 +71,7 @@ class WheelFile:
                 while chunk := stream.read(MIB):
                     hasher.update(chunk)
             if hasher.hexdigest() != record.digest(name):
-                raise damaged(self.path, f"{name} is not what its RECORD says")
+                raise damaged(self.path, f"{name} does not match the wheel's RECORD")
 
 
 @contextmanager

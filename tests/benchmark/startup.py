@@ -20,8 +20,9 @@ from tests.support.programs import installer, skypilot_patcher
 ROUNDS, HOOK_ROUNDS = 19, 300
 HOOKS_CHECK = """
 import sys, time
+(finder,) = [each for each in sys.meta_path if "raypatch" in type(each).__module__]
 began = time.perf_counter()
-sys.modules["_raypatch_hook"]._FINDER.find_spec("ray")
+finder.find_spec("ray")
 print(time.perf_counter() - began)
 """
 PEERS = ["patch-package-py==0.2.1", "patch-package==0.1.4", "socket-patch==4.0.0"]
