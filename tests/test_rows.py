@@ -88,7 +88,7 @@ def test_never_half_a_fix(node, fixes, own):
     node.refuses("apply", *only, code=3)
     node("port", *only)
     assert node.json("apply", *only, code=0)["changes"] == [UTILS, WORKER]
-    toy.reinstall(node)  # whose second file was not at hand, so it is known by its number too
+    toy.reinstall(node)  # whose second file was not available, so it is known by its number too
     assert node.json("apply", *only, code=0)["changes"] == [WORKER]
     toy.reinstall(node, version="1.0.1")
     node.refuses("apply", *only, code=3)
@@ -165,7 +165,7 @@ def test_having_the_hunks_of_an_older_version_is_not_upstream_for_ever(node, fix
     if by_hand:
         diff = fixes / f"late/1.0.0/{WORKER}.diff"
         diff.write_text(diff.read_text().replace("= 99", "= 77"))
-        assert "serve Ray 2.0.0" in node("refresh", "--patches", fixes).stderr
+        assert "support Ray 2.0.0" in node("refresh", "--patches", fixes).stderr
     else:
         more = {WORKER: toy.changed(WORKER, 20, toy.FIXES["late"])}
         node.follow(toy.author(node, fixes, "late", more).stderr)

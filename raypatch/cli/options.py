@@ -59,7 +59,7 @@ def add_selection(parser: Parser) -> None:
     several: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
     folders = {**several, "metavar": "DIR"}
     add("--patches", **folders, help="add the fixes in DIR; repeatable, or set RAYPATCH_PATCHES")
-    add("--defaults", action="store_true", help="the default fixes, in place of an earlier choice")
+    add("--defaults", action="store_true", help="the default fixes, not the earlier selection")
     add("--no-builtin", action="store_true", help="leave out the built-in fixes")
     add("--only", **several, help="select only these fixes")
     add("--skip", **several, help="leave out these fixes")
@@ -81,7 +81,7 @@ def add_engine(parser: Parser) -> None:
         "--engine",
         choices=ENGINES,
         default="auto",
-        help="what applies the diffs: the system's patch, or the patch library (auto: try both)",
+        help="use the system's patch program or the patch library (auto: the first that works)",
     )
 
 
