@@ -46,7 +46,7 @@ def test_every_route_refuses_and_names_the_one_fix(node, broken, tmp_path):
     node("bundle", *broken, "-o", tmp_path / "bundle")
     assert "missing_helper" in run([node.python, tmp_path / "bundle", "apply"], code=5).stderr
     said = node("wheel", toy.wheel(tmp_path), *broken, "-o", tmp_path).stderr
-    assert "bad had no trial" in said
+    assert "warning: bad, early, late, shape had no trial" in said
 
 
 def test_a_hook_does_not_restore_a_fix_that_breaks_the_ray_that_came(node, own):
