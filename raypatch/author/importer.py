@@ -67,6 +67,7 @@ def import_diffs(sources: Sequence[Source], options: Options, rays: StockRays) -
 
     changes = in_order(changes, base.stock if base else start, is_log=is_log)
     files, is_merged = _applied(changes, start, base, warnings)
+    is_merged = is_merged and not files.conflicts
     done = Imported(survey.release, left_out, warnings + files.warnings, merged=is_merged)
     if not files.conflicts and all(data == start(path) for path, data in files.changed.items()):
         return done
