@@ -93,7 +93,7 @@ def describe(error: OSError) -> str:
 
 def cure_for(number: int | None) -> str:
     """The hint for an errno."""
-    return _CURES.get(number or 0, "Mend that, then run the command again.")
+    return _CURES.get(number or 0, "Correct that error, then run the command again.")
 
 
 @contextmanager

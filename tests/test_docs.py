@@ -61,15 +61,25 @@ def test_the_generated_tables_are_up_to_date(page):
 
 
 @pytest.mark.slow
+def test_the_readme_shows_real_output(whole, sandbox):
+    whole("apply")
+    (session,) = docs.blocks("README.md", "console")
+    for step in session.split("$ raypatch ")[1:]:
+        words, *shown = step.splitlines()
+        pattern = "".join("(.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in shown)
+        said = sandbox.run(whole.command(*words.split()), code=None).stdout
+        assert re.fullmatch(pattern, said), said
+
+
+@pytest.mark.slow
 def test_a_newcomers_day(slim, tmp_path):
     """Patch, write a fix, and ship, by the docs' own lines."""
     env = docs.activate(slim)
     env.update(PIP_NO_INDEX=1, PIP_FIND_LINKS=real.wheel().parent)
     run(["pip", "install", "--force-reinstall", "ray==2.9.3"], env=env)
     scripts = [
-        docs.blocks("README.md", "sh", "Everyday use")[0].replace(
-            "raypatch doctor", "! raypatch doctor"
-        ),
+        "raypatch apply",
+        docs.blocks("README.md", "sh", "Other everyday jobs")[0].replace("verify", "verify || :"),
         *docs.blocks("docs/fixes.md", "sh"),
         *docs.blocks("docs/deployment.md", "sh", "The bundle"),
         *docs.blocks("docs/deployment.md", "sh", "The import hook"),

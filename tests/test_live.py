@@ -3,9 +3,8 @@
 import json
 
 import pytest
-import yaml
 
-from tests.support import docs
+from tests.support import recipes
 
 pytestmark = [pytest.mark.slow, pytest.mark.long]
 
@@ -14,8 +13,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.long]
 def test_it_passes_until_ray_is_changed_under_its_processes(whole, sandbox, tmp_path, route):
     bundle = tmp_path / "raypatch.pyz"
     whole("bundle", "-o", bundle)
-    (block,) = docs.blocks("docs/deployment.md", "yaml", "A Kubernetes probe")
-    _python, _bundle, *words = yaml.safe_load(block)["readinessProbe"]["exec"]["command"]
+    template = recipes.config("A RayCluster")["spec"]["headGroupSpec"]["template"]
+    _python, _bundle, *words = template["spec"]["containers"][0]["startupProbe"]["exec"]["command"]
     probe = [whole.python, bundle, *words]
     if route == "hook":
         whole("hook", "install", "--strict")
