@@ -54,6 +54,13 @@ def test_an_edit_to_a_fixs_own_line_amends_that_fix(node, own, fixes):
     assert node.eval("import ray._private.utils as u, ray; print(ray.SEEN, u.util_7)") == "8 9"
 
 
+def test_a_later_version_in_the_folder_is_not_overwritten(node, own, fixes):
+    node("apply", *own)
+    toy.author(node, fixes, "late", {"notes.txt": "more\n"})
+    toy.write(node.ray, {"added.py": "X = 1\n"})
+    assert "--force" in node.refuses("capture", "late", "--patches", fixes, code=2)
+
+
 def test_what_cannot_be_captured(node, fixes, tmp_path):
     words = ["capture", "hot", "--patches", fixes]
     assert "no hand edit" in node.refuses(*words, code=2)

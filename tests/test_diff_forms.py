@@ -64,6 +64,23 @@ IMPORTED = {
     "quoted, with no counts": (mail(f"See:\n{git(STOPPING)}---\n{git(Z)}"), Z, "only quoted"),
     "fenced in a message": (mail(f"```\n{git(STOPPING)}```\n\n{git(Z)}"), Z, "only quoted"),
     "quoted in a log": (logged(f"{indented(git(STOPPING), '    ')}\n{git(Z)}"), Z, "only quoted"),
+    "a fence that never closes": (
+        mail(f"T\n~~~~\n```\n{git(STOPPING)}```\n\n{git(Z)}"),
+        Z,
+        "only quoted",
+    ),
+    "a traceback in a log": (logged(f"    ~~~^^\n\n{git(A)}", git(Z)), {**A, **Z}, ""),
+    "a message names a commit": (
+        mail(f"commit {'1' * 12} upstream.\nAcked-by: A\n{STAT}{git(Z)}"),
+        Z,
+        "",
+    ),
+    "an empty commit": (mail("") + mail(git(Z)), Z, "has no diff"),
+    "a log in short": (
+        f"abcdef0 Z\n{STAT[4:]}{git(Z)}abcdef1 A\n{STAT[4:]}{git(A)}",
+        {**A, **Z},
+        "",
+    ),
     "an interdiff": (
         mail(f"{STAT}{git(Z)}\nInterdiff:\n{indented(git(A), '  ')}"),
         Z,
@@ -110,6 +127,12 @@ IMPORTED = {
     ),
     "svn deletes": (svn("ray/z.py", "revision 1", "nonexistent", REMOVE_Z), {"z.py": None}, ""),
     "svn adds": (SVN_NEW + PROPERTY.format("keywords"), NEW, ""),
+    "svn moves": (
+        svn("ray/z.py", "revision 1", "nonexistent", REMOVE_Z)
+        + "diff --git a/ray/z.py b/ray/y.py\nrename from ray/z.py\nrename to ray/y.py\n",
+        {"z.py": None, "y.py": FILES["z.py"]},
+        "",
+    ),
     "hg deletes": (
         "diff -r 1a -r 2b ray/z.py\n--- a/ray/z.py\tFri Dec 25 11:35:29 2026 +0000\n"
         f"+++ /dev/null\tThu Jan 01 00:00:00 1970 +0000\n{REMOVE_Z}",
@@ -142,6 +165,12 @@ REFUSED = {
         "newest first",
     ),
     "mails in the wrong order": (mail(git(LATER, A)) + mail(git(A)), "wrong order"),
+    "a message quotes a whole mail": (
+        mail(f"{STAT}{git(STOPPING)}-- \n2.39\n{STAT}{git(Z)}"),
+        "only quote",
+    ),
+    "a graph": (indented(git(Z), "| ") + git(A), "other text before"),
+    "made for an empty file": (toy.diff("a.py", "C = 0\n", old=""), "no context"),
     "a reply": (indented(git(STOPPING), "> ") + "\n" + git(Z), 'quoted with ">"'),
     "wrapped by a mail program": (
         mail(git(A), "Content-Type: text/plain; format=flowed"),
@@ -224,6 +253,13 @@ def test_a_normal_diff_takes_its_name_from_its_file(brought, tmp_path):
     said, changed = brought("from/a.py.patch")
     assert changed == {"a.py": "# top\nA = 1\nC = 0\nB = 3\n"}
     assert "a.py.patch:3: this hunk has no context" in said
+
+
+def test_a_rename_onto_a_file_that_is_there_already(bare, brought, tmp_path):
+    toy.reinstall(bare, {**FILES, "b.py": FILES["a.py"]})
+    rename = "diff --git a/ray/a.py b/ray/b.py\nrename from ray/a.py\nrename to ray/b.py\n"
+    toy.write(tmp_path, {"d": rename})
+    assert brought("d")[1] == {"a.py": None}
 
 
 def test_swapped_sides(brought, tmp_path):

@@ -67,7 +67,9 @@ def capture(
         folder, name, survey, description, "Hand edits", amends=bool(own), contents=contents
     )
     row = draft.row(survey)
-    if not (force or own):
+    # The folder may have a later version of an applied fix, which this would replace.
+    saved = draft.fix.row_for(survey.release, survey.stock_hash)
+    if not (force or (own and saved and saved.results == own[0].row.results)):
         draft.require_free_name(row, survey)
     return Captured(draft.save(row, survey, rays), left_out)
 

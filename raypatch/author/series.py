@@ -9,7 +9,7 @@ from typing import NamedTuple
 from raypatch.catalog.model import Stock
 from raypatch.diffs.fit import fit_in_place, place, undoing
 from raypatch.diffs.lines import diff_error
-from raypatch.diffs.model import FileDiff, Hunk, edits_of, splice, split_lines
+from raypatch.diffs.model import FileDiff, Hunk, splice, split_lines
 from raypatch.diffs.move import Conflict, Moved, merge_file, move_hunks
 from raypatch.diffs.render import CONTEXT
 from raypatch.diffs.unified import with_blank_context
@@ -81,17 +81,22 @@ class Files:
         _, old, new, diff = change
         content = self.get(change.path)
         if old and new and old != new:
-            if diff.move == "copy" and old in self.changed:
+            if diff.move == "copy" and self.changed.get(old) is not None:
                 problem = f"{name_of(old)} is both changed and copied"
-                raise diff_error(change.source, diff.at, problem, "Write the diff without -C.")
-            if content is not None and self.get(old) is not None:
-                return merge_file(
-                    new, None, content, self._with_hunks(change, self.get(old)).content
+                raise diff_error(
+                    change.source,
+                    diff.at,
+                    problem,
+                    "Write the diff again, with the copy as a new file.",
                 )
-            content = self.get(old) if content is None else content
+            # svn deletes a file first, and then says where it went.
+            source = self._stock(old) if self.get(old) is None else self.get(old)
             self.origins[new] = self.origins.get(old, old)
             if diff.move == "rename":
                 self.changed[old] = None
+            if content is not None and source is not None:  # this Ray has both files
+                return merge_file(new, None, content, self._with_hunks(change, source).content)
+            content = source if content is None else content
         if new is None and diff.move:  # it became a test or a doc, and so leaves the wheel
             return Moved(None, [])
         return self._with_hunks(change, content)
@@ -194,9 +199,7 @@ def _fit_without_context(hunks: Sequence[Hunk], lines: list[bytes]) -> bool:
     """With no context, the lines that some hunks replace must vouch for the numbers of all."""
     if any(line.startswith(b" ") for hunk in hunks for line in hunk.lines):
         return False
-    if not any(hunk.old for hunk in hunks):
-        return all(not e.start and e.new != tuple(lines[: len(e.new)]) for e in edits_of(hunks))
-    return fit_in_place(hunks, lines) is not None
+    return any(hunk.old for hunk in hunks) and fit_in_place(hunks, lines) is not None
 
 
 def _with_sound_counts(change: Change, lines: list[bytes], is_old: bool) -> list[Hunk]:

@@ -116,7 +116,7 @@ def _show_detail(listed: Listed, console: Console) -> None:
         console, "declared", [f"upstream from {fix.upstream_from}"] * bool(fix.upstream_from)
     )
     for pair in listed.resolved.pairs if listed.resolved else ():
-        verb = "deleted" if pair.result is None else "added" if pair.stock is None else "changed"
+        verb = "deleted" if pair.result is None else "adds" if pair.stock is None else "changes"
         show_field(console, verb, [name_of(pair.path)])
     show_field(console, "check", [fix.check] * bool(fix.check))
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from raypatch.catalog.catalog import builtin_folder
 from raypatch.catalog.model import Fix
+from raypatch.settled import builtin_folder
 
 
 def clashes() -> list[Fix]:

@@ -11,7 +11,7 @@ from raypatch.errors import PatchError
 
 BINARY = "it is a binary file"
 MODE = "a fix cannot set a file's mode, or make a link"
-FENCE = rb"[ \t]*(?:```|~~~)+ *(\w*)"
+_FENCE = rb"[ \t]*(?:```|~~~)+ *(\w*)"
 
 _UNUSABLE = {
     rb"@@@ -|diff --(cc|combined) ": "this is the diff of a merge, which has two old versions",
@@ -24,11 +24,13 @@ _UNUSABLE = {
     rb"|GIT binary patch|Submodule \S+ [0-9a-f]+\.\.": "this line of git's belongs to no file",
     rb"\*\*\* (Begin Patch|(Update|Add|Delete) File: )|={3} (renamed|\w+ symlink)"
     rb"|<{7} SEARCH": "this is a kind of change that raypatch cannot read",
+    rb".*(diff --git \S+ \S|@@ -\d+(,\d+)? \+\d+(,\d+)? @@)": "this diff has other text before "
+    "each line, as with `git log --graph`",
     rb".*\x00": "this line is not text, or is in an encoding that raypatch cannot tell",
 }
 _RULE = rb"([-+=_*|: ])\1*[-+=|: ]*\s*$"
 _AFTER_A_HUNK = (
-    rb"\s*$|--\s*$|-{10}|diff |=== |Common subdirectories: |Files .* are identical|%s" % FENCE
+    rb"\s*$|--\s*$|-{10}|diff |=== |Common subdirectories: |Files .* are identical|%s" % _FENCE
 )
 _RECURSIVE = rb"diff .*(?<= )(-[a-zA-Z]*r|--recursive)"
 
@@ -55,7 +57,7 @@ class Leftovers:
         problem = self._problem(line, at)
         if problem:
             raise reader.error(problem, at)
-        if fence := re.match(FENCE, line):
+        if fence := re.match(_FENCE, line):
             self._in_diff_fence = fence[1] in (b"diff", b"patch", b"udiff")
         self._follows_gap = line.isspace() and (self._follows_hunk or self._follows_gap)
         self._follows_hunk = False

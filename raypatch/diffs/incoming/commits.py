@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from raypatch.diffs.incoming.accounting import FENCE, no_diff_error, refuse_other_formats
+from raypatch.diffs.incoming.accounting import no_diff_error, refuse_other_formats
 from raypatch.diffs.incoming.mail import open_mail
 from raypatch.diffs.incoming.model import Found
 from raypatch.diffs.incoming.scan import Scan, starts_diff, wrapped_block
@@ -19,6 +19,8 @@ _MAIL = rb"From ([0-9a-f]{40,64} |\S+ +[A-Z][a-z]{2} [A-Z][a-z]{2} [ \d]\d )"
 _MAIL_FIELD = rb"(?i)(From|Subject|Received|Return-Path|MIME-Version|Message-ID|Content-Type): "
 _LOG = rb"commit [0-9a-f]{7,64}\b|changeset: +\d+:[0-9a-f]{12}|r\d+ \| .* \| "
 _EXPORT = rb"# HG changeset patch"
+_KINDS = ("mail", "log", "export")
+_FENCE = rb"(```+|~~~+) *([\w+-]*)\s*$"
 _FIELD = rb"[\w-]+:\s"
 _SUMMARY = rb" \d{1,9} files? changed"
 _FILE_COUNT = rb" \S.*\| +(\d|Bin)"
@@ -39,18 +41,18 @@ def read_diffs(data: bytes, source: str) -> Found:
 def _read(reader: Reader, found: Found) -> None:
     while reader.peek():
         kind = _kind(reader, 0) or ("mail" if _has_mail_header(reader) else "")
-        part = _up_to_next_commit(reader, 1)
+        part = _up_to_next_commit(reader, 1, ("mail",) if kind == "mail" else _KINDS)
         found.is_log |= kind == "log"
         if kind == "mail":
-            _read_mail(part, found)
+            _read_mail(part, found, is_last=not reader.peek())
         elif kind:
             _read_commit(part, found, is_mail=False)
         else:
             Scan(part, found, _read).run()
 
 
-def _up_to_next_commit(reader: Reader, length: int) -> Reader:
-    while reader.peek(length) and not _kind(reader, length):
+def _up_to_next_commit(reader: Reader, length: int, kinds: Sequence[str]) -> Reader:
+    while reader.peek(length) and _kind(reader, length) not in kinds:
         length += 1
     return reader.split_off(length)
 
@@ -62,7 +64,7 @@ def _kind(reader: Reader, ahead: int) -> str:
         return "mail"
     if re.match(_LOG, line) and (re.match(_FIELD, following) or line.startswith(b"r")):
         return "log"
-    if re.match(rb"[0-9a-f]{7,64} ", line) and following.startswith(b"diff --git "):
+    if re.match(rb"[0-9a-f]{7,64} ", line) and re.match(rb"diff --git |" + _FILE_COUNT, following):
         return "log"  # git log --oneline
     return "export" if re.match(_EXPORT, line) else ""
 
@@ -76,7 +78,7 @@ def _has_mail_header(reader: Reader) -> bool:
     return fields > 1 and reader.peek(length).isspace()
 
 
-def _read_mail(reader: Reader, found: Found) -> None:
+def _read_mail(reader: Reader, found: Found, *, is_last: bool) -> None:
     at, before = reader.number, len(found.diffs)
     subject, body = open_mail(reader)
     title = re.sub(r"^\[[^]]*PATCH[^]]*\]|\*+ SUBJECT HERE \*+", "", subject).strip()
@@ -86,15 +88,25 @@ def _read_mail(reader: Reader, found: Found) -> None:
         _set_aside(body.split_off(_after_signature(body.rest())), found)
         _read(body, found)
         return
-    _read_commit(_up_to_next_commit(body, 0), found, is_mail=True)
+    # A message may name other commits as a log does, so none begins before the message ends.
+    lines = body.rest()
+    first_diff = next((n for n, line in enumerate(lines) if line.startswith(b"diff ")), len(lines))
+    summary = max(_summary_lines(lines[:first_diff]), default=0)
+    _read_commit(_up_to_next_commit(body, summary, _KINDS), found, is_mail=True)
     _read(body, found)  # commits that were attached to it
     if len(found.diffs) == before:
-        raise reader.error("the mail is cut off: this commit has no diff", at)
+        if summary or (is_last and not any(map(_is_signature, lines))):
+            raise reader.error("the mail is cut off: this commit has no diff", at)
+        found.warnings.append(f"{reader.source}:{at}: this commit has no diff.")
 
 
 def _read_commit(reader: Reader, found: Found, *, is_mail: bool) -> None:
     at, lines, before = reader.number, reader.rest(), len(found.diffs)
-    summary = _summary_line(lines)
+    summaries = _summary_lines(lines)
+    summary = summaries[-1] if summaries else None
+    if any(map(_is_signature, lines[summaries[0] : summary] if summaries else ())):
+        problem = "this commit holds two mails' diffs, and its message may only quote the first"
+        raise reader.error(problem, at + summaries[0])
     separator = _bare_separator(lines) if summary is None else summary
     start = _first_unquoted_diff(lines, separator)
     if start is None and is_mail and separator is None:
@@ -108,19 +120,15 @@ def _read_commit(reader: Reader, found: Found, *, is_mail: bool) -> None:
     Scan(reader, found, _read).run()
 
 
-def _summary_line(lines: Sequence[bytes]) -> int | None:
+def _summary_lines(lines: Sequence[bytes]) -> list[int]:
     """git ends a message with "---", a count for each file, and a line that sums them up."""
-    separator = summary = None
+    separator, found = None, []
     for at, line in enumerate(lines):
-        if line.rstrip() == b"---":
-            separator = at
-        elif _is_signature(line) and summary is not None:
-            break
+        if line.rstrip() == b"---" or line.startswith(b"@@"):
+            separator = None if line.startswith(b"@@") else at
         elif separator is not None and re.match(_SUMMARY, line):
-            is_counted = at == separator + 1 or re.match(_FILE_COUNT, lines[at - 1])
-            is_in_hunk = any(each.startswith(b"@@") for each in lines[separator:at])
-            summary, separator = at if is_counted and not is_in_hunk else summary, None
-    return summary
+            found += [at] if at == separator + 1 or re.match(_FILE_COUNT, lines[at - 1]) else []
+    return found
 
 
 def _bare_separator(lines: Sequence[bytes]) -> int | None:
@@ -141,13 +149,21 @@ def _bare_separator(lines: Sequence[bytes]) -> int | None:
 
 def _first_unquoted_diff(lines: Sequence[bytes], separator: int | None) -> int | None:
     """With nothing to end the message, a diff of git's own form goes before any other."""
-    reader, fenced = Reader([*lines[separator:]], "", separator or 0), False
+    reader = Reader([*lines[separator:]], "", separator or 0)
     has_gits = separator is None and any(line.startswith(b"diff --git ") for line in lines)
     openings = (b"diff --git ", b"Index: ") if has_gits else (b"",)
+    closers = {
+        at: m[1] for at, line in enumerate(lines) if (m := re.match(_FENCE, line)) and not m[2]
+    }
     while reader.peek():
-        if starts_diff(reader) and reader.peek().startswith(openings) and not fenced:
-            return reader.number
-        fenced ^= bool(re.match(FENCE, reader.take()))
+        at = reader.number
+        if starts_diff(reader) and reader.peek().startswith(openings):
+            return at
+        if fence := re.match(_FENCE, reader.take()):  # one that is never closed is just a line
+            ends = (
+                end for end, marks in closers.items() if end > at and marks.startswith(fence[1])
+            )
+            reader.split_off(next(ends, at) - at)
     return None
 
 

@@ -30,7 +30,10 @@ def to_restore(selection: Selection, survey: Survey) -> Selection:
     applied = [_with_other_rows(each, hooked, survey) for each in survey.state.fixes]
     fixes = by_name([*_selected_but_not_needed(selection, hooked, survey), *applied])
     groups = hooked.groups if hooked.fixes.keys() == fixes.keys() else builtin().groups
-    return selection._replace(fixes=fixes, groups=groups, source="")
+    is_as_hooked = fixes == hooked.fixes and selection.request == hooked.request
+    return selection._replace(
+        fixes=fixes, groups=groups, source=hooked.source if is_as_hooked else ""
+    )
 
 
 def _with_shipped_rows(fix: Fix) -> Fix:
