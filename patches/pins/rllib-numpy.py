@@ -23,5 +23,6 @@ try:
 except AttributeError as error:
     if "np.float_" not in str(error):
         raise
-    print("RLlib uses names that this NumPy has dropped. If you use RLlib, pin 'numpy<2'.")
+    # PyArrow 26 does not import with NumPy 1, and does not tell the installer so.
+    print("RLlib uses names that NumPy 2 dropped. If you use it, pin 'numpy<2' and 'pyarrow<26'.")
     sys.exit(10)
