@@ -24,9 +24,11 @@ from tests.workload import jobs
 SHOWN = {"fastapi", "numpy", "pandas", "protobuf", "pyarrow", "pydantic", "setuptools"}
 SETTINGS = {
     "AWS_EC2_METADATA_DISABLED": "true",
-    # On a busy machine, Serve would give up on a proxy that is slow to start.
+    # On a busy machine, Ray would give up on processes that are slow to start.
     "RAY_worker_niceness": "0",
     "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S": "60",
+    "RAY_DASHBOARD_STARTUP_TIMEOUT_S": "180",
+    "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT": "180",
     # Starting a worker costs more than any job, so start few and keep them.
     "RAY_enable_worker_prestart": "0",
     "RAY_prestart_worker_first_driver": "0",
