@@ -43,17 +43,18 @@ def run(words: list[str], version: str, bundled: dict[str, Any] | None) -> bool:
     return True
 
 
-def catalogue_hash(version: str, folder: str) -> str:
-    """Of this raypatch's built-in fixes: every file, and its name."""
-    hasher, folders = hashlib.sha256(version.encode()), [folder]
-    while folders:
-        for entry in sorted(os.scandir(folders.pop()), key=lambda entry: entry.name):
-            if entry.is_dir():
-                folders += [entry.path] * (entry.name[0] not in "._")
-            elif entry.name.endswith((".json", ".diff", ".patch")):
-                data = _read(entry.path)
-                hasher.update(b"%s %d " % (os.fsencode(entry.path[len(folder) :]), len(data)))
-                hasher.update(data)
+def catalogue_hash(version: str, selected: list[str]) -> str:
+    """Of the built-in files that a run reads: each fix's description, and all of a selected one."""
+    top, hasher = builtin_folder(), hashlib.sha256(version.encode())
+    names = [
+        f"{fix}/fix.json" for fix in os.listdir(top) if os.path.exists(f"{top}/{fix}/fix.json")
+    ]
+    for fix in selected:
+        for parent, _, files in os.walk(f"{top}/{fix}"):
+            names += [f"{parent[len(top) + 1 :]}/{file}" for file in files]
+    for name in sorted({name for name in names if name.endswith((".json", ".diff", ".patch"))}):
+        data = _read(f"{top}/{name}")
+        hasher.update(b"%s %d %s" % (os.fsencode(name), len(data), data))
     return hasher.hexdigest()
 
 
@@ -147,7 +148,8 @@ def _is_kept(
         wanted[key] = sorted({*flags[key], *wanted.get(key, ())})
     _require(not bundled or (wanted == made["request"] and not flags["only"]))
     _require(state["request"] == wanted and state["pinned"] == is_pinned)
-    source = bundled["source"] if bundled else catalogue_hash(version, builtin_folder())
+    selected = [*(fix["name"] for fix in state["fixes"]), *state["settled"]["left_out"]]
+    source = bundled["source"] if bundled else catalogue_hash(version, selected)
     _require(source and state["settled"]["source"] == source)
     return False
 

@@ -18,7 +18,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-EVERY_PYTHON = {f"test_{name}" for name in ("adapt", "architecture", "engines", "formats", "wheel")}
+EVERY_PYTHON = {
+    f"test_{name}" for name in ("adapt", "architecture", "engines", "formats", "settings", "wheel")
+}
 
 
 @pytest.hookimpl(tryfirst=True)

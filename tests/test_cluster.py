@@ -360,6 +360,7 @@ def test_ctrl_c_during_a_trial_leaves_every_node_whole(cluster, request, route, 
     assert cluster.states() == ["stock"] * 3
 
 
+@pytest.mark.long
 def test_a_full_node_a_hook_and_a_runtime_env(cluster, tmp_path):
     hog = "import ray, time; ray.init('auto'); A = ray.remote(num_cpus=1)(type('A', (), {})); "
     hog += "a = [A.remote() for _ in 'ab']; ray.get([x.__ray_ready__.remote() for x in a]); "

@@ -90,15 +90,22 @@ def test_a_merge_follows_a_rename(node, importing, repository, tmp_path):
     assert not (node.ray / UTILS).exists()
 
 
-@pytest.mark.parametrize("check", ["", "import sys; sys.exit(10)"])
-def test_a_clean_merge_that_is_wrong_is_not_saved(node, importing, tmp_path, check):
+@pytest.mark.parametrize(
+    ("value", "check", "cause"),
+    [
+        ("lambda: helper", "", "uses helper, which that file does not define"),
+        ("1 // 0", "", "ZeroDivisionError"),
+        ("1", "import sys; sys.exit(10)", "check says defect"),
+    ],
+)
+def test_a_clean_merge_that_is_wrong_is_not_saved(node, importing, tmp_path, value, check, cause):
     base = STOCK.replace("value_18 = 18", "helper = 18")
     wheel = toy.wheel(tmp_path, {**toy.FILES, WORKER: base}, "2.0.0")
     toy.write(tmp_path / "my fixes", {"fix/check.py": check} if check else {})
-    diff = toy.diff(WORKER, with_values(base, value_20="helper"), old=base)
+    diff = toy.diff(WORKER, with_values(base, value_20=value), old=base)
     said = importing(diff, "--from", wheel, code=5).stderr
-    assert ("check says defect" if check else "NameError") in said
-    assert "value_20 = helper" in (tmp_path / "my fixes/.work/fix/ray" / WORKER).read_text()
+    assert cause in said
+    assert f"value_20 = {value}" in (tmp_path / "my fixes/.work/fix/ray" / WORKER).read_text()
     assert not (tmp_path / "my fixes/fix/hashes.json").exists()
 
 
@@ -175,3 +182,18 @@ def test_where_git_merges_cleanly_so_do_we(tmp_path):
             assert (merged, conflicts) == (git.stdout, [])
             clean += 1
     assert 100 < clean < 300
+
+
+def test_commit_warns_of_an_undefined_name_and_of_an_overlap_with_a_recommended_fix(slim, tmp_path):
+    path = "util/client/server/server.py"
+    old = (slim.ray / path).read_text()
+    slim("apply", "--with", "redis-password-log")
+    patched = set((slim.ray / path).read_text().splitlines(True))
+    new = "".join(line if line in patched else line[:-1] + " \n" for line in old.splitlines(True))
+    said = toy.author(
+        slim, tmp_path / "fixes", "mine", {path: new + "F = lambda: missing\n"}
+    ).stderr
+    assert "redis-password-log and mine overlap" in said
+    assert "uses missing, which that file does not define" in said
+    said = slim("apply", "--no-trial", "--patches", tmp_path / "fixes").stderr
+    assert "removes every fix that is not selected" in said

@@ -34,10 +34,14 @@ def enumerate_faults(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("scenario", "fault"),
     [
-        # A new selection undoes just what an apply and a revert do, so CI only kills it.
+        # A new selection undoes just what an apply and a revert do, so CI only kills it. A disk
+        # that goes on failing makes the undoing fail, which leaves what a kill leaves.
         pytest.param(scenario, fault, marks=[pytest.mark.long] * is_repeat)
         for scenario, fault in itertools.product(SCENARIOS, FAULTS)
-        for is_repeat in [scenario == "new selection" and fault != "SIGKILL"]
+        for is_repeat in [
+            (scenario == "new selection" and fault != "SIGKILL")
+            or (scenario == "first apply" and "then on" in fault)
+        ]
     ],
 )
 def test_fixes_that_change_add_and_delete(node, own, enumerate_faults, scenario, fault):

@@ -31,7 +31,7 @@ def test_uvs_cache_and_sibling_environments_stay_stock(bare, tmp_path, tools, mo
     assert snapshot(tmp_path / "cache", times=True) == cache
 
 
-@pytest.mark.parametrize("name", ["pip", "uv"])
+@pytest.mark.parametrize("name", [pytest.param("pip", marks=pytest.mark.installs), "uv"])
 def test_reinstall_upgrade_and_uninstall(bare, tmp_path, name):
     yes = ["-y"] * (name == "pip")
     install = ["install", "--no-deps", "--no-compile", "--force-reinstall"]
@@ -97,6 +97,7 @@ def test_the_hint_reinstalls_a_target_ray_where_it_lies(bare, tmp_path, own, nam
     assert not bare.ray.exists()
 
 
+@pytest.mark.installs
 def test_taking_over_from_skypilot(whole, tmp_path, sandbox):
     if real.version() != "2.9.3":
         pytest.skip("SkyPilot patches only Ray 2.9.3")

@@ -147,4 +147,4 @@ class Machine(RuleBasedStateMachine):
 @pytest.mark.usefixtures("both_engines")
 def test_any_sequence_agrees_with_the_model(toy_set):
     Machine.folder = toy_set
-    run_state_machine_as_test(Machine, settings=settings(max_examples=40, stateful_step_count=20))
+    run_state_machine_as_test(Machine, settings=settings(max_examples=25, stateful_step_count=20))

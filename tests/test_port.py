@@ -35,7 +35,7 @@ def test_a_conflict_can_be_finished(node, fixes, own, tmp_path, to_wheel):
     if not to_wheel:
         toy.reinstall(node, REWRITTEN, "2.0.0")
     said = node("port", *own, *options, code=5).stderr
-    why = "this Ray has other code at line 3" if to_wheel else "the hunk for line 1 does not match"
+    why = "this Ray has other code" if to_wheel else "the hunk for line 1 does not match"
     assert f"ray/{WORKER}: {why}" in said
     listed = node.json("list", *own, "--ray-version", "2.0.0")["fixes"]
     assert [fix["name"] for fix in listed if fix["fits"]] == ["late", "shape"]

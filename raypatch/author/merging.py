@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from raypatch.author.environments import Environments
+from raypatch.author.names import undefined_name_warnings
 from raypatch.author.saving import known_fixes, needed_by_checks
 from raypatch.author.stock import StockRays
 from raypatch.catalog.model import USER, Fix, Resolved, Row
@@ -42,6 +43,8 @@ def merge_problem(
     """Why a merged fix must not be saved: a merge can be clean and still be wrong."""
     survey, new = environments.survey, Resolved(fix._replace(origin=USER), row)
     needed = needed_by_checks([fix], known_fixes(folder), survey)
+    for problem in undefined_name_warnings(contents_with([new], survey.stock), survey.stock):
+        return problem
     if fix.check and not row.checked:
         sides = (as_stock_with(fixes, survey) for fixes in (needed, [*needed, new]))
         stock, patched = (environments.check(fix, contents) for contents in sides)

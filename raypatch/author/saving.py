@@ -8,13 +8,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from raypatch.author.environments import runs_in_any_environment
+from raypatch.author.names import undefined_name_warnings
 from raypatch.author.stock import StockRays
 from raypatch.author.store import Changes, Fixes, own_fixes, update
-from raypatch.catalog.catalog import Catalog
+from raypatch.catalog.catalog import RECOMMENDED, Catalog, by_name
 from raypatch.catalog.coverage import recorded_releases
 from raypatch.catalog.loading import load
 from raypatch.catalog.model import PORTED, USER, Fix, Resolved, Row
-from raypatch.catalog.pairs import render_pairs
+from raypatch.catalog.pairs import contents_with, render_pairs
 from raypatch.catalog.releases import as_spans, in_span, is_dev_build
 from raypatch.catalog.rows import with_row
 from raypatch.catalog.selection import builtin
@@ -48,7 +49,12 @@ def save_fix(folder: str, fix: Fix, row: Row, survey: Survey, rays: StockRays) -
     prove(row, survey)
     catalog = known_fixes(folder)
     row, warnings = _checked(fix, row, catalog, survey, folder)
-    warnings += _overlap_warnings(Resolved(fix, row), catalog.defaults, survey)
+    recommended = [catalog.fixes[name] for name in catalog.groups.get(RECOMMENDED, ())]
+    usual = by_name([*catalog.defaults, *recommended]).values()
+    warnings += _overlap_warnings(Resolved(fix, row), usual, survey)
+    warnings += undefined_name_warnings(
+        contents_with([Resolved(fix, row)], survey.stock), survey.stock
+    )
     warnings += _trial_warnings(Resolved(fix._replace(origin=USER), row), survey)
     if fix.only and not any(in_span(survey.release, span) for span in fix.only):
         warnings.append(f"{fix.name} is declared to be only for Ray {', '.join(fix.only)}.")
@@ -128,8 +134,8 @@ def _checked(
     return row, [f"its check does not prove it: on stock it says {stock}, and patched {patched}."]
 
 
-def _overlap_warnings(new: Resolved, defaults: Iterable[Fix], survey: Survey) -> list[str]:
-    found = (f.resolve(survey.release, survey.stock_hash) for f in defaults if f.name != new.name)
+def _overlap_warnings(new: Resolved, usual: Iterable[Fix], survey: Survey) -> list[str]:
+    found = (f.resolve(survey.release, survey.stock_hash) for f in usual if f.name != new.name)
     sharing = [other for other in found if other and other.row.results.keys() & new.row.results]
     try:
         check_combines(new, load(sharing, survey.stock), survey)

@@ -53,6 +53,10 @@ class StockRays(ExitStack):
 
     def survey(self, source: str) -> Survey:
         if source not in self._surveys:
+            if os.path.isdir(source) and not is_number(source):
+                raise UsageError(
+                    f"{source} is a folder.", "Name a release, such as 2.40.0, or a wheel."
+                )
             path = self._fetched(source) if is_number(source) else source
             tree = self.enter_context(open_wheel(path, self.interpreter)) if path else None
             self._surveys[source] = Survey(tree or locate(self.interpreter))

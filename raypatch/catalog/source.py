@@ -7,14 +7,14 @@ from raypatch.catalog.description import fix_to_json
 from raypatch.catalog.model import BUILTIN, Fix
 from raypatch.catalog.request import Selection
 from raypatch.files.reading import sha256
-from raypatch.settled import builtin_folder, catalogue_hash
+from raypatch.settled import catalogue_hash
 
 
 def source_of(selection: Selection) -> str:
     """It is the same for a folder and its bundle, however an editor saved the folder's files."""
     if selection.source is not None:
         return selection.source
-    builtin = catalogue_hash(__version__, builtin_folder())
+    builtin = catalogue_hash(__version__, list(selection.fixes))
     if not (selection.request and selection.request.patches) and all(
         fix.origin == BUILTIN for fix in selection.fixes.values()
     ):

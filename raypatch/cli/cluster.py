@@ -57,7 +57,7 @@ def define_cluster(parser: Parser) -> None:
         add(
             "--address",
             metavar="A",
-            help="the dashboard's URL, or the GCS's HOST:PORT (default: RAY_ADDRESS, or local)",
+            help="the dashboard's URL, or the GCS's HOST:PORT (default: as `ray job` finds it)",
         )
         add(
             "--timeout",

@@ -81,7 +81,16 @@ def _applied(arguments: Arguments, console: Console) -> Result:
 
 
 def _apply(arguments: Arguments, console: Console) -> int:
-    return _report(_applied(arguments, console), arguments, console)
+    result = _applied(arguments, console)
+    code = _report(result, arguments, console)
+    # With these flags, the user meant to leave fixes out.
+    is_narrowed = arguments.only or arguments.skip or arguments.defaults or arguments.no_builtin
+    if result.removed and not is_narrowed:
+        console.warn(
+            "`apply` removes every fix that is not selected. To keep the earlier ones, "
+            "give their --with and --patches flags too."
+        )
+    return code
 
 
 def _revert(arguments: Arguments, console: Console) -> int:

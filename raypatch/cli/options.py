@@ -116,7 +116,15 @@ def add_settings(arguments: Arguments, console: Console) -> None:
     request, path = with_settings(given, arguments.python, arguments.no_config)
     if path and ("only" in arguments or request.patches != given.patches):
         vars(arguments).update((k, v) for k, v in request._asdict().items() if k in arguments)
-        console.note(f"raypatch: using the settings in {path}")
+        named = {
+            "patches": given.patches,
+            "only": given.only,
+            "skip": given.skip,
+            "with": given.with_,
+        }
+        replaced = " and ".join(f"--{flag}" for flag, value in named.items() if value)
+        but = f" ({replaced} replaces the setting of that name)" if replaced else ""
+        console.note(f"raypatch: using the settings in {path}{but}")
         console.facts["config"] = path
 
 

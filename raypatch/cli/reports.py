@@ -35,7 +35,11 @@ def show_status(status: Status, console: Console) -> None:
         if console.verbose or status.state == "partial" or file.state not in ("stock", "patched"):
             show_field(console, file.state, [name_of(file.path)])
     if status.has_selection is False:
-        show_field(console, "differs", ["this is not the selection that you gave"])
+        show_field(
+            console,
+            "differs",
+            ["these are not the selected fixes; `apply --check` shows the difference"],
+        )
     show_field(console, "hook", ["installed"] * status.hook)
     _restarts(status, console)
 
@@ -74,10 +78,10 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
 
 def show_left_open(advisories: Collection[str], console: Console) -> None:
     if advisories:
-        how = "Make the bundle with" if IN_BUNDLE else "Add"
+        how = "Make the bundle with" if IN_BUNDLE else "To your other flags, add"
         console.note(
             f"raypatch: {len(advisories)} of Ray's published vulnerabilities can be closed, "
-            f"and are still open. {how} `--with security`, and see `{console.program} audit`."
+            f"and are open now. {how} `--with security`, and see `{console.program} audit`."
         )
 
 
@@ -128,7 +132,7 @@ def _verdict(result: Result, check: bool, program: str) -> str:
         return f"Would change {files}." if result.changes else "Would update backups or records."
     if not result.fixes:
         return f"Restored {files} to stock. `{program} verify` checks the rest of Ray."
-    engine = f" with the {result.engine} engine" if result.engine else ""
+    engine = f" with the {result.engine} engine" if result.engine and result.changes else ""
     return f"Patched: {_contents(result.status)}. Changed {files}{engine}."
 
 

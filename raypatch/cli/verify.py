@@ -32,6 +32,6 @@ def _verify(arguments: Arguments, console: Console) -> int:
         f"Checked {count(found.checked, 'file')}, and found {len(found.files):,} that differ.", RED
     )
     if not IN_BUNDLE:
-        console.say("Reinstalling Ray discards hand edits. To keep them as a fix, run:")
+        console.say("Reinstalling Ray discards hand edits. To keep any that no fix holds yet, run:")
         console.say(console.runnable("  raypatch capture hand-edits --patches fixes"))
     return ModifiedError.exit_code

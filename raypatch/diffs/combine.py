@@ -11,7 +11,8 @@ from raypatch.errors import PatchError
 def overlap_error(first: str, second: str, where: str) -> PatchError:
     return PatchError(
         f"The fixes {first} and {second} overlap {where}.",
-        f"Leave one out with --skip, or make one fix of both: raypatch edit {first} --patches DIR",
+        f"Add --skip {first} or --skip {second}. To have both changes, first copy the skipped "
+        "fix's change into the other with `edit`.",
     )
 
 

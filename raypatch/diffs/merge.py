@@ -12,9 +12,9 @@ _MARKER = re.compile(rb"(<{7}|\|{7}|>{7})(\s|$)")
 
 
 def merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, list[int]]:
-    """`ours` with the change from `base` to `theirs`, and the line of `ours` at each conflict."""
+    """`ours` with the change from `base` to `theirs`, and the line of each conflict in that."""
     lines, our_lines = split_lines(base), split_lines(ours)
-    edits, conflicts, shift = [], [], 0
+    edits, conflicts, shift, growth = [], [], 0, 0
     for start, end, our_edits, their_edits in _regions(
         compare(lines, our_lines), compare(lines, split_lines(theirs))
     ):
@@ -26,7 +26,8 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, list[int]]:
         if their_edits and now != wanted:
             new = marked(now, old, wanted) if our_edits else wanted
             edits.append(Edit(start + shift, tuple(now), tuple(new)))
-            conflicts += [start + shift + 1] * bool(our_edits)
+            conflicts += [start + shift + growth + 1] * bool(our_edits)
+            growth += len(new) - len(now)
         shift += len(now) - len(old)
     return splice(our_lines, edits), conflicts
 

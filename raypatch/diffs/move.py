@@ -73,7 +73,9 @@ def merge_file(path: str, base: bytes | None, content: bytes | None, new: bytes 
     if base is None or content is None or new is None:
         return _whole_file(path, base, content, new, 1)
     merged, lines = merge(base, content, new)
-    reasons = (f"this Ray has other code at line {line}, where the change is" for line in lines)
+    reasons = (
+        f"this Ray has other code where the change is, marked at line {line}" for line in lines
+    )
     return Moved(merged, [Conflict(path, reason) for reason in reasons], int(merged == content))
 
 

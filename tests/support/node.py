@@ -29,6 +29,12 @@ def make_tools(folder, *, library=True):
     shutil.copytree(package, folder / "raypatch")
     if not (package / "patches").exists():
         shutil.copytree(package.parent / "patches", folder / "raypatch" / "patches")
+    if sys.version_info < (3, 11):
+        shutil.copytree(
+            Path(importlib.util.find_spec("tomli").origin).parent,
+            folder / "tomli",
+            ignore=shutil.ignore_patterns("*.so"),
+        )
     if library:
         shutil.copy(importlib.util.find_spec("patch").origin, folder)
     return folder
