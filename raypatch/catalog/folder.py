@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -99,7 +100,7 @@ def read_rows(folder: str, fix: Fix, stock: StockHash | None = None) -> list[Row
     if not (os.path.lexists(f"{place}/{HASHES_FILE}") or stored_diffs(folder, fix.name)):
         return []  # the fix has a description, but no diffs yet
     with _reading(folder, f"{fix.name}/{HASHES_FILE}", fix.origin) as data:
-        document = _parse_hashes(data)
+        document = _parse_builtin(data) if stock else parse_document(data, FORMAT)
         table = member(document, "pairs", dict)
         used = set()
 
@@ -119,8 +120,9 @@ def read_rows(folder: str, fix: Fix, stock: StockHash | None = None) -> list[Row
 
 
 @lru_cache(maxsize=64)  # a change looks its rows up under each of its two locks
-def _parse_hashes(data: bytes) -> dict[str, Any]:
-    return parse_document(data, FORMAT)
+def _parse_builtin(data: bytes) -> dict[str, Any]:
+    """Without looking for repeated keys, which takes longer than the parsing."""
+    return dict(json.loads(data))
 
 
 def stored_diffs(folder: str, name: str) -> list[str]:

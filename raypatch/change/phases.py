@@ -120,7 +120,7 @@ class _PhaseBuilder:
         # behind.
         if survey.state_name not in survey.record:
             announce.insert(0, listing_state(survey.record))
-        if not set(records.interim.names()).issubset(survey.record.names()):
+        if not records.interim.names() <= survey.record.names():
             announce.append(listing_state(records.interim))
         # RECORD's time is that of the last change, so it is rewritten even if it is right already.
         conclude.insert(0, listing_state(records.record))

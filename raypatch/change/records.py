@@ -15,7 +15,7 @@ from raypatch.files.reading import digest, sha256
 from raypatch.settled import record_hash
 from raypatch.target import skypilot
 from raypatch.target.bytecode import source_name
-from raypatch.target.record import Record, RecordRow, row_tail
+from raypatch.target.record import Record, RecordRow, parse_record, row_tail
 from raypatch.target.state import FileRecord, Settled, State, dump_state
 from raypatch.target.survey import OUTDATED, PATCHED, Survey
 
@@ -60,8 +60,9 @@ def plan_records(
         raise too_large("The selection", STATE_LIMIT)
     state_bytes = dump_state(state, survey.release) if final else None
     if state_bytes:
-        record = record.edited({survey.state_name: _last_row(state_bytes)})
-    going = {name: survey.record.row(name) for name in survey.record.names() if name not in record}
+        blank, real = (f"{survey.state_name},{_last_row(d).tail}" for d in (b"", state_bytes))
+        record = parse_record(record.data.replace(blank.encode(), real.encode()))
+    going = {name: survey.record.row(name) for name in survey.record.names() - record.names()}
     return Records(
         state, state_bytes, journal, backups, record, record.edited(going) if going else record
     )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import binascii
 import re
-from collections.abc import Container, Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Iterable, KeysView, Mapping
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 _TO_URLSAFE = bytes.maketrans(b"+/", b"-_")
@@ -29,18 +29,23 @@ class Record:
         self.data = data
         self._digests: dict[str, str | None] = {}
         self._lines = data.decode(errors="surrogateescape").split("\n")
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        """Each name's line."""
         names = [line.partition(",")[0] for line in self._lines]
-        if b'"' in data:
+        if b'"' in self.data:
             names = [_unquoted(line) or name for line, name in zip(self._lines, names)]
-        self._index = dict(zip(names, range(len(names))))
+        index = dict(zip(names, range(len(names))))
         for blank in ("", "\r"):
-            self._index.pop(blank, None)
+            index.pop(blank, None)
+        return index
 
     def __contains__(self, name: str) -> bool:
         return name in self._index
 
-    def names(self) -> Iterable[str]:
-        return self._index
+    def names(self) -> KeysView[str]:
+        return self._index.keys()
 
     def row(self, name: str) -> RecordRow:
         at = self._index[name]
@@ -67,19 +72,19 @@ class Record:
         stated = self.row(name).tail.partition(",")[2] if name in self else ""
         return int(stated) if stated.isascii() and stated.isdecimal() else 0
 
-    def edited(self, put: Mapping[str, RecordRow], drop: Container[str] = ()) -> Record:
+    def edited(self, put: Mapping[str, RecordRow], drop: Iterable[str] = ()) -> Record:
         """Rows to `put` replace their namesakes, or else go in at their line.
 
         A line past the end means "before the last row", which is RECORD's own by custom.
         """
         ending = "\r" if self._lines[0].endswith("\r") else ""
         lines: list[str | None] = list(self._lines)
-        for name, at in self._index.items():
-            if name in put:
-                head = self._lines[at].rsplit(",", 2)[0]
-                lines[at] = f"{head},{put[name].tail}" + "\r" * self._lines[at].endswith("\r")
-            elif name in drop:
-                lines[at] = None
+        for name in self._index.keys() & drop:
+            lines[self._index[name]] = None
+        for name in self._index.keys() & put:
+            old = self._lines[self._index[name]]
+            head = old.rsplit(",", 2)[0]
+            lines[self._index[name]] = f"{head},{put[name].tail}" + "\r" * old.endswith("\r")
         kept = [line for line in lines if line is not None]
         for line, name in sorted((row.line, name) for name, row in put.items() if name not in self):
             last_row = len(kept) - 1 - (kept[-1:] == [""])

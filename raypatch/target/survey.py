@@ -129,16 +129,20 @@ class Survey:
 
     def _read_state(self) -> State:
         name = self.state_name
-        hint = f"Delete that file if it is there. {self.tree.renew_hint()}"
+
+        def unusable(problem: str) -> ModifiedError:
+            hint = f"Delete that file if it is there. {self.tree.renew_hint()}"
+            return ModifiedError(f"{name} {problem}.", hint)
+
         try:
             data = self.tree.read(name)
             if data is None and name in self.record:
-                raise ModifiedError(f"{name} is missing, though this Ray was patched.", hint)
+                raise unusable("is missing, though this Ray was patched")
             return NO_STATE if data is None else parse_state(data)
         except NewerFormatError as error:
             raise ModifiedError(f"{name} is too new: {error}.", "Upgrade raypatch.") from error
         except ValueError as error:
-            raise ModifiedError(f"{name} is damaged: {error}.", hint) from error
+            raise unusable(f"is damaged: {error}") from error
 
     def _observe(self, path: str) -> Seen:
         content = self.tree.read(name_of(path))
