@@ -99,6 +99,8 @@ def prepare(release, fixes, constraints=None):
 
 
 def run_release(release, fixes, constraints):
+    for version in {"3.8", "3.9", *filter(None, (fix.needs.python for fix in fixes.values()))}:
+        needs.python(version)
     prepare(release, fixes, constraints)
     only = ",".join(fixes)
     settings = {name: value for name, value in os.environ.items() if name.startswith("RAYPATCH_")}
@@ -149,4 +151,4 @@ def summary(cells):
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(needs.run_or_skip(main))

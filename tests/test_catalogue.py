@@ -50,6 +50,7 @@ def test_doctor_shows_six_defects_and_its_cure_works(whole, sandbox):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_nightly_is_adapted_by_its_checks(whole, sandbox):
     real.shift(whole, "3.0.0.dev0")
     whole.refuses("apply", code=3)
@@ -62,6 +63,7 @@ def test_a_nightly_is_adapted_by_its_checks(whole, sandbox):
 
 @pytest.mark.slow
 @pytest.mark.real
+@pytest.mark.long
 def test_no_check_addresses_anything_but_loopback(whole, sandbox, tmp_path):
     calls = "trace=connect,sendto,sendmsg,sendmmsg,execve"
     trace = [

@@ -50,3 +50,11 @@ def download(requirement, *options):
             subprocess.run([*pip, *options, requirement], check=True)
     (found,) = folder.glob("*-*")
     return found
+
+
+def run_or_skip(main):
+    """For a script that is not run by pytest. Gives its exit code."""
+    try:
+        return main()
+    except pytest.skip.Exception as skipped:
+        return print(f"Skipped, since {skipped}.")
