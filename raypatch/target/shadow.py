@@ -36,7 +36,14 @@ _SETTINGS = {
     "TPU_VISIBLE_CHIPS": "",
     "GRPC_DNS_RESOLVER": "native",
     "AWS_EC2_METADATA_DISABLED": "true",
+    "OPENBLAS_NUM_THREADS": "1",  # or importing NumPy starts a busy thread for each core
 }
+_LAUNCHER = b"""
+import atexit, gc, runpy, sys
+atexit.register(gc.freeze)  # or a fifth of the time goes on collecting garbage at the exit
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 _running: set[subprocess.Popen[bytes]] = set()
 
 
@@ -67,12 +74,14 @@ def run_script(
         os.mkdir(tree)
         os.mkdir(work)
         mirror(install.path("ray"), f"{tree}/ray", contents, write_bytecode)
-        with open(f"{tree}/script.py", "wb") as stream:
-            stream.write(script)
+        files = {f"{tree}/raypatch-launcher.py": _LAUNCHER, f"{tree}/script.py": script}
+        for path, content in files.items():
+            with open(path, "wb") as stream:
+                stream.write(content)
         if user:
             hand_over(top, user)
         flags = [] if write_bytecode else ["-B"]
-        command = [*(user.prefix if user else []), python, *flags, f"{tree}/script.py", *arguments]
+        command = [*(user.prefix if user else []), python, *flags, *files, *arguments]
         return _run(command, _environment(tree, work, user), work, seconds)
 
 
