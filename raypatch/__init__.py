@@ -2,18 +2,10 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from raypatch.api import apply, audit, doctor, patch, revert, status, verify
-    from raypatch.diagnose.results import (
-        Advisory,
-        Audit,
-        Check,
-        Diagnosis,
-        FileStatus,
-        Ray,
-        Result,
-        Status,
-        Verification,
-    )
+    from raypatch.api import apply, patch, revert, status
+    from raypatch.api_diagnose import audit, doctor, verify
+    from raypatch.diagnose.findings import Advisory, Audit, Check, Diagnosis, Verification
+    from raypatch.diagnose.results import FileStatus, Ray, Result, Status
     from raypatch.errors import (
         ModifiedError,
         PatchError,
@@ -57,8 +49,9 @@ def __getattr__(name: str) -> object:
 
     if name not in __all__:
         raise AttributeError(f"module 'raypatch' has no attribute {name!r}")
-    module = "api" if name.islower() else "errors" if name.endswith("Error") else "diagnose.results"
-    return getattr(import_module(f"raypatch.{module}"), name)
+    names = ("errors", "diagnose.results", "api", "diagnose.findings", "api_diagnose")
+    modules = (import_module(f"raypatch.{module}") for module in names)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))
 
 
 def __dir__() -> "list[str]":

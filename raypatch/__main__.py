@@ -19,6 +19,21 @@ def run(bundled: dict[str, object] | None = None) -> None:
         main.run(bundled=bundled is not None)
 
 
+def command() -> None:
+    """The `raypatch` script. Its process ends at once, without Python freeing every object."""
+    try:
+        run()
+    except SystemExit as ending:
+        if type(ending.code) is not int:
+            raise
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        except (AttributeError, OSError):  # closed or full, which the usual exit reports
+            raise ending from None
+        os._exit(ending.code)
+
+
 if __name__ == "__main__":
     # `python -m` puts the working folder first, and the `raypatch` command does not.
     if os.path.isdir(sys.path[0] or ".") and os.path.samefile(sys.path[0] or ".", "."):

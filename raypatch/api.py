@@ -10,11 +10,12 @@ from raypatch.catalog.catalog import IN_BUNDLE
 from raypatch.catalog.model import Fix
 from raypatch.catalog.request import Names, PathLike, Paths, Request, Selection, make_request
 from raypatch.catalog.selection import NO_FIXES, select
-from raypatch.catalog.settings import combined, nearest_project_file, read_settings
+from raypatch.catalog.settings import combined, read_settings
 from raypatch.change.run import Change
-from raypatch.diagnose.results import Audit, Diagnosis, Result, Status, Verification
+from raypatch.diagnose.results import Result, Status
 from raypatch.diagnose.status import read_status
 from raypatch.errors import RaypatchError, UnsupportedError, refusals
+from raypatch.settled import nearest_project_file
 from raypatch.target.earlier import applied_fixes
 from raypatch.target.interpreter import find_interpreter
 from raypatch.target.locate import Install, locate, release_of
@@ -46,7 +47,7 @@ def apply(
         request = make_request(patches, defaults, no_builtin, only, skip, with_)
         request, _ = with_settings(request, python, no_config)
         selection = select_for(request, python)
-        install = _locate(python)
+        install = find_ray(python)
         if ray_version is not None and ray_version.partition("+")[0] != release_of(install):
             raise UnsupportedError(
                 f"{install.site} holds Ray {release_of(install)}, not {ray_version}.",
@@ -65,7 +66,7 @@ def revert(
 ) -> Result:
     """Put every file that raypatch changed back to stock, byte for byte."""
     with refusals():
-        change = Change(_locate(python), NO_FIXES, force)
+        change = Change(find_ray(python), NO_FIXES, force)
         return change.check() if check else change.run()
 
 
@@ -85,51 +86,13 @@ def status(
         request = make_request(patches, defaults, no_builtin, only, skip, with_)
         request, settings = with_settings(request, python, no_config)
         if patches or settings or any(request._replace(patches=())):
-            change = Change(_locate(python), select_for(request, python))
+            change = Change(find_ray(python), select_for(request, python))
             found = read_status(change.install, change.selection)
             return found._replace(has_selection=change.is_settled())
         selection = NO_FIXES
         with suppress(RaypatchError):  # RAYPATCH_PATCHES alone may only show that Ray is served
             selection = select(request) if request.patches else selection
-        return read_status(_locate(python), selection)
-
-
-def doctor(
-    *,
-    patches: Paths = (),
-    defaults: bool = False,
-    no_builtin: bool = False,
-    only: Names = (),
-    skip: Names = (),
-    with_: Names = (),
-    no_config: bool = False,
-    python: Optional[PathLike] = None,
-) -> Diagnosis:
-    """Run the fixes' checks on Ray as it is, each in a process of its own."""
-    from raypatch.diagnose.doctor import diagnose
-
-    with refusals():
-        request = make_request(patches, defaults, no_builtin, only, skip, with_)
-        request, _ = with_settings(request, python, no_config)
-        return diagnose(_locate(python), request, None if python is None else os.fspath(python))
-
-
-def audit(*, wheel: Optional[PathLike] = None, python: Optional[PathLike] = None) -> Audit:
-    """Say which of Ray's published advisories are open in the installed Ray, or in a wheel."""
-    from raypatch.diagnose.audit import audit_install, audit_wheel
-
-    with refusals():
-        if wheel is not None:
-            return audit_wheel(os.fspath(wheel), find_interpreter(python))
-        return audit_install(_locate(python))
-
-
-def verify(*, python: Optional[PathLike] = None) -> Verification:
-    """Hash the whole install, and report the files that differ from its installer's list."""
-    from raypatch.diagnose.verify import verify_install
-
-    with refusals():
-        return verify_install(_locate(python))
+        return read_status(find_ray(python), selection)
 
 
 def patch() -> Result:
@@ -142,7 +105,7 @@ def select_for(request: Request, python: Optional[PathLike]) -> Selection:
 
     def applied() -> dict[str, Fix]:
         with suppress(UnsupportedError):
-            return applied_fixes(Survey(_locate(python)))
+            return applied_fixes(Survey(find_ray(python)))
         return {}
 
     return select(request, applied)
@@ -158,12 +121,12 @@ def with_settings(
 
     def rays_owner() -> Optional[int]:
         with suppress(UnsupportedError):
-            return os.stat(_locate(python).path("ray")).st_uid
+            return os.stat(find_ray(python).path("ray")).st_uid
         return None
 
     settings = read_settings(path, rays_owner)
     return (request, "") if settings is None else (combined(request, settings), path)
 
 
-def _locate(python: Optional[PathLike]) -> Install:
+def find_ray(python: Optional[PathLike]) -> Install:
     return locate(find_interpreter(python))

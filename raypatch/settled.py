@@ -17,7 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_MOST_NAMES, _MOST_LEFT_OUT = 12, 3  # as in cli/reports.py
+MOST_NAMES, MOST_LEFT_OUT = 12, 3
+"""How many names a line of output shows, unless -v is given."""
 
 
 def run(words: list[str], version: str, bundled: dict[str, Any] | None) -> bool:
@@ -60,7 +61,7 @@ def catalogue_hash(version: str, selected: list[str]) -> str:
 
 def record_hash(record: bytes) -> str:
     """Of the rows for Ray's files, in a form that is the same whichever installer wrote them."""
-    rows = (row for row in record.splitlines() if row.startswith(b"ray/") and row[-1:] != b",")
+    rows = [row for row in record.splitlines() if row[:4] == b"ray/" and row[-1:] != b","]
     return hashlib.sha256(b"\n".join(sorted(rows))).hexdigest()
 
 
@@ -69,6 +70,19 @@ def builtin_folder() -> str:
     folder = f"{package}/patches"
     # A checkout has it beside the package.
     return folder if os.path.isdir(folder) else f"{os.path.dirname(package)}/patches"
+
+
+def nearest_project_file() -> str:
+    """Gives "" if neither the working folder nor any above it has one."""
+    try:
+        folder = os.getcwd()
+    except OSError:  # it was deleted
+        return ""
+    while not os.path.isfile(path := os.path.join(folder, "pyproject.toml")):
+        if folder == "/":
+            return ""
+        folder = os.path.dirname(folder)
+    return path
 
 
 def _require(condition: object) -> None:
@@ -91,12 +105,8 @@ def _flags(words: list[str]) -> dict[str, Any]:
 
 
 def _may_have_settings() -> bool:
-    folder = os.getcwd()
-    while not os.path.isfile(f"{folder}/pyproject.toml"):
-        if folder == "/":
-            return False
-        folder = os.path.dirname(folder)
-    return b"raypatch" in _read(f"{folder}/pyproject.toml").replace(b"\0", b"")
+    path = nearest_project_file()
+    return bool(path) and b"raypatch" in _read(path).replace(b"\0", b"")
 
 
 def _locate() -> tuple[str, str]:
@@ -159,17 +169,17 @@ def _report(site: str, info: str, state: dict[str, Any], is_kept: bool) -> str:
     names, left_out = [fix["name"] for fix in state["fixes"]], state["settled"]["left_out"]
     rows = sorted(f"{path}\0{file['result']}\n" for path, file in state["files"].items())
     fingerprint = hashlib.sha256("".join(rows).encode()).hexdigest()[:12]
-    hidden = len(names) - _MOST_NAMES
+    hidden = len(names) - MOST_NAMES
     lines = [
         f"Ray {_release(info)} at {site}/ray",
         f"Already patched: {len(names):,} fix{'es' * (len(names) > 1)}, "
         f"fingerprint {fingerprint}. Nothing changed.",
-        f"  fixes     {', '.join(names[:_MOST_NAMES])}"
+        f"  fixes     {', '.join(names[:MOST_NAMES])}"
         + f" and {hidden:,} more (-v shows all)" * (hidden > 0),
     ]
     if is_kept:
         lines.append("  kept      the selection given earlier; --defaults replaces it")
-    elif len(left_out) > _MOST_LEFT_OUT:
+    elif len(left_out) > MOST_LEFT_OUT:
         outcomes = list(left_out.values())
         counts = (f"{outcomes.count(each)} {each}" for each in dict.fromkeys(outcomes))
         lines.append(f"  left out  {', '.join(counts)} (-v names them)")

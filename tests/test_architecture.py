@@ -17,6 +17,7 @@ LAYERS = [
     {"diagnose"},
     {"change"},
     {"api", "author", "ship"},
+    {"api_diagnose"},
     {"cli"},
     {"__main__"},
 ]

@@ -1,5 +1,7 @@
 """No engine is trusted, and any one that works is enough."""
 
+import signal
+
 import pytest
 
 from tests.support import needs, toy
@@ -8,8 +10,8 @@ from tests.support.node import make_tools
 LIARS = {
     "hangs": "/bin/sleep 600",
     "does nothing": "exit 0",
-    "copies its input": "/bin/cp in out",
-    "writes rubbish": "echo rubbish > out",
+    "copies its input": 'cd "$2" && /bin/cp in out',
+    "writes rubbish": 'cd "$2" && echo rubbish > out',
     "crashes": "kill -9 $$",
 }
 
@@ -32,6 +34,15 @@ def test_a_patch_that_hangs_or_lies(node, own, tmp_path, script):
     done = node("apply", "-v", *own, env=env)
     assert "library engine" in done.stdout
     assert "system engine:" in done.stderr
+    assert is_patched(node)
+
+
+@pytest.mark.usefixtures("both_engines")
+def test_under_a_parent_that_ignores_its_children(node, own):
+    def ignore():
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+    assert node.json("apply", "--no-trial", *own, preexec_fn=ignore)["engine"] == "system"
     assert is_patched(node)
 
 

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from raypatch.catalog.model import Stock
-from raypatch.diffs.fit import fit_in_place, place, undoing
+from raypatch.diffs.fit import fit_in_place
 from raypatch.diffs.lines import diff_error
 from raypatch.diffs.model import FileDiff, Hunk, splice, split_lines
 from raypatch.diffs.move import Conflict, Moved, merge_file, move_hunks
+from raypatch.diffs.place import place, undoing
 from raypatch.diffs.render import CONTEXT
 from raypatch.diffs.unified import with_blank_context
 from raypatch.files.names import name_of

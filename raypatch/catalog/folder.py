@@ -6,8 +6,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache, partial
-from typing import Any
+from functools import partial
 
 from raypatch.catalog.description import FIX_FILE, FORMAT, fix_from_json
 from raypatch.catalog.hashes import HASHES_FILE, may_describe, rows_from_json
@@ -100,7 +99,8 @@ def read_rows(folder: str, fix: Fix, stock: StockHash | None = None) -> list[Row
     if not (os.path.lexists(f"{place}/{HASHES_FILE}") or stored_diffs(folder, fix.name)):
         return []  # the fix has a description, but no diffs yet
     with _reading(folder, f"{fix.name}/{HASHES_FILE}", fix.origin) as data:
-        document = _parse_builtin(data) if stock else parse_document(data, FORMAT)
+        # A built-in fix is not searched for repeated keys, which takes longer than the parsing.
+        document = json.loads(data) if stock else parse_document(data, FORMAT)
         table = member(document, "pairs", dict)
         used = set()
 
@@ -117,12 +117,6 @@ def read_rows(folder: str, fix: Fix, stock: StockHash | None = None) -> list[Row
             raise ValueError(f'in "pairs", no row uses "{key[:200]}"')
         _refuse_contradictions(rows)
     return [row._replace(ported=fix.origin == PORTED, adapted=False) for row in rows]
-
-
-@lru_cache(maxsize=64)  # a change looks its rows up under each of its two locks
-def _parse_builtin(data: bytes) -> dict[str, Any]:
-    """Without looking for repeated keys, which takes longer than the parsing."""
-    return dict(json.loads(data))
 
 
 def stored_diffs(folder: str, name: str) -> list[str]:

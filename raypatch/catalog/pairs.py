@@ -69,7 +69,8 @@ def render_pairs(
         original = stock(pair.path) or b""
         lines = split_lines(original)
         unified = _prove(pair, "diff", lines)
-        normal = unified if pair.patch is None else _prove(pair, "patch", lines)
+        is_alike = pair.patch is None or pair.patch == render.normal(unified)
+        normal = unified if is_alike else _prove(pair, "patch", lines)
         if renderer is None:
             outputs[index] = splice(lines, unified)
         elif pair.result and unified:  # deleting a file, or adding an empty one, needs no engine

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
-from raypatch.catalog.carried import own_bundle
 from raypatch.catalog.catalog import IN_BUNDLE, Catalog, read_user_folder, shipped
 from raypatch.catalog.model import Fix, Resolved, StockHash
 from raypatch.catalog.request import Request, Selection
@@ -14,7 +13,16 @@ NO_FIXES = Selection({}, given=True)
 
 
 def builtin() -> Catalog:
-    return own_bundle().catalog if IN_BUNDLE else shipped()
+    return _as_made()[0]
+
+
+def _as_made() -> tuple[Catalog, Selection]:
+    """The fixes that come with this raypatch, and if it is a bundle, what it was made with."""
+    if not IN_BUNDLE:
+        return shipped(), Selection({})
+    from raypatch.catalog.carried import own_bundle
+
+    return own_bundle()
 
 
 def available(request: Request, may_be_empty: str | None = None) -> Catalog:
@@ -42,7 +50,7 @@ def choose(request: Request, catalog: Catalog) -> Selection:
             f"This bundle was made without {name}, which belongs to a group that you selected.",
             "Make the bundle again with that group, or select only fixes that the bundle contains.",
         )
-    made = own_bundle().selection if IN_BUNDLE else Selection({})
+    made = _as_made()[1]
     earlier = made.request or Request()
     whole = request._replace(
         no_builtin=request.no_builtin or earlier.no_builtin,

@@ -19,19 +19,6 @@ _MAY_HAVE_TABLE = (
 _IGNORE = "--no-config ignores that file."
 
 
-def nearest_project_file() -> str:
-    """Gives "" if neither the working folder nor any above it has one."""
-    try:
-        folder = os.getcwd()
-    except OSError:  # it was deleted
-        return ""
-    while not os.path.isfile(path := os.path.join(folder, "pyproject.toml")):
-        if folder == "/":
-            return ""
-        folder = os.path.dirname(folder)
-    return path
-
-
 def read_settings(path: str, rays_owner: Callable[[], int | None]) -> Request | None:
     """None if the file has no such table."""
     try:

@@ -15,7 +15,7 @@ from raypatch.files.reading import digest, sha256
 from raypatch.settled import record_hash
 from raypatch.target import skypilot
 from raypatch.target.bytecode import source_name
-from raypatch.target.record import Record, RecordRow, parse_record, row_tail
+from raypatch.target.record import Record, RecordRow, row_tail
 from raypatch.target.state import FileRecord, Settled, State, dump_state
 from raypatch.target.survey import OUTDATED, PATCHED, Survey
 
@@ -53,15 +53,15 @@ def plan_records(
         if _backup_must_change(target, survey):
             backups[path] = target.seen.stock_bytes if target.backup_hash else None
     state = State(plan.fixes, final, plan.selection.pinned, request=plan.selection.request)
-    record = _patched_record(stock, survey, state, contents)
+    written, gone = _changed_rows(survey, state, contents)
+    record = stock.edited(written, gone) if final else stock  # so far without the state's row
     state = state._replace(settled=_settled(survey, plan, record))
     journal = dump_state(state._replace(files=pending, pending=True), survey.release)
     if len(journal) > STATE_LIMIT:
         raise too_large("The selection", STATE_LIMIT)
     state_bytes = dump_state(state, survey.release) if final else None
     if state_bytes:
-        blank, real = (f"{survey.state_name},{_last_row(d).tail}" for d in (b"", state_bytes))
-        record = parse_record(record.data.replace(blank.encode(), real.encode()))
+        record = stock.edited({survey.state_name: _last_row(state_bytes), **written}, gone)
     going = {name: survey.record.row(name) for name in survey.record.names() - record.names()}
     return Records(
         state, state_bytes, journal, backups, record, record.edited(going) if going else record
@@ -89,10 +89,11 @@ def _stock_record(survey: Survey) -> Record:
     return survey.record.edited(rows, drop)
 
 
-def _patched_record(stock: Record, survey: Survey, state: State, contents: Contents) -> Record:
-    if not state.files:
-        return stock
-    files = {survey.state_name: b""}  # its row is filled in once the state is known
+def _changed_rows(
+    survey: Survey, state: State, contents: Contents
+) -> tuple[dict[str, RecordRow], set[str]]:
+    """The rows of RECORD for the patched files and their backups, and the names that go."""
+    files = {}
     drop: set[str] = set()
     for path, file in state.files.items():
         content, original = contents[path], survey.stock(path)
@@ -102,7 +103,7 @@ def _patched_record(stock: Record, survey: Survey, state: State, contents: Conte
             files[name_of(path)] = content
         if original is not None:
             files[survey.backup_name(path)] = original
-    return stock.edited({name: _last_row(data) for name, data in files.items()}, drop)
+    return {name: _last_row(data) for name, data in files.items()}, drop
 
 
 def _last_row(data: bytes) -> RecordRow:

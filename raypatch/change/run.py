@@ -67,7 +67,8 @@ class Change(NamedTuple):
             from raypatch.change.write import write
 
             with locked(lock, exclusive=True):
-                survey, plan = self._plan()  # another run may have had its turn in between
+                # Another run may have had its turn in between.
+                survey, plan = (survey, tried) if survey.is_current() else self._plan()
                 if plan.settled:
                     return self._unchanged(survey, plan)
                 if not self._needs_trial(plan) or (verdict and plan.identity == tried.identity):

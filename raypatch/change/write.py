@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 
-from raypatch.catalog.advisories import read_advisories
-from raypatch.catalog.model import Contents
+from raypatch.catalog.catalog import IN_BUNDLE, SECURITY, shipped
+from raypatch.catalog.model import Contents, Fix
 from raypatch.change.phases import phases_for, saved_edits
 from raypatch.change.plan import Plan
 from raypatch.change.render import render_plan
@@ -63,9 +63,7 @@ def _owners(install: Install, paths: Iterable[str]) -> dict[str, int]:
 
 def _left_open(survey: Survey, plan: Plan) -> tuple[str, ...]:
     closed = {name for each in plan.fixes for name in each.fix.advisories}
-    others = [
-        fix for fix in read_advisories().security_fixes if not closed.issuperset(fix.advisories)
-    ]
+    others = [fix for fix in _security_fixes() if not closed.issuperset(fix.advisories)]
     found = (fix.resolve(survey.release, survey.stock_hash) for fix in others)
     return tuple(
         name
@@ -74,6 +72,14 @@ def _left_open(survey: Survey, plan: Plan) -> tuple[str, ...]:
         for name in each.fix.advisories
         if name not in closed
     )
+
+
+def _security_fixes() -> list[Fix]:
+    if IN_BUNDLE:  # which has those that it was made without beside the advisories
+        from raypatch.catalog.advisories import read_advisories
+
+        return read_advisories().security_fixes
+    return [fix for fix in shipped().fixes.values() if SECURITY in fix.groups]
 
 
 def _read_back(install: Install, plan: Plan, contents: Contents) -> Status:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from raypatch import api
+from raypatch import api_diagnose
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
 from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import shortened
 from raypatch.diagnose.audit import OPEN, PATCHED, UNKNOWN
-from raypatch.diagnose.results import Advisory, Audit
+from raypatch.diagnose.findings import Advisory, Audit
 from raypatch.diagnose.scanners import FORMATS
 from raypatch.errors import UsageError
 
@@ -25,7 +25,7 @@ def define_audit(parser: Parser) -> None:
 def _audit(arguments: Arguments, console: Console) -> int:
     if arguments.format and console.as_json:
         raise UsageError("--format contradicts --json.", "Leave one out.")
-    audit = api.audit(wheel=arguments.wheel, python=arguments.python)
+    audit = api_diagnose.audit(wheel=arguments.wheel, python=arguments.python)
     if not arguments.format:
         console.data(audit.to_json())
         _show(audit, console)
@@ -61,8 +61,12 @@ def _show(audit: Audit, console: Console) -> None:
         console.say(
             f"{count(len(pids), 'process')} with the old code: {shortened(pids, console)}", RED
         )
+    show_scope(audit.as_of, console)
+
+
+def show_scope(as_of: str, console: Console) -> None:
     console.say(
-        f"The list is as of {audit.as_of}. It does not cover Ray's dependencies, "
+        f"The list is as of {as_of}. It does not cover Ray's dependencies, "
         "or the packages and the jar that Ray bundles."
     )
 

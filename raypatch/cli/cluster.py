@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import signal
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from raypatch.catalog.request import Request
 from raypatch.catalog.selection import select
 from raypatch.cli import options
+from raypatch.cli.audit import show_scope
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
 from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import show_left_open
 from raypatch.errors import ModifiedError, UsageError
 from raypatch.files.names import name_of
+from raypatch.files.signals import unwinding_on_signals
 from raypatch.ship.bundle import build_bundle
 from raypatch.ship.cluster.address import cluster_address
 from raypatch.ship.cluster.driver_process import run_through_driver
@@ -105,7 +104,7 @@ def _run(arguments: Arguments, console: Console) -> int:
         node_ids=arguments.node,
         skip_unreachable=arguments.skip_unreachable,
     )
-    with _unwinding_on_signals():
+    with unwinding_on_signals():  # so that the driver or the job is ended too
         if isinstance(address, str):
             interpreter, bundle = find_interpreter(arguments.python), build_bundle(selection)
             outcome = run_through_driver(
@@ -118,23 +117,6 @@ def _run(arguments: Arguments, console: Console) -> int:
     if outcome.error and not outcome.reports:  # the job got no further than connecting
         raise outcome.error
     return report(outcome, console, order, live=arguments.live)
-
-
-@contextmanager
-def _unwinding_on_signals() -> Iterator[None]:
-    """Handle termination like Ctrl-C, so that the driver or the job is ended too."""
-
-    def leave(number: int, frame: object) -> None:
-        raise SystemExit(128 + number)
-
-    numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
-    for number in numbers:
-        signal.signal(number, leave)
-    try:
-        yield
-    finally:
-        for number in numbers:
-            signal.signal(number, signal.SIG_DFL)
 
 
 def report(outcome: ClusterResult, console: Console, order: Order, *, live: bool = False) -> int:
@@ -159,10 +141,7 @@ def report(outcome: ClusterResult, console: Console, order: Order, *, live: bool
     if action == "verify":
         return code
     if action == "audit":
-        console.say(
-            f"The list is as of {nodes[0]['as_of']}. It does not cover Ray's dependencies, "
-            "or the packages and the jar that Ray bundles."
-        )
+        show_scope(nodes[0]["as_of"], console)
         return int(states != {"passed"})
     return _conclude(outcome, console, order) or int(live and bool(stale))
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from raypatch import api
+from raypatch import api_diagnose
 from raypatch.cli import options
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
 from raypatch.cli.options import Arguments, Parser
 from raypatch.diagnose.checks import DEFECT, ERROR, OK, SKIPPED
-from raypatch.diagnose.results import Diagnosis
+from raypatch.diagnose.findings import Diagnosis
 
 _COLOURS = {OK: "", DEFECT: RED, ERROR: RED, SKIPPED: YELLOW}
 
@@ -18,7 +18,7 @@ def define_doctor(parser: Parser) -> None:
 
 
 def _doctor(arguments: Arguments, console: Console) -> int:
-    found = api.doctor(**options.selection_keywords(arguments), python=arguments.python)
+    found = api_diagnose.doctor(**options.selection_keywords(arguments), python=arguments.python)
     console.data(found.to_json())
     console.say(f"Ray {found.ray.version} at {found.ray.path}")
     width = max((len(check.fix) for check in found.checks), default=0)

@@ -8,8 +8,8 @@ from raypatch.catalog.catalog import IN_BUNDLE
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
 from raypatch.diagnose.results import Result, Status
 from raypatch.files.names import name_of
+from raypatch.settled import MOST_LEFT_OUT, MOST_NAMES
 
-_MOST_ITEMS, _MOST_LEFT_OUT = 12, 3
 _MEANING = {
     "stock": (YELLOW, "Stock: no fixes are applied. Run `{0} apply`."),
     "partial": (
@@ -95,7 +95,7 @@ def show_left_out(
         for name in names
     }
     parts = [f"{name} ({reason})" for name, reason in why.items()]
-    if len(parts) > _MOST_LEFT_OUT and not console.verbose:
+    if len(parts) > MOST_LEFT_OUT and not console.verbose:
         reasons = list(why.values())
         parts = [f"{reasons.count(reason)} {reason}" for reason in dict.fromkeys(reasons)]
         parts[-1] += " (-v names them)"
@@ -108,7 +108,7 @@ def show_field(console: Console, name: str, values: Sequence[str]) -> None:
 
 
 def shortened(values: Sequence[str], console: Console) -> str:
-    hidden = 0 if console.verbose else max(len(values) - _MOST_ITEMS, 0)
+    hidden = 0 if console.verbose else max(len(values) - MOST_NAMES, 0)
     more = f" and {hidden:,} more (-v shows all)" if hidden else ""
     return ", ".join(values[: len(values) - hidden]) + more
 

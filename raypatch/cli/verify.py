@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from raypatch import api
+from raypatch import api_diagnose
 from raypatch.catalog.catalog import IN_BUNDLE
 from raypatch.cli.console import GREEN, RED, Console, count
 from raypatch.cli.options import Arguments, Parser
@@ -17,7 +17,7 @@ def define_verify(parser: Parser) -> None:
 
 
 def _verify(arguments: Arguments, console: Console) -> int:
-    found = api.verify(python=arguments.python)
+    found = api_diagnose.verify(python=arguments.python)
     console.data(found.to_json())
     console.say(f"Ray {found.ray.version} at {found.ray.path}")
     if found.intact:

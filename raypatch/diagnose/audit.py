@@ -13,7 +13,8 @@ from raypatch.catalog.advisories import Advisories, Published, read_advisories
 from raypatch.catalog.model import PORTED, UPSTREAM, USER, Fix, Resolved, pairs_by_path
 from raypatch.catalog.pairs import contents_with, render_pairs
 from raypatch.catalog.releases import release_number
-from raypatch.diagnose.results import Advisory, Audit, Ray
+from raypatch.diagnose.findings import Advisory, Audit
+from raypatch.diagnose.results import Ray
 from raypatch.diagnose.status import status_of
 from raypatch.errors import RaypatchError
 from raypatch.files.lock import locked

@@ -7,8 +7,8 @@ from raypatch.catalog.model import BUILTIN, USER, Fix
 from raypatch.catalog.request import Request
 from raypatch.catalog.selection import available, select
 from raypatch.diagnose.checks import DEFECT, ERROR, run_check
+from raypatch.diagnose.findings import Check, Diagnosis
 from raypatch.diagnose.pins import clashes, tested_versions
-from raypatch.diagnose.results import Check, Diagnosis
 from raypatch.diagnose.status import ray_of
 from raypatch.errors import shell_word
 from raypatch.files.lock import locked

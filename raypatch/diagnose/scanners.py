@@ -8,7 +8,7 @@ import time
 from urllib.parse import quote
 
 from raypatch.diagnose.audit import OPEN, PATCHED, UNKNOWN
-from raypatch.diagnose.results import Advisory, Audit
+from raypatch.diagnose.findings import Advisory, Audit
 from raypatch.errors import UsageError
 from raypatch.files.reading import sha256
 

@@ -6,7 +6,8 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from raypatch.diagnose.results import FileStatus, Verification
+from raypatch.diagnose.findings import Verification
+from raypatch.diagnose.results import FileStatus
 from raypatch.diagnose.status import ray_of
 from raypatch.errors import PatchError, UnsupportedError
 from raypatch.files.hashing import hash_files

@@ -16,11 +16,11 @@ from typing import NamedTuple
 
 from raypatch.diffs import render
 from raypatch.diffs.model import Edit, split_lines
+from raypatch.diffs.program import TIMEOUT_SECONDS, find_program, run_program
 from raypatch.errors import RaypatchError, RefusedError
 from raypatch.files.limits import INPUT_LIMIT
 from raypatch.files.reading import digest, is_working_folder, read_file, sha256
 
-_TIMEOUT_SECONDS = 5
 _BATCH = 50
 _ESCAPE = b"\x01"
 _END_OF_FILE = _ESCAPE + b"end\n"
@@ -72,21 +72,23 @@ class Renderer:
 
     def _render_with(self, engine: str, jobs: Sequence[RenderJob]) -> list[bytes]:
         # Starting a program costs more than its work, so the files are patched end to end.
-        lines: list[bytes] = []
+        parts: list[bytes] = []
         edits: list[Edit] = []
+        first_line = 0
         for job in jobs:
             own = job.normal if engine == "system" else job.unified
             edits += [
-                Edit(len(lines) + edit.start, _hex_escaped(edit.old), _hex_escaped(edit.new))
+                Edit(first_line + edit.start, _hex_escaped(edit.old), _hex_escaped(edit.new))
                 for edit in own
             ]
-            stock = split_lines(job.stock)
-            lines += stock if _is_plain(job.stock) else _hex_escaped(stock)
-            lines.append(_END_OF_FILE)
+            is_plain = _is_plain(job.stock)
+            stock = job.stock if is_plain else b"".join(_hex_escaped(split_lines(job.stock)))
+            parts += stock, _END_OF_FILE
+            first_line += stock.count(b"\n") + 1
         if engine == "system":
-            output = _run_system(lines, edits, self._scratch)
+            output = _run_system(b"".join(parts), edits, self._scratch)
         else:
-            output = _run_library(lines, edits)
+            output = _run_library(b"".join(parts), edits)
         outputs = [_unescaped(part) for part in output.split(_END_OF_FILE)[: len(jobs)]]
         for job, part in zip_longest(jobs, outputs):
             if digest(part) != job.result:
@@ -149,61 +151,32 @@ def _unescaped(text: bytes) -> bytes:
     )
 
 
-def _run_library(lines: Sequence[bytes], edits: Sequence[Edit]) -> bytes:
+def _run_library(text: bytes, edits: Sequence[Edit]) -> bytes:
     # PatchSet.apply changes directory and rewrites files in place; patch_stream is in memory.
-    hunks = render.with_context(edits, render.nearby_lines(edits, dict(enumerate(lines))))
+    lines = dict(enumerate(split_lines(text)))
+    hunks = render.with_context(edits, render.nearby_lines(edits, lines))
     parsed = load_library().fromstring(render.unified("file", "file", hunks))
     if not parsed:
         raise EngineError("it could not read the diff")
-    return b"".join(parsed.patch_stream(io.BytesIO(b"".join(lines)), parsed.items[0].hunks))
+    return b"".join(parsed.patch_stream(io.BytesIO(text), parsed.items[0].hunks))
 
 
-def _run_system(lines: Sequence[bytes], edits: Sequence[Edit], scratch: str) -> bytes:
-    program = _find_program()
+def _run_system(text: bytes, edits: Sequence[Edit], scratch: str) -> bytes:
+    program = find_program()
+    if not program:
+        raise EngineError("there is no patch program on PATH")
     # It gets a diff written afresh from parsed edits, so never an ed script.
-    for name, data in (("in", b"".join(lines)), ("pair", render.normal(edits))):
+    for name, data in (("in", text), ("pair", render.normal(edits))):
         with open(os.path.join(scratch, name), "wb") as stream:
             stream.write(data)
     output = os.path.join(scratch, "out")
     with suppress(FileNotFoundError):
         os.unlink(output)
     # These flags suit GNU's and BSD's. -f: never ask, and never reverse.
-    _run(
-        [program, "-f", "-N", "-s", "-n", "-F0", "-r", "rej", "-o", "out", "-i", "pair", "in"],
-        scratch,
-    )
+    flags = ["-f", "-N", "-s", "-n", "-F0", "-r", "rej", "-o", "out", "-i", "pair"]
+    if not run_program([program, "-d", scratch, *flags, "in"]):
+        raise EngineError(f"{program} did not end in {TIMEOUT_SECONDS} s")
     result = read_file(output, _BATCH * INPUT_LIMIT)
     if result is None:
         raise EngineError(f"{program} wrote no result; it may be BusyBox's, which cannot")
     return result
-
-
-def _find_program() -> str:
-    for folder in filter(os.path.isabs, os.get_exec_path()):
-        program = os.path.join(folder, "patch")
-        if os.path.isfile(program) and os.access(program, os.X_OK):
-            return program
-    raise EngineError("there is no patch program on PATH")
-
-
-def _run(command: Sequence[str], folder: str) -> None:
-    import signal
-    import subprocess  # slow to import, and a run with nothing to do starts no program
-
-    with subprocess.Popen(
-        command,
-        cwd=folder,
-        env={"LC_ALL": "C"},  # POSIXLY_CORRECT, VERSION_CONTROL and PATCH_GET all change it
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        start_new_session=True,  # with a controlling terminal it could wait at a prompt
-    ) as process:
-        try:
-            process.communicate(timeout=_TIMEOUT_SECONDS)
-        except subprocess.TimeoutExpired:
-            raise EngineError(f"{command[0]} did not end in {_TIMEOUT_SECONDS} s") from None
-        finally:
-            if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)

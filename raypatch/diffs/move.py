@@ -7,9 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from raypatch.diffs.fit import Misfit, fit_in_place, place
+from raypatch.diffs.fit import fit_in_place
 from raypatch.diffs.merge import marked, merge
 from raypatch.diffs.model import Edit, Hunk, splice, split_lines
+from raypatch.diffs.place import Misfit, place
 from raypatch.diffs.search import LineIndex
 from raypatch.files.names import name_of
 

@@ -61,14 +61,14 @@ def read_file_diff(reader: Reader, recount: bool = False) -> FileDiff:
     if not (diff.old or diff.new) or not (hunks or is_empty_file):
         raise reader.error("the diff is cut off: this file has no name or no hunks", at)
     for hunk in hunks:
-        if (hunk.old and not diff.old) or (hunk.reversed().old and not diff.new):
+        if (not diff.old and hunk.old) or (not diff.new and hunk.reversed().old):
             raise reader.error("the hunk has lines on the side where there is no file", hunk.at)
     return diff
 
 
 def with_names(headers: tuple[bytes, bytes], hunks: Sequence[Hunk], at: int) -> FileDiff:
-    old = _side(headers[0], has_lines=any(hunk.old or hunk.start for hunk in hunks))
-    new = _side(headers[1], has_lines=any(hunk.reversed().old or hunk.start for hunk in hunks))
+    old = _side(headers[0], has_lines=any(hunk.start or hunk.old for hunk in hunks))
+    new = _side(headers[1], has_lines=any(hunk.start or hunk.reversed().old for hunk in hunks))
     absent = None if old and new else _side(headers[bool(old)], has_lines=True)
     return FileDiff(old, new, at, tuple(hunks), absent=absent)
 
@@ -104,7 +104,7 @@ def _hunk(reader: Reader, crlf: bool, recount: bool) -> Hunk:
     is_closed = reader.peek().startswith(_NEXT_PART) or reader.at_file_header()
     lacking = old_left, old_left if recount else new_left
     hunk = Hunk(start, tuple(lines), at, match[4], lacking, is_closed)
-    if not hunk.edits() and not recount:
+    if not recount and all(line.startswith(b" ") for line in lines):
         raise reader.error("the hunk is cut short, or changes nothing", at)
     return hunk
 

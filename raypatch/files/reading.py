@@ -42,8 +42,12 @@ def read_file(path: str, limit: int = INPUT_LIMIT) -> bytes | None:
             raise OSError(errno.EINVAL, "Not a regular file", path)
         if info.st_size > limit:
             raise too_large(path, limit)
-        with naming(path), open(descriptor, "rb", closefd=False) as stream:
-            return stream.read()
+        with naming(path):
+            data = os.read(descriptor, info.st_size + 1)
+            if len(data) != info.st_size:  # a short read, or the file is being written
+                with open(descriptor, "rb", closefd=False) as stream:
+                    data += stream.read()
+        return data
     finally:
         os.close(descriptor)
 

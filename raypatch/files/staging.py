@@ -48,9 +48,24 @@ def stage_file(folder: str, data: bytes, like: Attributes | None, mtime: int | N
             _give(descriptor, like)
         if mtime is not None:
             os.utime(descriptor, ns=(mtime, mtime))
+        # Linux starts writing the file out now, so the syncs that follow share one journal commit.
+        with suppress(AttributeError, OSError):
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
     finally:
         os.close(descriptor)
     return path
+
+
+def stage_link(folder: str, path: str) -> str | None:
+    """A hard link, which is much faster than a copy. None if the file is shared, or has none."""
+    info, name = os.lstat(path), temporary_name(folder)
+    if not stat.S_ISREG(info.st_mode) or info.st_nlink > 1:
+        return None
+    try:
+        os.link(path, name)
+    except OSError:
+        return None
+    return name
 
 
 def stage_folder(folder: str, like: Attributes | None) -> str:

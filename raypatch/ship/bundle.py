@@ -12,6 +12,7 @@ from raypatch.catalog.carried import CARRIED, dump_carried, how_made
 from raypatch.catalog.coverage import refuse_overlaps
 from raypatch.catalog.loading import load_every_row
 from raypatch.catalog.request import Selection
+from raypatch.catalog.source import source_of
 from raypatch.diffs.engines import EngineError, load_library
 from raypatch.errors import RefusedError
 
@@ -42,6 +43,7 @@ _DESK_ONLY = {
     "merge",
     "move",
     "pairing",
+    "place",
     "porting",
     "shipping",
 }
@@ -50,6 +52,7 @@ _MAIN = "from raypatch.__main__ import run\n\nrun({!a})\n"
 
 def build_bundle(selection: Selection, more: Mapping[str, bytes] = {}) -> bytes:
     """It carries every row of each fix, so it outlasts an upgrade of Ray. `more` goes in too."""
+    selection = selection._replace(source=source_of(selection))
     loaded = {name: load_every_row(fix) for name, fix in selection.fixes.items()}
     refuse_overlaps(loaded.values())
     files = {

@@ -29,11 +29,12 @@ def level_for(name: str, tag: str) -> int | None:
 def find_bytecode(install: Install, paths: Iterable[str]) -> dict[str, dict[str, int]]:
     """For each path under Ray, the names of its .pyc files, with their flags."""
     found: dict[str, dict[str, int]] = {path: {} for path in paths}
+    stems = tuple({os.path.basename(path).partition(".")[0] + "." for path in found})
     for cache in {f"{os.path.dirname(name_of(path))}/{CACHE}" for path in found}:
         folder = install.path(cache + "/")
         if not os.access(folder, os.R_OK | os.X_OK) or not os.path.isdir(folder):
             continue
-        for entry in os.listdir(folder):
+        for entry in (name for name in os.listdir(folder) if name.startswith(stems)):
             path = path_of(source_name(f"{cache}/{entry}") or "")
             if path in found:
                 flags = _flags(folder + entry)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from raypatch.catalog.carried import carried_by
 from raypatch.catalog.catalog import by_name
 from raypatch.catalog.model import Fix
 from raypatch.catalog.request import Selection
@@ -39,8 +38,12 @@ def applied_fixes(survey: Survey) -> dict[str, Fix]:
 def hook_selection(tree: Tree) -> Selection | None:
     """What the import hook restores, if there is one."""
     bundle = tree.hook_bundle
+    if not bundle:
+        return None
+    from raypatch.catalog.carried import carried_by
+
     try:
-        return carried_by(bundle).selection if bundle else None
+        return carried_by(bundle).selection
     except Exception as error:  # zipimport passes on whatever a damaged archive raises
         raise ModifiedError(
             f"{bundle} is damaged, so the node's selection is not known.",

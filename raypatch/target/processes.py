@@ -106,8 +106,10 @@ def _from_ps() -> Iterator[_Process]:
 
 def _read(path: str) -> bytes:
     """Empty if the process has ended, or is another user's."""
-    try:
-        with open(path, "rb") as stream:
-            return stream.read()
-    except OSError:
-        return b""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)  # `open` would triple the system calls
+        try:
+            return b"".join(iter(lambda: os.read(descriptor, 2**16), b""))
+        finally:
+            os.close(descriptor)
+    return b""

@@ -28,7 +28,10 @@ class Record:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self._digests: dict[str, str | None] = {}
-        self._lines = data.decode(errors="surrogateescape").split("\n")
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.data.decode(errors="surrogateescape").split("\n")
 
     @cached_property
     def _index(self) -> dict[str, int]:

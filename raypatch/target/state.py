@@ -13,7 +13,7 @@ from raypatch.catalog.model import Resolved, pairs_by_path
 from raypatch.catalog.packed import pack, unpack
 from raypatch.catalog.request import Request, request_from_json
 from raypatch.catalog.validation import check_digest, check_path
-from raypatch.files.documents import dump_document, member, parse_document
+from raypatch.files.documents import dump_compact, dump_document, member, parse_document
 from raypatch.files.names import name_of
 from raypatch.files.reading import sha256
 from raypatch.target.bytecode import source_name
@@ -66,7 +66,8 @@ NO_STATE = State((), {})
 
 
 def dump_state(state: State, release: str) -> bytes:
-    return dump_document(
+    dump = dump_compact if state.pending else dump_document  # indenting is slow
+    return dump(
         {
             "format": FORMAT,
             "pending": state.pending,

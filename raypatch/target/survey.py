@@ -48,10 +48,11 @@ class Survey:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+        self._contents: dict[str, bytes | None] = {}
         self.release = release_of(tree)
         self.record_name = f"{tree.info}/RECORD"
         self.state_name = f"{tree.info}/{STATE_FILE}"
-        record = tree.read(self.record_name)
+        record = self._read(self.record_name)
         if not record:
             raise UnsupportedError(
                 f"{self.record_name} is missing or empty, so raypatch cannot tell original files "
@@ -71,6 +72,10 @@ class Survey:
             )
         self._applied = pairs_by_path(self.state.fixes)
         self._seen: dict[str, Seen] = {}
+
+    def is_current(self) -> bool:
+        """Whether every file that it has read still has the same content."""
+        return all(self.tree.read(name) == data for name, data in self._contents.items())
 
     def backup_name(self, path: str) -> str:
         return f"{name_of(path)}-v{self.release}.orig"
@@ -127,6 +132,10 @@ class Survey:
             + self.tree.renew_hint(),
         )
 
+    def _read(self, name: str) -> bytes | None:
+        self._contents[name] = self.tree.read(name)
+        return self._contents[name]
+
     def _read_state(self) -> State:
         name = self.state_name
 
@@ -135,7 +144,7 @@ class Survey:
             return ModifiedError(f"{name} {problem}.", hint)
 
         try:
-            data = self.tree.read(name)
+            data = self._read(name)
             if data is None and name in self.record:
                 raise unusable("is missing, though this Ray was patched")
             return NO_STATE if data is None else parse_state(data)
@@ -145,8 +154,8 @@ class Survey:
             raise unusable(f"is damaged: {error}") from error
 
     def _observe(self, path: str) -> Seen:
-        content = self.tree.read(name_of(path))
-        backup = self.tree.read(self.backup_name(path))
+        content = self._read(name_of(path))
+        backup = self._read(self.backup_name(path))
         found, stock, backup_digest = digest(content), self.stock_hash(path), digest(backup)
         state = self._classify(path, found, stock)
         if state == STOCK or stock is None:
@@ -171,7 +180,7 @@ class Survey:
     def _editors_backup(self, path: str, stock: str) -> bytes | None:
         """`patch` and `sed -i.orig` leave the file as it was, under this name."""
         with suppress(OSError, PatchError):
-            content = self.tree.read(name_of(path) + ".orig")
+            content = self._read(name_of(path) + ".orig")
             return content if digest(content) == stock else None
         return None
 
