@@ -270,3 +270,17 @@ def test_renewing_it_takes_the_rows_of_a_newer_raypatch(slim, tmp_path):
         shutil.copy(path, slim.site)
     slim.follow(slim("hook", "status", code=1).stdout)
     assert slim.json("hook", "status", code=0)["fixes"] == slim.json("status", code=0)["fixes"]
+
+
+def test_a_ray_in_the_user_site(node, own, tmp_path):
+    """A venv searches that folder last, so a .pth file gives the order of a Python outside one."""
+    config = node.folder / "pyvenv.cfg"
+    config.write_text(config.read_text().replace("packages = false", "packages = true"))
+    env = {"PYTHONUSERBASE": tmp_path / "user"}
+    user = tmp_path / "user" / node.site.relative_to(node.folder)
+    node("hook", "install", "--strict", "--no-trial", *own)
+    toy.install(user)
+    first = "import site, sys; sys.path.insert(0, site.getusersitepackages())\n"
+    toy.write(node.site, {"z.pth": first})
+    assert "Ray is not patched" in run([node.python, "-c", "import ray"], env=env, code=1).stderr
+    assert f"{user}/ray, which is not patched" in node("hook", "status", env=env, code=1).stdout

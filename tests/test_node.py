@@ -310,3 +310,12 @@ def test_the_state_names_no_path_of_the_machine(node, own, tmp_path):
     text = (node.info / "raypatch.json").read_text()
     assert json.loads(text)["format"] == 1
     assert os.fspath(tmp_path) not in text
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_backup_shares_its_content_with_no_other_file(node, own, tmp_path, is_shared):
+    if is_shared:
+        os.link(node.ray / toy.WORKER, tmp_path / "cached")
+    node("apply", *own)
+    backup = node.backup(toy.WORKER)
+    assert (backup.stat().st_nlink, backup.read_text()) == (1, toy.FILES[toy.WORKER])

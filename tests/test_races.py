@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import raypatch
+from tests.support import toy
 
 
 def at_once(node, commands):
@@ -73,3 +74,17 @@ def test_a_file_system_with_no_locks(node, monkeypatch):
     with pytest.raises(raypatch.RefusedError, match=r"INSTALLER .* not support flock") as refusal:
         raypatch.apply(python=node.folder)
     assert "locking on" in refusal.value.hint
+
+
+def test_a_file_that_is_edited_during_the_trial_is_not_overwritten(node, tmp_path):
+    """The trial holds no lock. Here the fix's own code does the editing, once."""
+    other, marker = node.ray / toy.WORKER, tmp_path / "edit now"
+    edit = (
+        f"import os\nif os.path.exists({str(marker)!r}):\n"
+        f"    open({str(other)!r}, 'a').write('# by hand\\n')\n"
+    )
+    files = {"new.py": edit, toy.WORKER: toy.changed(toy.WORKER, 3)}
+    toy.author(node, tmp_path / "fixes", "mine", files)
+    marker.touch()
+    node("apply", "--no-builtin", "--patches", tmp_path / "fixes", code=4)
+    assert other.read_text() == toy.FILES[toy.WORKER] + "# by hand\n"

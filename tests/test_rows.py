@@ -110,12 +110,42 @@ def test_two_nightlies_are_both_served(node, fixes, own):
         assert (node.ray / WORKER).read_text() == toy.changed(WORKER, 33, files)
 
 
+def test_two_ported_nightlies_are_both_served(node, own):
+    nightlies = [{**toy.FILES, WORKER: top + toy.FILES[WORKER]} for top in ("# a\n", "# b\n# b\n")]
+    for files in nightlies:
+        toy.reinstall(node, files, "3.0.0.dev0")
+        node("port", *own)
+    for files in nightlies:
+        toy.reinstall(node, files, "3.0.0.dev0")
+        node("apply", *own, "--only", "late")
+        assert (node.ray / WORKER).read_text() == toy.changed(WORKER, 33, files)
+
+
+def test_a_check_overrules_a_declaration(node, fixes, own):
+    only = (*own, "--only", "early")
+    toy.write(fixes, {"early/check.py": toy.SHOWS_3})
+    node("declare", "early", "--upstream-from", "1.5.1", "--patches", fixes)
+    toy.reinstall(node, {**toy.FILES, WORKER: "value_3 = 1 + 2\n"}, "1.6.0")
+    assert node.json("apply", *only, code=0)["declared"] == ["early"]
+    node.refuses("apply", "--adapt", *only, code=3)
+    node.refuses("port", *only, code=5)
+
+
+def test_bundle_refuses_an_overlap_with_a_built_in_fix(slim, tmp_path):
+    path = "dashboard/modules/job/cli.py"
+    files = {str(p.relative_to(slim.ray)): p.read_bytes() for p in slim.ray.rglob("*.py")}
+    new = files[path].decode().replace("list2cmdline(entrypoint)", "str(entrypoint)")
+    toy.reinstall(slim, files, "2.9.4")
+    toy.author(slim, tmp_path / "f", "mine", {path: new})
+    said = slim.refuses("bundle", "--patches", tmp_path / "f", "-o", tmp_path / "b", code=5)
+    assert "job-shell-command and mine overlap" in said
+
+
 def test_a_nightly_label_does_not_make_a_fix_upstream(slim):
     files = {str(p.relative_to(slim.ray)): p.read_bytes() for p in slim.ray.rglob("*.py")}
-    expected = slim.json("apply", "--only", "click-sentinel", code=0)
     toy.reinstall(slim, files, "3.0.0.dev0")
     found = slim.json("apply", "--only", "click-sentinel", code=0)
-    assert (found["selected"], found["upstream"]) == (expected["selected"], expected["upstream"])
+    assert (found["selected"], found["upstream"]) == (["click-sentinel"], [])
 
 
 def test_the_check_decides_each_row(node, fixes, checked, tmp_path):

@@ -144,6 +144,7 @@ def test_a_read_only_file_system(node, own, sandbox):
     sandbox.run(node.command("apply", *own))
     said = sandbox.run(node.command("revert"), code=6).stderr
     assert f"{node.info} cannot be written: it is on a read-only file system" in said
+    assert "mount it writable" in said
     assert "as root" not in said
 
 

@@ -73,7 +73,7 @@ def test_a_hot_fix_found_on_a_node(whole, shell):
 def test_a_team_with_three_releases(shell, tools, tmp_path):
     shell(docs.blocks(PAGE, "sh", "Write or amend a fix")[0])
     shell("raypatch port --patches fixes --check --to 2.40.0", code=1)
-    shell(docs.blocks(PAGE, "sh", "Serve several releases")[0])
+    shell(docs.blocks(PAGE, "sh", "Support several releases")[0])
     for release in ("2.9.3", "2.20.0", "2.40.0"):
         node = Node(tmp_path / release, tools)
         with zipfile.ZipFile(wheel_of(release)) as wheel:

@@ -87,7 +87,10 @@ class PathMapper:
         fitting = alike if is_sure else list(filter(fits, alike))
         if len(fitting) != 1:
             listed = ", ".join(name_of(path) for path in (fitting or alike)[:8])
-            raise ValueError(f"its hunks match {'each' if fitting else 'none'} of {listed}")
+            raise ValueError(
+                f"its hunks match {'each' if fitting else 'none'} of {listed}. "
+                "If it is for one of those, write that whole path in the diff's header"
+            )
         shorter = min(name, fitting[0], key=len)  # the longer one ends with it
         self._roots.add((name[: -len(shorter)], fitting[0][: -len(shorter)]))
         return fitting[0]

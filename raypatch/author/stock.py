@@ -106,7 +106,7 @@ class StockRays(ExitStack):
     def _fetched(self, release: str) -> str:
         path = _cached(release)
         if not os.path.exists(path):
-            self.note(f"Getting Ray {release}")
+            self.note(f"Downloading Ray {release} for its stock files")
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with temporary_folder(os.path.dirname(path)) as folder:
                 self._download(release, folder)

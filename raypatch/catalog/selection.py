@@ -112,6 +112,8 @@ def serves(fixes: Iterable[Fix], release: str, stock: StockHash) -> bool:
 def _suggest(name: str, known: Iterable[str]) -> str:
     import difflib
 
+    if name in ("default", "defaults"):
+        return "The flag --defaults selects the default fixes."
     close = difflib.get_close_matches(name, list(known), n=1)
     if close:
         return f"Did you mean {close[0]}?"

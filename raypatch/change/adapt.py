@@ -42,8 +42,8 @@ def adapted(selection: Selection, install: Install) -> Selection:
         listed = "".join(f"\n  {name}: {problem}." for name, problem in problems.items())
         raise UnsupportedError(
             f"Some fixes cannot be adapted to this Ray {release}, so nothing was changed.{listed}",
-            f"Add --skip {','.join(problems)}, or run `raypatch port` and resolve the problems "
-            "by hand.",
+            f"Add --skip {','.join(problems)}, or resolve the problems by hand after running: "
+            "raypatch port --patches DIR",
         )
     # Pinned, so that a later run with no selection keeps these fixes: the catalogue has no rows for
     # them.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 
 from raypatch import api_diagnose
+from raypatch.catalog.catalog import IN_BUNDLE
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
 from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import shortened
@@ -51,8 +52,10 @@ def _show(audit: Audit, console: Console) -> None:
             fix = f" ({each.fix})" if each.fix else ""
             line = f"  {each.state:<10} {each.id:<{width}}  {each.severity:<8}  {each.summary}{fix}"
             console.say(line, _COLOURS[each.state])
-        if action:
-            console.say(f"    {action}")
+        if IN_BUNDLE and each.state == OPEN and each.fix:
+            console.say("    Make the bundle with `--with security`, apply it, and restart Ray.")
+        elif action:
+            console.say(console.runnable(f"    {action}"))
     states = [each.state for each in ordered]
     totals = ", ".join(f"{states.count(state)} {state}" for state in dict.fromkeys(states))
     console.say(f"{len(states)} advisories: {totals}.", GREEN if audit.passed else RED)

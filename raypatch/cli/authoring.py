@@ -26,7 +26,9 @@ from raypatch.target.locate import locate
 
 def define_edit(parser: Parser) -> None:
     parser.add_argument("name", metavar="NAME", help="the fix")
-    parser.add_argument("files", metavar="FILE", nargs="*", help="such as ray/_private/worker.py")
+    parser.add_argument(
+        "files", metavar="FILE", nargs="*", default=[], help="such as ray/_private/worker.py"
+    )
     add_places(parser)
     parser.handled_by(
         _edit, 'cd "$(raypatch edit my-fix ray/_private/worker.py --patches ~/fixes)"'
@@ -36,7 +38,9 @@ def define_edit(parser: Parser) -> None:
 def define_commit(parser: Parser) -> None:
     parser.add_argument("name", metavar="NAME", help="the fix")
     parser.add_argument(
-        "--force", action="store_true", help="save the fix even if that discards a change"
+        "--force",
+        action="store_true",
+        help="save even if the fix changed after `edit`, or a file was made executable",
     )
     add_description(parser)
     add_places(parser)
@@ -46,11 +50,22 @@ def define_commit(parser: Parser) -> None:
 def define_capture(parser: Parser) -> None:
     add = parser.add_argument
     add("name", metavar="NAME", help="the fix to write")
-    add("files", metavar="FILE", nargs="*", help="files to take (default: all that `verify` lists)")
-    add("--force", action="store_true", help="replace a fix of that name")
+    add(
+        "files",
+        metavar="FILE",
+        nargs="*",
+        default=[],
+        help="files to take (default: all that `verify` lists)",
+    )
+    add("--force", action="store_true", help="replace a fix of that name that is not applied")
     add_description(parser)
     add_folder(parser)
-    add("--wheel", metavar="RAY", default="", help="where to get a stock file that has no backup")
+    add(
+        "--wheel",
+        metavar="RAY",
+        default="",
+        help="where to get a stock file that has no backup (default: download it)",
+    )
     parser.handled_by(_capture, 'raypatch capture hot-fix -m "Raise the limit" --patches ./fixes')
 
 

@@ -26,11 +26,14 @@ class Console:
         """What to type for another command. A node with a bundle has no `raypatch`."""
         self.given: dict[str, str] = {}
         """This run's --python, --wheel and --patches, which the commands in hints need too."""
+        self.selection: list[str] = []
+        """This run's selection flags, likewise."""
         self.facts: dict[str, object] = {}
         """Keys that every JSON object of this run gets."""
 
     def runnable(self, text: str) -> str:
-        return with_flags(text, self.program, self.given) if self.given else text
+        has_flags = self.given or self.selection
+        return with_flags(text, self.program, self.given, self.selection) if has_flags else text
 
     def say(self, text: str, colour: str = "") -> None:
         """A line of the result, for people."""

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from raypatch.errors import shell_word
 
 _ON_A_WHEEL = ("edit", "import", "refresh")
 """The commands that must be told again which wheel the work is on."""
 _NEED_MORE = (*_ON_A_WHEEL, "exec", "commit", "capture", "port", "declare", "drop", "wheel")
+_SELECTING = ("apply", "exec", "port")
+"""The commands that need the same selection, unless the hint chooses one itself."""
+_CHOOSES = " --(only|with|skip|defaults|help)"
 _COMMAND = (
     r"(apply|status|revert|exec|verify|audit|list|diff|doctor|bundle|wheel|edit|commit|import"
     r"|capture|refresh|port|declare|drop|(?:hook|cluster) \w+)(?=[ `]|$)([^`\n]*)"
 )
 
 
-def with_flags(text: str, program: str, given: Mapping[str, str]) -> str:
-    """`given` has the values of --python, --wheel and --patches, where there were any."""
+def with_flags(text: str, program: str, given: Mapping[str, str], selection: Sequence[str]) -> str:
+    """`given` has the values of --python, --wheel and --patches, where there were any.
+
+    `selection` has the selection flags, each with its value, as one types them.
+    """
 
     def completed(match: re.Match[str]) -> str:
         command, rest = match.groups()
@@ -30,6 +36,8 @@ def with_flags(text: str, program: str, given: Mapping[str, str]) -> str:
             f for f in wanted if f in given and f" {f} " not in rest and "--help" not in rest
         ]
         flags = "".join(f" {flag} {shell_word(given[flag])}" for flag in missing)
+        if command in _SELECTING and not re.search(_CHOOSES, rest):
+            flags += "".join(f" {flag}" for flag in selection if f" {flag} " not in f"{rest} ")
         before, dashes, after = rest.partition(" -- ")
         return f"{program} {command}{before}{flags}{dashes}{after}"
 

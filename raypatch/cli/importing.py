@@ -19,7 +19,10 @@ def define_import(parser: Parser) -> None:
     add("--force", action="store_true", help="replace a fix of that name")
     add("--amend", action="store_true", help="add the diff to the fix of that name")
     add(
-        "--from", dest="base", metavar="RAY", help="merge from the release or wheel it was made for"
+        "--from",
+        dest="base",
+        metavar="RAY",
+        help="the release or wheel that the diff was written for, to merge from",
     )
     add("--exclude", metavar="GLOB", action="append", default=[], help="leave these files out")
     authoring.add_description(parser)

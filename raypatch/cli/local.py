@@ -8,6 +8,7 @@ import sys
 
 from raypatch import api
 from raypatch.catalog.catalog import IN_BUNDLE
+from raypatch.catalog.selection import available
 from raypatch.cli import options
 from raypatch.cli.console import Console
 from raypatch.cli.options import Arguments, Parser
@@ -83,14 +84,26 @@ def _applied(arguments: Arguments, console: Console) -> Result:
 def _apply(arguments: Arguments, console: Console) -> int:
     result = _applied(arguments, console)
     code = _report(result, arguments, console)
-    # With these flags, the user meant to leave fixes out.
-    is_narrowed = arguments.only or arguments.skip or arguments.defaults or arguments.no_builtin
-    if result.removed and not is_narrowed:
+    if _removed_by_surprise(result, arguments):
+        how = "give their --with and --patches flags too"
+        if IN_BUNDLE:
+            how = "make the bundle again with them"
+        elif "config" in console.facts:
+            how = "add them to the settings, and do not replace those with a flag"
         console.warn(
-            "`apply` removes every fix that is not selected. To keep the earlier ones, "
-            "give their --with and --patches flags too."
+            f"`apply` removes every fix that is not selected. To keep the earlier ones, {how}."
         )
     return code
+
+
+def _removed_by_surprise(result: Result, arguments: Arguments) -> bool:
+    """Whether a fix was removed that no flag asked to leave out."""
+    if not result.removed or arguments.only or arguments.defaults or arguments.no_builtin:
+        return False
+    request = options.request_of(arguments)
+    groups = available(request).groups
+    skipped = {fix for name in request.skip for fix in (name, *groups.get(name, ()))}
+    return not skipped.issuperset(result.removed)
 
 
 def _revert(arguments: Arguments, console: Console) -> int:

@@ -11,7 +11,14 @@ from typing import NoReturn
 
 from raypatch import __version__
 from raypatch.cli.console import Console
-from raypatch.cli.options import Arguments, Parser, add_general, add_settings, given_flags
+from raypatch.cli.options import (
+    Arguments,
+    Parser,
+    add_general,
+    add_settings,
+    given_flags,
+    selection_flags,
+)
 from raypatch.errors import RaypatchError, RefusedError, refusals, shell_word
 
 _TASKS = {
@@ -80,6 +87,7 @@ def main(argv: Sequence[str] | None = None, *, bundled: bool = False) -> int:
                 quiet=arguments.quiet, verbose=arguments.verbose, as_json=arguments.json
             )
             console.program = _program(bundled)
+            console.selection = selection_flags(arguments)  # before the settings are added
             add_settings(arguments, console)
             console.given = given_flags(arguments)
             return int(arguments.handler(arguments, console))

@@ -59,7 +59,11 @@ def add_selection(parser: Parser) -> None:
     several: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
     folders = {**several, "metavar": "DIR"}
     add("--patches", **folders, help="add the fixes in DIR; repeatable, or set RAYPATCH_PATCHES")
-    add("--defaults", action="store_true", help="the default fixes, not the earlier selection")
+    add(
+        "--defaults",
+        action="store_true",
+        help="select the default fixes, replacing an earlier choice",
+    )
     add("--no-builtin", action="store_true", help="leave out the built-in fixes")
     add("--only", **several, help="select only these fixes")
     add("--skip", **several, help="leave out these fixes")
@@ -130,10 +134,18 @@ def add_settings(arguments: Arguments, console: Console) -> None:
 
 def given_flags(arguments: Arguments) -> dict[str, str]:
     folders = patch_folders(getattr(arguments, "patches", ()))
-    # To `wheel`, `audit` and `capture`, a wheel is not the Ray that a fix is being written for.
+    # To `audit` and `capture`, a wheel is not the Ray that the fixes are for.
     wheel = arguments.wheel if getattr(arguments, "works_on_wheel", False) else ""
     flags = {"--python": arguments.python, "--wheel": wheel, "--patches": "".join(folders[-1:])}
     return {flag: value for flag, value in flags.items() if value}
+
+
+def selection_flags(arguments: Arguments) -> list[str]:
+    flags = []
+    for name in (*_SELECT, "no_config") if "only" in arguments else ():
+        flag, value = "--" + name.rstrip("_").replace("_", "-"), getattr(arguments, name)
+        flags += [flag] if value is True else [f"{flag} {shell_word(each)}" for each in value or ()]
+    return flags
 
 
 def request_of(arguments: Arguments) -> Request:

@@ -40,7 +40,8 @@ def show_status(status: Status, console: Console) -> None:
             "differs",
             ["these are not the selected fixes; `apply --check` shows the difference"],
         )
-    show_field(console, "hook", ["installed"] * status.hook)
+    restores = ", and applies its fixes on the next `import ray`" * (status.state == "stock")
+    show_field(console, "hook", [f"installed{restores}"] * status.hook)
     _restarts(status, console)
 
 
@@ -78,10 +79,15 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
 
 def show_left_open(advisories: Collection[str], console: Console) -> None:
     if advisories:
-        how = "Make the bundle with" if IN_BUNDLE else "To your other flags, add"
+        if IN_BUNDLE:
+            how = "Make the bundle with `--with security`"
+        elif "config" in console.facts:  # the flag would replace that setting
+            how = f'Add "security" to `with` in {console.facts["config"]}'
+        else:
+            how = "Add `--with security` to your usual flags"
         console.note(
             f"raypatch: {len(advisories)} of Ray's published vulnerabilities can be closed, "
-            f"and are open now. {how} `--with security`, and see `{console.program} audit`."
+            f"and are open now. {how}, and see `{console.program} audit`."
         )
 
 

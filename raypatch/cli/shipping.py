@@ -35,6 +35,7 @@ def define_bundle(parser: Parser) -> None:
 def define_wheel(parser: Parser) -> None:
     parser.add_argument("wheel", metavar="RAY_WHEEL", help="a Ray wheel, as from `pip download`")
     parser.add_argument("-o", "--output", metavar="DIR", required=True, help="where to write it")
+    parser.set_defaults(works_on_wheel=True)
     options.add_engine(parser)
     options.add_selection(parser)
     parser.handled_by(_wheel, "raypatch wheel ray-2.9.3-*.whl -o dist")
@@ -51,7 +52,7 @@ def define_hook(parser: Parser) -> None:
     install.handled_by(_install_hook, "raypatch hook install --strict")
     remove = command("remove", "remove the hook, and leave Ray's files as they are")
     remove.handled_by(_remove_hook, "raypatch hook remove")
-    status = command("status", "exit 1 unless the hook is installed, and can restore the fixes")
+    status = command("status", "exit 0 only if the hook is installed and can restore the fixes")
     options.add_selection(status)
     status.handled_by(_hook_status, "raypatch hook status", "raypatch hook status --with security")
     parser.epilog = "example:\n  raypatch hook install"

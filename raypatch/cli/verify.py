@@ -28,9 +28,8 @@ def _verify(arguments: Arguments, console: Console) -> int:
         console.say(f"  {state:<9} {path[3:] if path.startswith('../') else name_of(path)}")
     if len(shown) < len(found.files):
         console.say(f"  and {len(found.files) - len(shown):,} more (-v shows all)")
-    console.say(
-        f"Checked {count(found.checked, 'file')}, and found {len(found.files):,} that differ.", RED
-    )
+    differences = count(len(found.files), "difference")
+    console.say(f"Checked {count(found.checked, 'file')}, and found {differences}.", RED)
     if not IN_BUNDLE:
         console.say("Reinstalling Ray discards hand edits. To keep any that no fix holds yet, run:")
         console.say(console.runnable("  raypatch capture hand-edits --patches fixes"))

@@ -26,7 +26,10 @@ from raypatch.target.wheelfile import open_wheel
 
 OPEN, PATCHED, UNKNOWN = "open", "patched", "unknown"
 
-_APPLY = "Run `raypatch apply` with `--with security` added to your usual flags, and restart Ray."
+_APPLY = (
+    "Add `--with security` to your usual flags, or that group to `with` in your project's "
+    "settings. Then run `apply`, and restart Ray."
+)
 _RESTART = "Restart Ray: some of its processes still run the old code."
 _DOCTOR = "`raypatch doctor --only security` tests this Ray for the defect."
 

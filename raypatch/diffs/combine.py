@@ -24,7 +24,7 @@ def combine(edits_by_fix: Mapping[str, Sequence[Edit]], file: str) -> list[Edit]
     )
     for (first, first_name), (second, second_name) in zip(named, named[1:]):
         if first_name != second_name and collide(first, second):
-            where = f"in {file}, at {_lines(first)} and {_lines(second)}"
+            where = f"in {file}, at {' and '.join(dict.fromkeys(map(_lines, (first, second))))}"
             raise overlap_error(first_name, second_name, where)
     return [edit for edit, _ in named]
 

@@ -1,0 +1,57 @@
+"""A hint runs as printed, and following one loses no fix."""
+
+import re
+import shlex
+
+from tests.support import toy
+from tests.support.node import Node, run
+from tests.support.toy import WORKER
+
+REMOVES = "removes every fix that is not selected"
+
+
+def in_backticks(text):
+    return shlex.split(re.search("`raypatch ([^`]*)`", text)[1])
+
+
+def test_status_repeats_the_selection(node, own, tmp_path, tools):
+    desk = Node(tmp_path / "desk", tools)
+    flags = (*own, "--skip", "late", "--python", node.folder)
+    desk(*in_backticks(desk("status", *flags, code=1).stdout))
+    assert node.json("status")["fixes"] == ["early", "shape"]
+
+
+def test_audit_repeats_the_python(node, tmp_path, tools):
+    said = Node(tmp_path / "desk", tools)("audit", "--python", node.folder, code=1).stdout
+    assert in_backticks(said) == ["doctor", "--only", "security", "--python", str(node.folder)]
+
+
+def test_a_failed_adapt_leads_to_port(node, own, fixes):
+    toy.reinstall(node, {**toy.FILES, WORKER: "value_3 = 1 + 2\n"}, "1.6.0")
+    node.follow(node.refuses("apply", "--adapt", *own, code=3), code=5)
+    assert "<<<<<<<" in (fixes / ".work/early/ray" / WORKER).read_text()
+
+
+def test_a_stale_pair_is_refreshed_from_the_wheel(bare, own, fixes, tmp_path):
+    diff = fixes / f"early/1.0.0/{WORKER}.diff"
+    diff.write_text(re.sub(r"(?m)^\+value_3 = .*", "+value_3 = 0", diff.read_text()))
+    words = ("wheel", toy.wheel(tmp_path), *own, "-o", tmp_path / "out")
+    bare.follow(bare(*words, code=5).stderr)
+    bare(*words)
+
+
+def test_with_settings_the_hint_is_to_change_them(slim, tmp_path):
+    toy.write(tmp_path, {"pyproject.toml": '[tool.raypatch]\nwith = ["bugs"]\n'})
+    assert f'Add "security" to `with` in {tmp_path}' in slim("apply", cwd=tmp_path).stderr
+    assert "add them to the settings" in slim("apply", "--with", "log-glob", cwd=tmp_path).stderr
+
+
+def test_only_a_removal_that_no_flag_asked_for_is_warned_of(slim, tmp_path):
+    slim("apply", "--with", "security,bugs")
+    assert REMOVES not in slim("apply", "--with", "security,bugs", "--skip", "bugs").stderr
+    assert REMOVES in slim("apply", "--skip", "progress-bars").stderr
+    slim("bundle", "--defaults", "-o", tmp_path / "bundle")
+    slim("apply", "--with", "bugs")
+    bundle = [slim.python, tmp_path / "bundle"]
+    assert "make the bundle again with them" in run([*bundle, "apply"]).stderr
+    assert "Make the bundle with `--with security`" in run([*bundle, "audit"], code=1).stdout
