@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.support import toy
+from tests.support import needs, toy
 from tests.support.node import make_tools, run
 from tests.support.sandbox import wait_for
 from tests.support.savings import SAVINGS
@@ -81,13 +81,8 @@ def test_what_a_check_starts_or_writes_does_not_outlast_it(node, fixes, checked,
     toy.write(fixes, {"early/check.py": script})
     pid, folder = node.json("doctor", *checked)["checks"][0]["detail"].split()
     assert not os.path.exists(folder)
-    wait_for(
-        lambda: (
-            "sleep" not in run(["ps", "-o", "args=", pid], code=None).stdout.replace("[sleep]", "")
-        ),
-        "its child to end",
-        10,
-    )
+    listing = [needs.program("ps"), "-o", "args=", pid]
+    wait_for(lambda: "sleep 600" not in run(listing, code=None).stdout, "its child to end", 10)
 
 
 def test_the_hook_does_not_patch_ray_for_a_check(node, checked):

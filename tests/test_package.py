@@ -24,6 +24,7 @@ def checkout(tmp_path):
 @pytest.mark.parametrize("form", ["wheel", "sdist", "git", "editable"])
 def test_each_form_patches_ray_from_any_folder(slim, checkout, form):
     if form == "git":
+        needs.program("git")
         script = (
             "git init -q; git add .; git -c user.name=T -c user.email=t@example.com commit -qm x"
         )
