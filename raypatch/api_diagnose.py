@@ -1,4 +1,4 @@
-"""The part of the Python API that examines a Ray. It is apart so that `apply` need not load it."""
+"""The part of the Python API that examines a Ray. `apply` is faster without loading it."""
 
 from __future__ import annotations
 

@@ -26,7 +26,9 @@ def test_audit_repeats_the_python(node, tmp_path, tools):
     assert in_backticks(said) == ["doctor", "--only", "security", "--python", str(node.folder)]
 
 
-def test_a_failed_adapt_leads_to_port(node, own, fixes):
+def test_a_failed_adapt_leads_to_port_in_the_last_folder(node, own, fixes, tmp_path):
+    toy.author(node, tmp_path / "first", "other", {"added.py": "A = 1\n"})
+    own = ("--patches", tmp_path / "first", *own)
     toy.reinstall(node, {**toy.FILES, WORKER: "value_3 = 1 + 2\n"}, "1.6.0")
     node.follow(node.refuses("apply", "--adapt", *own, code=3), code=5)
     assert "<<<<<<<" in (fixes / ".work/early/ray" / WORKER).read_text()

@@ -88,3 +88,21 @@ def test_a_file_that_is_edited_during_the_trial_is_not_overwritten(node, tmp_pat
     marker.touch()
     node("apply", "--no-builtin", "--patches", tmp_path / "fixes", code=4)
     assert other.read_text() == toy.FILES[toy.WORKER] + "# by hand\n"
+
+
+@pytest.mark.parametrize("ending", ["worker.py", "worker.py-v1.0.0.orig"])
+def test_a_file_that_does_not_read_back_undoes_the_change(node, fixes, monkeypatch, ending):
+    before, rename = node.snapshot(), os.rename
+
+    def damaging(source, target):
+        if target.endswith(ending) and not damaged:
+            damaged.append(target)
+            os.unlink(source)
+            toy.write("/", {source: "damaged"})
+        rename(source, target)
+
+    damaged = []
+    monkeypatch.setattr(os, "rename", damaging)
+    with pytest.raises(raypatch.RefusedError, match=f"{ending} does not hold what was just"):
+        raypatch.apply(patches=fixes, no_builtin=True, no_trial=True, python=node.python)
+    assert node.snapshot() == before

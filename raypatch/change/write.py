@@ -75,7 +75,7 @@ def _left_open(survey: Survey, plan: Plan) -> tuple[str, ...]:
 
 
 def _security_fixes() -> list[Fix]:
-    if IN_BUNDLE:  # which has those that it was made without beside the advisories
+    if IN_BUNDLE:  # its list of advisories also has the security fixes that were not selected
         from raypatch.catalog.advisories import read_advisories
 
         return read_advisories().security_fixes
@@ -84,10 +84,15 @@ def _security_fixes() -> list[Fix]:
 
 def _read_back(install: Install, plan: Plan, contents: Contents) -> Status:
     survey = Survey(install)
-    for path, content in contents.items():
-        if survey.file(path).content != content:
+    for target in plan.targets:
+        seen, name = survey.file(target.seen.path), ""
+        if seen.content != contents[seen.path]:
+            name = name_of(seen.path)
+        elif target.backup_hash and seen.backup_hash != target.backup_hash:
+            name = survey.backup_name(seen.path)
+        if name:
             raise RefusedError(
-                f"{name_of(path)} does not hold what was just written, so the change was undone.",
+                f"{name} does not hold what was just written, so the change was undone.",
                 "Check the disk, and that nothing else is installing Ray. Then run this again.",
             )
     return status_of(install, survey, plan.selection)

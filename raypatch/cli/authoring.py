@@ -57,7 +57,11 @@ def define_capture(parser: Parser) -> None:
         default=[],
         help="files to take (default: all that `verify` lists)",
     )
-    add("--force", action="store_true", help="replace a fix of that name that is not applied")
+    add(
+        "--force",
+        action="store_true",
+        help="replace a fix of that name (an applied one is updated anyway)",
+    )
     add_description(parser)
     add_folder(parser)
     add(

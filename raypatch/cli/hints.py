@@ -37,7 +37,8 @@ def with_flags(text: str, program: str, given: Mapping[str, str], selection: Seq
         ]
         flags = "".join(f" {flag} {shell_word(given[flag])}" for flag in missing)
         if command in _SELECTING and not re.search(_CHOOSES, rest):
-            flags += "".join(f" {flag}" for flag in selection if f" {flag} " not in f"{rest} ")
+            for flag in selection:  # each moves to the end, since the order of folders matters
+                rest, flags = f"{rest} ".replace(f" {flag} ", " ")[:-1], f"{flags} {flag}"
         before, dashes, after = rest.partition(" -- ")
         return f"{program} {command}{before}{flags}{dashes}{after}"
 

@@ -57,7 +57,10 @@ def stage_file(folder: str, data: bytes, like: Attributes | None, mtime: int | N
 
 
 def stage_link(folder: str, path: str) -> str | None:
-    """A hard link, which is much faster than a copy. None if the file is shared, or has none."""
+    """A hard link to the file, which is much faster than a copy, or None if it must be copied.
+
+    It must be if it is linked to a cache, where others could change it, or if linking fails.
+    """
     info, name = os.lstat(path), temporary_name(folder)
     if not stat.S_ISREG(info.st_mode) or info.st_nlink > 1:
         return None
