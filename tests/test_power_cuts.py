@@ -29,6 +29,7 @@ def recorded(descriptor):
         cut()
 
 os.fsync = recorded
+os.posix_fadvise = lambda *words: None  # a hint to write early, which would hide a missing sync
 code = main(words)
 cut()
 sys.exit(code)
