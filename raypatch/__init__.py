@@ -2,10 +2,7 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from raypatch.api import apply, patch, revert, status
-    from raypatch.api_diagnose import audit, doctor, verify
-    from raypatch.diagnose.findings import Advisory, Audit, Check, Diagnosis, Verification
-    from raypatch.diagnose.results import FileStatus, Ray, Result, Status
+    from raypatch.api import apply, audit, doctor, patch, revert, status, verify
     from raypatch.errors import (
         ModifiedError,
         PatchError,
@@ -14,6 +11,8 @@ if TYPE_CHECKING:
         UnsupportedError,
         UsageError,
     )
+    from raypatch.node.target.findings import Advisory, Audit, Check, Diagnosis, Verification
+    from raypatch.node.target.results import FileStatus, Ray, Result, Status
 
 __version__ = "0.2.0"
 
@@ -49,7 +48,7 @@ def __getattr__(name: str) -> object:
 
     if name not in __all__:
         raise AttributeError(f"module 'raypatch' has no attribute {name!r}")
-    names = ("errors", "diagnose.results", "api", "diagnose.findings", "api_diagnose")
+    names = ("errors", "api", "node.target.results", "node.target.findings")
     modules = (import_module(f"raypatch.{module}") for module in names)
     return next(getattr(module, name) for module in modules if hasattr(module, name))
 

@@ -5,7 +5,20 @@ from __future__ import annotations
 import os
 import sys
 
-from raypatch import __version__, settled
+from raypatch import __version__
+from raypatch.node import settled
+
+
+def main(words: list[str]) -> int:
+    """The full path, which does all the work. Gives the exit code."""
+    from raypatch.node import IN_BUNDLE, commands
+    from raypatch.node.commands import main
+
+    if IN_BUNDLE:
+        return main.run(words, [commands])
+    from raypatch.desk import commands as desk_commands
+
+    return main.run(words, [commands, desk_commands])
 
 
 def run(bundled: dict[str, object] | None = None) -> None:
@@ -14,9 +27,9 @@ def run(bundled: dict[str, object] | None = None) -> None:
         import gc
 
         gc.set_threshold(100_000)  # or a short run spends a tenth of its time collecting garbage
-        from raypatch.cli import main
-
-        main.run(bundled=bundled is not None)
+        code = main(sys.argv[1:])
+        gc.freeze()  # or exiting spends a tenth of a short run on collecting garbage
+        sys.exit(code)
 
 
 def command() -> None:

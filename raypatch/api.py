@@ -6,20 +6,21 @@ import os
 from contextlib import suppress
 from typing import Optional
 
-from raypatch.catalog.catalog import IN_BUNDLE
-from raypatch.catalog.model import Fix
-from raypatch.catalog.request import Names, PathLike, Paths, Request, Selection, make_request
-from raypatch.catalog.selection import NO_FIXES, select
-from raypatch.catalog.settings import combined, read_settings
-from raypatch.change.run import Change
-from raypatch.diagnose.results import Result, Status
-from raypatch.diagnose.status import read_status
 from raypatch.errors import RaypatchError, UnsupportedError, refusals
-from raypatch.settled import nearest_project_file
-from raypatch.target.earlier import applied_fixes
-from raypatch.target.interpreter import find_interpreter
-from raypatch.target.locate import Install, locate, release_of
-from raypatch.target.survey import Survey
+from raypatch.node import IN_BUNDLE
+from raypatch.node.catalog.model import Fix
+from raypatch.node.catalog.request import Names, PathLike, Paths, Request, Selection, make_request
+from raypatch.node.catalog.selection import NO_FIXES, select
+from raypatch.node.catalog.settings import combined, read_settings
+from raypatch.node.change.run import Change
+from raypatch.node.settled import nearest_project_file
+from raypatch.node.target.findings import Audit, Diagnosis, Verification
+from raypatch.node.target.interpreter import find_interpreter
+from raypatch.node.target.kept_selection import applied_fixes
+from raypatch.node.target.locate import Install, locate, release_of
+from raypatch.node.target.results import Result, Status
+from raypatch.node.target.status import read_status
+from raypatch.node.target.survey import Survey
 
 
 def apply(
@@ -54,7 +55,7 @@ def apply(
                 f"Install it with `pip install ray=={ray_version}`, or leave out --ray-version.",
             )
         if adapt:
-            from raypatch.change.adapt import adapted
+            from raypatch.desk.port.adapt import adapted
 
             selection = adapted(selection, install)
         change = Change(install, selection, force, engine, trial=not no_trial)
@@ -130,3 +131,41 @@ def with_settings(
 
 def find_ray(python: Optional[PathLike]) -> Install:
     return locate(find_interpreter(python))
+
+
+def doctor(
+    *,
+    patches: Paths = (),
+    defaults: bool = False,
+    no_builtin: bool = False,
+    only: Names = (),
+    skip: Names = (),
+    with_: Names = (),
+    no_config: bool = False,
+    python: Optional[PathLike] = None,
+) -> Diagnosis:
+    """Run the fixes' checks on Ray as it is, each in a process of its own."""
+    from raypatch.desk.doctor.diagnosis import diagnose
+
+    with refusals():
+        request = make_request(patches, defaults, no_builtin, only, skip, with_)
+        request, _ = with_settings(request, python, no_config)
+        return diagnose(find_ray(python), request, None if python is None else os.fspath(python))
+
+
+def audit(*, wheel: Optional[PathLike] = None, python: Optional[PathLike] = None) -> Audit:
+    """Say which of Ray's published advisories are open in the installed Ray, or in a wheel."""
+    from raypatch.node.target.audit import audit_install, audit_wheel
+
+    with refusals():
+        if wheel is not None:
+            return audit_wheel(os.fspath(wheel), find_interpreter(python))
+        return audit_install(find_ray(python))
+
+
+def verify(*, python: Optional[PathLike] = None) -> Verification:
+    """Hash the whole install, and report the files that differ from its installer's list."""
+    from raypatch.node.target.verify import verify_install
+
+    with refusals():
+        return verify_install(find_ray(python))

@@ -19,7 +19,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 EVERY_PYTHON = {
-    f"test_{name}" for name in ("adapt", "architecture", "engines", "formats", "settings", "wheel")
+    f"test_{name}"
+    for name in ("adapt", "architecture", "engines", "settings", "stored_by_0_1", "wheel")
 }
 
 

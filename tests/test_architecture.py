@@ -1,30 +1,25 @@
 """Imports point one way, and a node needs only the standard library."""
 
 import ast
+import re
+import zipfile
 from pathlib import Path
 
 import raypatch
 from tests.support.node import run
 
 PACKAGE = Path(raypatch.__file__).parent
-LAYERS = [
-    {"__init__"},
-    {"errors", "settled"},
-    {"files"},
-    {"diffs"},
-    {"catalog"},
-    {"target"},
-    {"diagnose"},
-    {"change"},
-    {"api", "author", "ship"},
-    {"api_diagnose"},
-    {"cli"},
-    {"__main__"},
-]
-RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer}
+LAYERS = """
+    __init__ errors node.__init__ node.settled node.import_hook
+    node.files node.diffs node.catalog node.target node.sandbox node.change node.cluster
+    desk.__init__ desk.output desk.diffs desk.checks desk.stock desk.folder desk.port desk.author
+    desk.importing desk.ship desk.doctor
+    api node.commands desk.commands __main__
+""".split()  # noqa: SIM905
 MODULES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path
     for path in PACKAGE.rglob("*.py")
+    if "patches" not in path.relative_to(PACKAGE).parts
 }
 
 
@@ -49,25 +44,37 @@ def test_imports_point_down_and_never_around():
     graph = {module: set(own_imports_of(module)) for module in MODULES}
     graph["__init__"] = set()  # it imports the API only when that is used
     for module, imported in graph.items():
-        layer = module.partition(".")[0]
-        for other in (name.partition(".")[0] for name in imported):
-            assert other == layer or RANK[other] < RANK[layer], f"{module} imports {other}"
+        for other in imported:
+            assert layer_of(other) <= layer_of(module), f"{module} imports {other}"
+            assert not (module.startswith("node.") and other.startswith("desk."))
     while graph:
         leaves = {module for module, imported in graph.items() if imported.isdisjoint(graph)}
         assert leaves, f"there is a cycle among {sorted(graph)}"
         graph = {module: imported for module, imported in graph.items() if module not in leaves}
 
 
+def test_a_bundle_holds_all_the_code_but_desk(bare, tmp_path):
+    bare("bundle", "-o", tmp_path / "bundle")
+    held = {name for name in zipfile.ZipFile(tmp_path / "bundle").namelist() if name[-3:] == ".py"}
+    code = {f"raypatch/{name.replace('.', '/')}.py" for name in MODULES if name[:5] != "desk."}
+    assert held == {*code, "__main__.py", "patch.py"}
+
+
+def test_no_test_file_imports_another():
+    for path in Path(__file__).parent.rglob("*.py"):
+        assert not re.search(r"(?m)^\s*(from|import) tests\b.*\btest_", path.read_text()), path
+
+
 def test_only_the_cluster_driver_imports_ray():
     assert [m for m in MODULES if any(n.partition(".")[0] == "ray" for n in imports_of(m))] == [
-        "ship.cluster.driver"
+        "node.cluster.driver"
     ]
 
 
 def test_every_module_imports(bare):
     """Aliases are evaluated, and Python 3.8 lacks some generic types."""
-    names = ", ".join(f"raypatch.{name}" for name in MODULES if "__" not in name)
-    bare.eval(f"import {names}", env={"PYTHONPATH": bare.tools})
+    names = [f"raypatch.{name}" for name in MODULES if "__" not in name]
+    bare.eval(f"list(map(__import__, {names}))", env={"PYTHONPATH": bare.tools})
 
 
 def test_a_run_with_nothing_to_do_imports_nothing_heavy(node, own):
@@ -85,5 +92,9 @@ def test_a_run_with_nothing_to_do_imports_nothing_heavy(node, own):
         "shutil",
         "subprocess",
     }
-    assert "raypatch.change.plan" in imported
-    assert not (heavy | {"raypatch.diffs.engines"}) & (imported - anyway)
+    assert "raypatch.node.change.plan" in imported
+    assert not (heavy | {"raypatch.node.diffs.engines"}) & (imported - anyway)
+
+
+def layer_of(module):
+    return LAYERS.index(".".join(module.split(".")[:2]))

@@ -9,24 +9,24 @@ import shutil
 import time
 from contextlib import suppress
 
-from raypatch.author.mapping import map_diffs
-from raypatch.author.salvage import salvage_description, salvage_rows
-from raypatch.author.series import Files, in_order
-from raypatch.catalog.folder import read_folder
-from raypatch.catalog.request import Request
-from raypatch.catalog.selection import select
-from raypatch.change.plan import make_plan
-from raypatch.change.records import plan_records
-from raypatch.diagnose.status import status_of
-from raypatch.diffs.fit import fit_in_place
-from raypatch.diffs.incoming.commits import read_diffs
-from raypatch.diffs.normal import parse_normal
+from raypatch.desk.folder.salvage import salvage_description, salvage_rows
+from raypatch.desk.importing.forms.commits import read_diffs
+from raypatch.desk.importing.mapping import map_diffs
+from raypatch.desk.importing.series import Files, in_order
 from raypatch.errors import RaypatchError
-from raypatch.target.interpreter import find_interpreter
-from raypatch.target.locate import Install
-from raypatch.target.survey import Survey
+from raypatch.node.catalog.formats.folder import read_folder
+from raypatch.node.catalog.request import Request
+from raypatch.node.catalog.selection import select
+from raypatch.node.change.bookkeeping import plan_records
+from raypatch.node.change.plan import make_plan
+from raypatch.node.diffs.fit import fit_in_place
+from raypatch.node.diffs.normal import parse_normal
+from raypatch.node.target.interpreter import find_interpreter
+from raypatch.node.target.locate import Install
+from raypatch.node.target.status import status_of
+from raypatch.node.target.survey import Survey
 from tests.support import toy
-from tests.test_formats import FIXTURES
+from tests.support.needs import FORMAT_1
 
 ROUNDS = 1500
 TOKENS = [
@@ -192,7 +192,7 @@ def test_nothing_but_a_clear_error_comes_out(node, fixes, own, tmp_path):
         salvage_rows(str(fixes), salvage_description(str(fixes), "early"))
         make_plan(survey, select(Request((str(fixes),), no_builtin=True)))
 
-    older = shutil.copytree(FIXTURES / "set", tmp_path / "older")
+    older = shutil.copytree(FORMAT_1 / "set", tmp_path / "older")
     pair = fixes / "late/1.0.0" / toy.WORKER
     targets = [
         (None, MAIL, as_import),

@@ -12,9 +12,9 @@ from tests.support.sandbox import Sandbox
 ROUNDS = 3
 DRIVER = """
 import json, sys
-from raypatch.cli.cluster import report
-from raypatch.cli.console import Console
-from raypatch.ship.cluster.rollout import Order, carry_out
+from raypatch.desk.commands.cluster import report
+from raypatch.node.commands.console import Console
+from raypatch.node.cluster.rollout import Order, carry_out
 from tests.support.simulated import SimulatedDriver
 count, checked, applied = sys.argv[1:]
 driver = SimulatedDriver(

@@ -8,7 +8,7 @@ from tests.support import needs
 from tests.support.node import Node, run
 from tests.support.programs import installer
 
-CONSTRAINTS = needs.ROOT / "tests/workload/constraints.txt"
+CONSTRAINTS = needs.ROOT / "tests/fixes/workload/constraints.txt"
 
 
 def measure(folder):

@@ -11,7 +11,7 @@ import signal
 import sys
 import warnings
 
-from raypatch.cli.main import main
+from raypatch.__main__ import main
 
 CHANGES = {
     "chmod",

@@ -7,7 +7,7 @@ import shutil
 import signal
 
 import raypatch
-from raypatch.cli.main import main
+from raypatch.__main__ import main
 from tests.support.faults import NOT_REACHED, fault_at, run_with_fault
 
 TEMPORARY = ".raypatch-tmp."

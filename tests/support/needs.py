@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+FORMAT_1 = ROOT / "tests/fixtures/format-1"
 DOWNLOADS = ROOT / ".tox" / "downloads"
 SEARCH_PATH = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path(), "/usr/sbin"])
 

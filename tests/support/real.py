@@ -6,7 +6,7 @@ import shutil
 import sysconfig
 from pathlib import Path
 
-from raypatch.catalog.selection import builtin
+from raypatch.node.catalog.selection import builtin
 from tests.support import needs, toy
 
 SITE = Path(sysconfig.get_paths()["purelib"])

@@ -1,6 +1,6 @@
 """A cluster of simulated nodes, for sizes that one machine cannot run."""
 
-from raypatch.ship.cluster.rollout import Answer, Node
+from raypatch.node.cluster.rollout import Answer, Node
 
 
 class SimulatedDriver:

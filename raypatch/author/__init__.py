@@ -1,1 +1,0 @@
-"""Making fixes, on a desk: edit and commit, import, drop, refresh, port."""

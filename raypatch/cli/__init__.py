@@ -1,1 +1,0 @@
-"""The command line: arguments, printing, exit codes, and the order of some commands' steps."""

@@ -1,0 +1,1 @@
+"""All that runs only where raypatch is installed. A bundle has none of it."""

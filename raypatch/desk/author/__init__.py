@@ -1,0 +1,1 @@
+"""Make and maintain fixes: edit and commit, capture, refresh, declare and drop."""

@@ -1,0 +1,1 @@
+"""Run a fix's check, and look for names that a fix leaves undefined."""

@@ -1,0 +1,41 @@
+"""`drop`: remove a fix, or some releases, from a folder."""
+
+from __future__ import annotations
+
+from raypatch.desk.author.declarations import drop
+from raypatch.desk.commands.authoring import add_folder, folder_of
+from raypatch.desk.port.coverage import spans_of
+from raypatch.errors import UsageError
+from raypatch.node.catalog.request import split_names
+from raypatch.node.commands.console import GREEN, Console
+from raypatch.node.commands.options import Arguments, Parser
+
+
+def define(parser: Parser) -> None:
+    parser.add_argument("name", metavar="NAME", nargs="?", help="the fix (default: every fix)")
+    parser.add_argument(
+        "--ray-version",
+        metavar="V",
+        action="append",
+        default=[],
+        help="drop only these releases or ranges",
+    )
+    add_folder(parser)
+    parser.handled_by(
+        _drop,
+        "raypatch drop my-fix --patches ./fixes",
+        "raypatch drop --ray-version 2.9.3 --patches ./fixes",
+    )
+
+
+def _drop(arguments: Arguments, console: Console) -> int:
+    name, spans = arguments.name, split_names(arguments.ray_version)
+    if name is None and not spans:
+        raise UsageError("There is nothing to drop.", "Name a fix, or add --ray-version.")
+    releases, notes = drop(folder_of(arguments), name, spans)
+    console.data({"name": name, "releases": releases})
+    where = f" for Ray {', '.join(spans_of(releases, ()))}" if releases else ""
+    console.say(f"Dropped {name or 'every fix'}{where}.", GREEN)
+    for note in notes:
+        console.warn(note)
+    return 0

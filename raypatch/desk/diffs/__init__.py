@@ -1,0 +1,1 @@
+"""Compare files, search for where a hunk fits, and merge."""

@@ -1,0 +1,1 @@
+"""Run the checks on an installed Ray, and work out the cure."""

@@ -1,0 +1,1 @@
+"""Make a fix from other people's diffs."""

@@ -1,0 +1,1 @@
+"""Move a fix to another Ray, and decide whether that Ray needs it."""

@@ -1,0 +1,111 @@
+"""Why a hook that is whole, and that Python starts, would still let an unpatched Ray load."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from raypatch.desk.ship.hook.install import Hook, python_flag
+from raypatch.errors import ModifiedError, UnsupportedError, shell_word
+from raypatch.node.catalog.formats.bundle import carried_by
+from raypatch.node.catalog.model import USER, Fix
+from raypatch.node.catalog.request import Request, Selection
+from raypatch.node.change.run import Change
+from raypatch.node.files.lock import locked
+from raypatch.node.target.interpreter import Interpreter
+from raypatch.node.target.locate import HOOK, imported_from, is_same_ray, locate_in
+from raypatch.node.target.status import read_status
+from raypatch.node.target.survey import PATCHED, Survey
+
+
+class Problem(NamedTuple):
+    message: str
+    hint: str
+
+
+def problems_of(hook: Hook, interpreter: Interpreter, wanted: Selection) -> list[Problem]:
+    """`wanted` counts only if someone gave it."""
+    problems = []
+    copy = carried_by(f"{hook.site}/{HOOK}.pyz").selection
+    site = imported_from(interpreter.search_path)
+    if site and not is_same_ray(site, hook.site) and not _is_patched(site, copy, interpreter):
+        problems.append(
+            Problem(
+                f"Python imports the Ray at {site}/ray, which is not patched. "
+                "The hook looks after only the one beside it.",
+                "Patch that Ray, uninstall it, or take it off the search path.",
+            )
+        )
+    unfit, lacking = [], sorted(set(wanted.fixes).difference(copy.fixes))
+    if imported_from([hook.site]):
+        install = locate_in(hook.site, interpreter)
+        with locked(install.lock_file, exclusive=False):
+            survey = Survey(install)
+            has = {name: _results(fix, survey) for name, fix in copy.fixes.items()}
+            unfit = sorted(name for name, results in has.items() if results is None)
+            lacking += [
+                name
+                for name, fix in sorted(wanted.fixes.items())
+                if has.get(name) is not None and has[name] != _results(fix, survey)
+            ]
+    renew = _renewal(hook, copy, interpreter, wanted)
+    if unfit:
+        problems.append(
+            Problem(
+                f"The hook's copy of {', '.join(unfit)} does not fit the installed Ray.",
+                f"{_preparation(hook, [copy.fixes[name] for name in unfit], wanted)}: {renew}",
+            )
+        )
+    if lacking and wanted.given:
+        problems.append(
+            Problem(
+                f"The hook lacks {', '.join(sorted(lacking))}, or has another version.",
+                f"Run: {renew}",
+            )
+        )
+    return problems
+
+
+def _results(fix: Fix, survey: Survey) -> dict[str, str | None] | None:
+    resolved = fix.resolve(survey.release, survey.stock_hash)
+    return resolved.row.results if resolved else None
+
+
+def _is_patched(site: str, copy: Selection, interpreter: Interpreter) -> bool:
+    """As the hook sees it: with any selection, or in need of none of the hook's fixes."""
+    with suppress(ModifiedError, UnsupportedError):
+        other = locate_in(site, interpreter)
+        return read_status(other).state == PATCHED or Change(other, copy).is_settled()
+    return False
+
+
+def _preparation(hook: Hook, unfit: Sequence[Fix], wanted: Selection) -> str:
+    if not any(fix.origin == USER for fix in unfit):
+        return "With a raypatch that knows this Ray, run"
+    if wanted.given or _known_folders(hook):
+        return "Port your fixes to this Ray, if you have not yet. Then run"
+    return "Port your fixes to this Ray, and add their folder with --patches to this command"
+
+
+def _renewal(hook: Hook, copy: Selection, interpreter: Interpreter, wanted: Selection) -> str:
+    """With no selection flags, `hook install` renews the fixes that the node has."""
+    request = wanted.request if wanted.given else None
+    if request is None and copy.request and _known_folders(hook):
+        request = copy.request._replace(patches=hook.patches)
+    words = ["raypatch", "hook", "install", *["--strict"] * hook.strict]
+    words += ["--no-trial"] * (not hook.trial)
+    words += _flags(request) if request else []
+    return " ".join(map(shell_word, [*words, *python_flag(interpreter)]))
+
+
+def _known_folders(hook: Hook) -> bool:
+    return bool(hook.patches) and all(map(os.path.isdir, hook.patches))
+
+
+def _flags(request: Request) -> list[str]:
+    words = ["--defaults"] * request.defaults + ["--no-builtin"] * request.no_builtin
+    words += [word for folder in request.patches for word in ("--patches", os.path.abspath(folder))]
+    names = {"--only": request.only, "--skip": request.skip, "--with": request.with_}
+    return words + [word for flag, each in names.items() if each for word in (flag, ",".join(each))]

@@ -1,0 +1,1 @@
+"""Get stock Rays: their files, and environments in which checks can run."""

@@ -1,0 +1,65 @@
+"""Run the user's own pip or uv, so that their index settings apply. Used only for authoring."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from raypatch.errors import RefusedError, UsageError
+from raypatch.node.target.interpreter import Interpreter
+
+_TIMEOUT_SECONDS = 1800
+_SETTING = "RAYPATCH_INSTALLER"
+
+
+class Installer(NamedTuple):
+    command: tuple[str, ...]
+    is_uv: bool
+
+    def fetch(self, requirement: str, python_version: str, folder: str) -> None:
+        """pip leaves the wheel in `folder`. uv has no such command, and leaves it unpacked."""
+        how = ["install", "--target"] if self.is_uv else ["download", "--dest"]
+        options = ["--no-deps", "--only-binary", ":all:", "--python-version", python_version]
+        run_tool([*self.command, *how, folder, *options, requirement])
+
+    def install(self, python: str, requirements: Sequence[str]) -> None:
+        how = ["install", "--python", python] if self.is_uv else ["--python", python, "install"]
+        run_tool([*self.command, *how, "--no-compile", *requirements])
+
+
+def find_installer(interpreter: Interpreter) -> Installer:
+    wanted = os.environ.get(_SETTING, "")
+    if wanted not in ("", "pip", "uv"):
+        raise UsageError(f"{_SETTING} is {wanted!r}.", "Set it to pip or uv.")
+    if wanted != "uv":
+        if any(os.path.isfile(f"{entry}/pip/__main__.py") for entry in interpreter.search_path):
+            return Installer((interpreter.executable, "-m", "pip"), False)
+        if pip := shutil.which("pip"):
+            return Installer((pip,), False)
+    if wanted != "pip" and (uv := shutil.which("uv")):
+        return Installer((uv, "pip"), True)
+    raise RefusedError(
+        f"Downloading a release of Ray needs {wanted or 'pip or uv'}, and there is none on PATH.",
+        "Install it, or name a wheel file in place of the release.",
+    )
+
+
+def cache_path(*parts: str) -> str:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.abspath(os.path.join(home, "raypatch", *parts))
+
+
+def run_tool(command: Sequence[str]) -> None:
+    hint = "Check the release, the network and the index settings."
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        raise RefusedError(f"{command[0]} timed out after {_TIMEOUT_SECONDS} s.", hint) from None
+    if done.returncode:
+        said = " ".join(done.stderr.decode(errors="replace").split())[-300:]
+        raise RefusedError(f"{os.path.basename(command[0])} failed: {said}", hint)

@@ -1,1 +1,0 @@
-"""Report on an installed Ray."""

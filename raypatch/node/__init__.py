@@ -1,0 +1,14 @@
+"""All that runs on a node, and so all that a bundle holds. It never imports `desk`."""
+
+import os
+
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+IN_BUNDLE = not os.path.isdir(PACKAGE)
+
+if IN_BUNDLE:
+    BUILTIN_FIXES = os.path.dirname(PACKAGE)
+    """Where the built-in fixes are: the bundle's own file, or else a folder."""
+elif os.path.isdir(f"{PACKAGE}/patches"):
+    BUILTIN_FIXES = f"{PACKAGE}/patches"
+else:  # a checkout has them beside the package
+    BUILTIN_FIXES = f"{os.path.dirname(PACKAGE)}/patches"

@@ -1,0 +1,77 @@
+"""Fixes and groups by name: the built-in ones, overlaid with users' folders."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from raypatch.errors import UsageError
+from raypatch.node import BUILTIN_FIXES
+from raypatch.node.catalog.formats.folder import EMPTY_MARK, format1_releases, read_folder
+from raypatch.node.catalog.model import BUILTIN, PORTED, Fix, LazyRows, widened
+
+SECURITY, RECOMMENDED, ALL = "security", "recommended", "all"
+_RECOMMENDED_GROUPS = {SECURITY, "compat", "bugs"}
+
+
+class Catalog(NamedTuple):
+    fixes: dict[str, Fix]
+    absent: Mapping[str, list[str]] = {}
+    """For each group, the members that a bundle was made without."""
+
+    def overlaid(self, fixes: Mapping[str, Fix]) -> Catalog:
+        """A fix replaces the one of its name, unless it only adds ported rows to that one."""
+        merged = dict(self.fixes)
+        for name, fix in fixes.items():
+            extends = fix.origin == PORTED and name in merged
+            merged[name] = extended(merged[name], fix) if extends else fix
+        return self._replace(fixes=dict(sorted(merged.items())))
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        found = {group: list(names) for group, names in self.absent.items()}
+        for fix in self.fixes.values():
+            recommended = [] if _RECOMMENDED_GROUPS.isdisjoint(fix.groups) else [RECOMMENDED]
+            for group in {*fix.groups, *recommended, ALL}:
+                found.setdefault(group, []).append(fix.name)
+        return found
+
+    @property
+    def defaults(self) -> list[Fix]:
+        return [fix for fix in self.fixes.values() if not fix.optional]
+
+
+def extended(fix: Fix, addition: Fix) -> Fix:
+    """The added rows go first, so that a user's change to a ported pair takes effect."""
+    return fix._replace(
+        only=addition.only or fix.only,
+        upstream_from=addition.upstream_from or fix.upstream_from,
+        rows=LazyRows(lambda: widened([*addition.rows, *fix.rows])),
+    )
+
+
+@lru_cache(maxsize=1)
+def shipped() -> Catalog:
+    """The fixes that come with raypatch. A bundle has its own in their place."""
+    return Catalog(read_folder(BUILTIN_FIXES, BUILTIN))
+
+
+def read_user_folder(folder: str, *, required: bool = True) -> dict[str, Fix]:
+    exists = os.path.isdir(folder)
+    fixes = read_folder(folder) if exists else {}
+    if required and not (fixes or (exists and _was_emptied(folder))):
+        raise UsageError(
+            f"{folder} holds no fixes." if exists else f"There is no folder {folder!r}.",
+            "--patches takes a folder of fixes. Make one from a diff with `raypatch import`.",
+        )
+    return fixes
+
+
+def by_name(fixes: Iterable[Fix]) -> dict[str, Fix]:
+    return {fix.name: fix for fix in sorted(fixes, key=lambda fix: fix.name)}
+
+
+def _was_emptied(folder: str) -> bool:
+    return os.path.exists(f"{folder}/{EMPTY_MARK}") or bool(format1_releases(folder))

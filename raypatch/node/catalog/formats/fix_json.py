@@ -1,0 +1,91 @@
+"""fix.json: the description of a fix, which its author may edit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from raypatch.node.catalog.model import PORTED, CheckNeeds, Fix
+from raypatch.node.catalog.validation import check_line, check_name, check_release, check_span
+from raypatch.node.files.documents import about, member, strings
+
+FIX_FILE = "fix.json"
+FORMAT = 2
+
+
+def _check_python(text: str) -> str:
+    if not re.fullmatch(r"(3\.\d{1,2})?", text):
+        raise ValueError(f"{text[:80]!r} is not a version of Python, such as 3.10")
+    return text
+
+
+def _check_requirement(text: str) -> str:
+    if not check_line(text)[:1].isalnum():  # or the installer would take it for an option
+        raise ValueError(f"{text[:80]!r} is not a requirement, such as click==8.3.1")
+    return text
+
+
+def _needs(document: Any, key: str) -> CheckNeeds:
+    entry = member(document, key, dict)
+    with about(key):
+        _refuse_unknown(entry, CheckNeeds._fields)
+        return CheckNeeds(
+            _check_python(member(entry, "python", str, "")),
+            strings(entry, "extras", check_name) if "extras" in entry else CheckNeeds().extras,
+            strings(entry, "packages", _check_requirement),
+            strings(entry, "fixes", check_name),
+        )
+
+
+def _text(check: Callable[[str], str]) -> Callable[[Any, str], str]:
+    def read(document: Any, key: str) -> str:
+        text = member(document, key, str)
+        with about(key):
+            return text and check(text)
+
+    return read
+
+
+def _list(check: Callable[[str], str]) -> Callable[[Any, str], tuple[str, ...]]:
+    return lambda document, key: strings(document, key, check)
+
+
+KEYS: dict[str, Callable[[Any, str], Any]] = {
+    "reason": _text(check_line),
+    "link": _text(check_line),
+    "optional": lambda document, key: member(document, key, bool),
+    "groups": _list(check_name),
+    "advisories": _list(check_name),
+    "only": _list(check_span),
+    "upstream_from": _text(check_release),
+    "check": _needs,
+    "ported": lambda document, key: member(document, key, bool),
+}
+"""Each key, with the function that parses its value."""
+
+
+def fix_from_json(document: Any, name: str, origin: str) -> Fix:
+    """A fix with no rows yet. Raises ValueError."""
+    member(document, "reason", str)
+    _refuse_unknown(document, ["format", *KEYS])
+    values = {key: read(document, key) for key, read in KEYS.items() if key in document}
+    origin = PORTED if values.pop("ported", False) else origin
+    needs = values.pop("check", CheckNeeds())
+    return Fix(check_name(name), **values, needs=needs, origin=origin)
+
+
+def fix_to_json(fix: Fix) -> dict[str, object]:
+    needs = zip(CheckNeeds._fields, fix.needs, CheckNeeds())
+    values = {
+        **fix._asdict(),
+        "check": {key: value for key, value, default in needs if value != default},
+        "ported": fix.origin == PORTED,
+    }
+    return {"format": FORMAT, "reason": fix.reason, **{k: values[k] for k in KEYS if values[k]}}
+
+
+def _refuse_unknown(document: dict[str, object], known: list[str] | tuple[str, ...]) -> None:
+    for key in document:
+        if key not in known:
+            raise ValueError(f'"{key[:80]}" is not one of its keys, which are {", ".join(known)}')

@@ -1,0 +1,124 @@
+"""From a request to the selected fixes, and from those to their rows for one Ray."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+
+from raypatch.errors import UnsupportedError, UsageError
+from raypatch.node import IN_BUNDLE
+from raypatch.node.catalog.catalog import Catalog, read_user_folder, shipped
+from raypatch.node.catalog.model import Fix, Resolved, StockHash
+from raypatch.node.catalog.request import Request, Selection
+
+NO_FIXES = Selection({}, given=True)
+
+
+def builtin() -> Catalog:
+    return _as_made()[0]
+
+
+def _as_made() -> tuple[Catalog, Selection]:
+    """The fixes that come with this raypatch, and if it is a bundle, what it was made with."""
+    if not IN_BUNDLE:
+        return shipped(), Selection({})
+    from raypatch.node.catalog.formats.bundle import own_bundle
+
+    return own_bundle()
+
+
+def available(request: Request, may_be_empty: str | None = None) -> Catalog:
+    """Every fix that the request could name. One folder may be new, as `port`'s target is."""
+    catalog = Catalog({}) if request.no_builtin else builtin()
+    for folder in request.patches:
+        catalog = catalog.overlaid(read_user_folder(folder, required=folder != may_be_empty))
+    return catalog
+
+
+def select(request: Request, applied: Callable[[], Mapping[str, Fix]] = dict) -> Selection:
+    """A request may also name one of a node's `applied` fixes, whose folder is gone."""
+    catalog = available(request)
+    known = {*catalog.fixes, *catalog.groups}
+    if not known.issuperset(request.names):
+        named = {n: fix for n, fix in applied().items() if n in request.names and n not in known}
+        catalog = catalog.overlaid(named)
+    return choose(request, catalog)
+
+
+def choose(request: Request, catalog: Catalog) -> Selection:
+    names = chosen_names(request, catalog)
+    for name in sorted(names.difference(catalog.fixes)):
+        raise UsageError(
+            f"This bundle was made without {name}, which belongs to a group that you selected.",
+            "Make the bundle again with that group, or select only fixes that the bundle contains.",
+        )
+    made = _as_made()[1]
+    earlier = made.request or Request()
+    whole = request._replace(
+        no_builtin=request.no_builtin or earlier.no_builtin,
+        only=request.only or earlier.only,
+        skip=earlier.skip + request.skip,
+        with_=request.with_ + (() if request.only else earlier.with_),
+    )
+    is_as_made = not (request.patches or request.no_builtin) and names == made.fixes.keys()
+    return Selection(
+        {name: catalog.fixes[name] for name in sorted(names)},
+        whole,
+        given=any(request) or made.given,
+        pinned=any(request._replace(defaults=False)) or made.pinned,
+        groups=catalog.groups,
+        source=(made.source if is_as_made else "") if IN_BUNDLE else None,
+    )
+
+
+def chosen_names(request: Request, catalog: Catalog) -> set[str]:
+    groups = catalog.groups
+
+    def expanded(names: Iterable[str]) -> set[str]:
+        found = set()
+        for name in names:
+            if name not in catalog.fixes and name not in groups:
+                hint = _suggest(name, [*catalog.fixes, *groups])
+                raise UsageError(f"There is no fix named {name!r}, and no such group.", hint)
+            found.update([name] if name in catalog.fixes else groups[name])
+        return found
+
+    base = expanded(request.only) if request.only else {fix.name for fix in catalog.defaults}
+    return (base | expanded(request.with_)) - expanded(request.skip)
+
+
+def resolve_all(fixes: Mapping[str, Fix], release: str, stock: StockHash) -> list[Resolved]:
+    return require_rows({n: fixes[n].resolve(release, stock) for n in sorted(fixes)}, release)
+
+
+def require_rows(found: Mapping[str, Resolved | None], release: str) -> list[Resolved]:
+    """A selected fix with no row for this Ray is an error, never a skip."""
+    missing = [name for name, resolved in found.items() if resolved is None]
+    if missing:
+        port = "add this Ray to a folder of fixes with `raypatch port --patches DIR`"
+        raise UnsupportedError(
+            f"This Ray {release} is not supported by {', '.join(missing)}: its files match no "
+            "recorded release.",
+            f"On a machine with raypatch installed, {port}. Then make the bundle or the hook "
+            "again, with that folder."
+            if IN_BUNDLE
+            else f"Add --adapt to `apply`, or {port} and select that folder.",
+        )
+    return [resolved for resolved in found.values() if resolved]
+
+
+def serves(fixes: Iterable[Fix], release: str, stock: StockHash) -> bool:
+    return all(fix.resolve(release, stock) for fix in fixes)
+
+
+def _suggest(name: str, known: Iterable[str]) -> str:
+    import difflib
+
+    if name in ("default", "defaults"):
+        return "The flag --defaults selects the default fixes."
+    close = difflib.get_close_matches(name, list(known), n=1)
+    if close:
+        return f"Did you mean {close[0]}?"
+    return (
+        "See `list` for the names. Your own fixes need --patches DIR, "
+        "and a bundle contains only the fixes that it was made with."
+    )

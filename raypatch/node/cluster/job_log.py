@@ -1,0 +1,57 @@
+"""What the job says to its caller, as marked lines in a log that others write to as well.
+
+Each line is short, is written whole, and has an end mark, so other output between or around
+them does no harm. The outcome is compressed: the reports of many nodes are nearly alike.
+"""
+
+from __future__ import annotations
+
+import base64
+import json
+import re
+import zlib
+
+from raypatch.errors import RefusedError, error_from_json
+from raypatch.node.cluster.rollout import ClusterResult
+from raypatch.node.files.limits import MIB
+
+OUTCOME_LIMIT = 512 * MIB
+_PART_LENGTH = 3000
+_PROGRESS = re.compile(r"raypatch-progress (\w+) (\d{1,9})/(\d{1,9});")
+_PART = re.compile(r"raypatch-outcome (\d{1,9})/(\d{1,9}) ([A-Za-z0-9+/=]+);")
+
+
+def progress_line(step: str, done: int, total: int) -> str:
+    return f"raypatch-progress {step} {done}/{total};\n"
+
+
+def progress_in(log: str) -> list[tuple[str, int, int]]:
+    return [(step, int(done), int(total)) for step, done, total in _PROGRESS.findall(log)]
+
+
+def outcome_lines(outcome: ClusterResult) -> list[str]:
+    document = {"nodes": outcome.reports, "error": outcome.error and outcome.error.to_json()}
+    text = base64.b64encode(zlib.compress(json.dumps(document).encode())).decode()
+    parts = [text[start : start + _PART_LENGTH] for start in range(0, len(text), _PART_LENGTH)]
+    return [f"raypatch-outcome {n}/{len(parts)} {part};\n" for n, part in enumerate(parts, 1)]
+
+
+def outcome_in(log: str) -> ClusterResult | None:
+    """None until all of it is there."""
+    found = _PART.findall(log)
+    parts = {int(number): part for number, _, part in found}
+    if not found or len(parts) != int(found[0][1]):
+        return None
+    try:
+        packed = base64.b64decode("".join(parts[number] for number in sorted(parts)))
+        stream = zlib.decompressobj()
+        data = stream.decompress(packed, OUTCOME_LIMIT)
+        if not stream.eof:  # its checksum is at the end
+            raise ValueError
+        document = json.loads(data)
+        error = document["error"] and error_from_json(document["error"])
+        return ClusterResult(document["nodes"], error)
+    except (ValueError, LookupError, TypeError, zlib.error):
+        raise RefusedError(
+            "The outcome in the job's log is damaged or too large.", "Run the command again."
+        ) from None

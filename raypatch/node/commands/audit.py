@@ -1,0 +1,78 @@
+"""`audit`: which of Ray's published vulnerabilities are open."""
+
+from __future__ import annotations
+
+from itertools import groupby
+
+from raypatch import api
+from raypatch.errors import UsageError
+from raypatch.node import IN_BUNDLE
+from raypatch.node.commands.console import GREEN, RED, YELLOW, Console, count
+from raypatch.node.commands.options import Arguments, Parser
+from raypatch.node.commands.reports import shortened
+from raypatch.node.target.audit import OPEN, PATCHED, UNKNOWN
+from raypatch.node.target.findings import Advisory, Audit
+from raypatch.node.target.scanners import FORMATS
+
+_COLOURS = {PATCHED: GREEN, "upstream": "", "unaffected": "", UNKNOWN: YELLOW, OPEN: RED}
+
+
+def define(parser: Parser) -> None:
+    parser.add_argument("--format", choices=FORMATS, help="print a document for a scanner")
+    parser.add_argument("--wheel", metavar="RAY_WHEEL", help="audit this wheel, not an install")
+    parser.handled_by(_audit, "raypatch audit", "raypatch audit --format openvex")
+
+
+def _audit(arguments: Arguments, console: Console) -> int:
+    if arguments.format and console.as_json:
+        raise UsageError("--format contradicts --json.", "Leave one out.")
+    audit = api.audit(wheel=arguments.wheel, python=arguments.python)
+    if not arguments.format:
+        console.data(audit.to_json())
+        _show(audit, console)
+        return int(not audit.passed)
+    console.raw(FORMATS[arguments.format](audit).encode())
+    if audit.awaits_restart:
+        console.warn("some Ray processes still run the old code. This covers only the files.")
+    if arguments.format == "pip-audit" and "+" in audit.installed_version:
+        console.warn(
+            f"pip-audit skips Ray {audit.installed_version}, which the index does not know, "
+            "and then reports nothing. Run pip-audit with `-s osv`."
+        )
+    return 0
+
+
+def _show(audit: Audit, console: Console) -> None:
+    console.say(f"Ray {audit.ray.version} at {audit.ray.path}")
+    ordered = sorted(audit.advisories, key=lambda each: list(_COLOURS).index(each.state))
+    shown = [each for each in ordered if console.verbose or each.action or _COLOURS[each.state]]
+    width = max((len(each.id) for each in shown), default=0)
+    for action, group in groupby(sorted(shown, key=_order), lambda each: each.action):
+        for each in group:
+            fix = f" ({each.fix})" if each.fix else ""
+            line = f"  {each.state:<10} {each.id:<{width}}  {each.severity:<8}  {each.summary}{fix}"
+            console.say(line, _COLOURS[each.state])
+        if IN_BUNDLE and each.state == OPEN and each.fix:
+            console.say("    Make the bundle with `--with security`, apply it, and restart Ray.")
+        elif action:
+            console.say(console.runnable(f"    {action}"))
+    states = [each.state for each in ordered]
+    totals = ", ".join(f"{states.count(state)} {state}" for state in dict.fromkeys(states))
+    console.say(f"{len(states)} advisories: {totals}.", GREEN if audit.passed else RED)
+    if audit.awaits_restart:
+        pids = [str(pid) for pid in audit.restart_needed]
+        console.say(
+            f"{count(len(pids), 'process')} with the old code: {shortened(pids, console)}", RED
+        )
+    show_scope(audit.as_of, console)
+
+
+def show_scope(as_of: str, console: Console) -> None:
+    console.say(
+        f"The list is as of {as_of}. It does not cover Ray's dependencies, "
+        "or the packages and the jar that Ray bundles."
+    )
+
+
+def _order(advisory: Advisory) -> tuple[int, bool]:
+    return list(_COLOURS).index(advisory.state), advisory.fix is None

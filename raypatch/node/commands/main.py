@@ -1,0 +1,103 @@
+"""The entry point: find the command, run it, and turn any error into a message and a code."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+
+from raypatch import __version__
+from raypatch.errors import RaypatchError, RefusedError, refusals, shell_word
+from raypatch.node import IN_BUNDLE
+from raypatch.node.commands.console import Console
+from raypatch.node.commands.options import (
+    Arguments,
+    Parser,
+    add_general,
+    add_settings,
+    given_flags,
+    selection_flags,
+)
+
+_EPILOG = """\
+exit codes:
+  0 done   1 a check found a difference   2 usage   3 no Ray, or no fixes for it
+  4 a file was edited   5 a bad patch or folder of fixes   6 the system refused
+
+`%(prog)s COMMAND --help` has each command's options and an example."""
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def run(words: Sequence[str], packages: Sequence[ModuleType]) -> int:
+    """`packages` hold the commands."""
+    console = Console(as_json="--json" in words)
+    try:
+        with refusals():
+            arguments = _parse(words, packages)
+            console = Console(
+                quiet=arguments.quiet, verbose=arguments.verbose, as_json=arguments.json
+            )
+            console.program = _program()
+            console.selection = selection_flags(arguments)  # before the settings are added
+            add_settings(arguments, console)
+            console.given = given_flags(arguments)
+            return int(arguments.handler(arguments, console))
+    except KeyboardInterrupt:
+        console.note("raypatch: interrupted. No file is half written. Run the command again.")
+        return _INTERRUPTED
+    except Exception as error:
+        if isinstance(error.__cause__, BrokenPipeError):  # the reader has seen enough
+            return _BROKEN_PIPE
+        if console.verbose:
+            sys.excepthook(type(error), error, error.__traceback__)
+        if isinstance(error, RaypatchError):
+            return console.fail(error)
+        hint = "This is a defect in raypatch. Run it again with -v, and report the traceback."
+        return console.fail(RefusedError(f"{type(error).__name__}: {error}", hint))
+
+
+def _program() -> str:
+    return f"python {shell_word(sys.argv[0])}" if IN_BUNDLE else "raypatch"
+
+
+def _parse(words: Sequence[str], packages: Sequence[ModuleType]) -> Arguments:
+    """Only the chosen command's module is imported, and only its parser is built."""
+    package_of = {name: package for package in packages for name in package.COMMANDS}
+    program = _program()
+    arguments = Arguments(python=None, json=False, quiet=False, verbose=False)
+    if words and words[0] in package_of:
+        name, *rest = words
+    else:
+        listed = {n: p.COMMANDS[n] for n, p in package_of.items() if p.COMMANDS[n][0]}
+        top = _top_parser(program, listed)
+        top.parse_args(words, arguments)
+        if not arguments.words:
+            top.error(f"name a command, such as `{program} apply`")
+        name, *rest = arguments.words
+        if name not in listed:
+            top.error(f"there is no command {name!r} here; there are {', '.join(listed)}")
+    _, summary = package_of[name].COMMANDS[name]
+    parser = Parser(prog=f"{program} {name}", description=f"{summary[:1].upper()}{summary[1:]}.")
+    importlib.import_module(f"{package_of[name].__name__}.{name}").define(parser)
+    if name in ("edit", "capture", "import"):  # their files may follow an option
+        return parser.parse_intermixed_args(rest, arguments)
+    return parser.parse_args(rest, arguments)
+
+
+def _top_parser(program: str, commands: dict[str, tuple[str, str]]) -> Parser:
+    listing = ""
+    for task in dict.fromkeys(task for task, _ in commands.values()):
+        lines = [f"\n  {name:<9}{text}" for name, (its, text) in commands.items() if its == task]
+        listing += f"\n\nto {task}:{''.join(lines)}"
+    parser = Parser(
+        prog=program,
+        usage="%(prog)s COMMAND [OPTION ...]",
+        description=f"Fix and secure a pinned Ray, and keep it working with new packages.{listing}",
+        epilog=_EPILOG,
+    )
+    parser.add_argument("--version", action="version", version=f"raypatch {__version__}")
+    parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    add_general(parser)
+    return parser

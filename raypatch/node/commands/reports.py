@@ -1,0 +1,118 @@
+"""A status or a result, as an operator reads it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from raypatch.node import IN_BUNDLE
+from raypatch.node.commands.console import GREEN, YELLOW, Console, count
+from raypatch.node.files.names import name_of
+from raypatch.node.settled import MOST_LEFT_OUT, MOST_NAMES
+from raypatch.node.target.results import Result, Status
+
+
+def show_result(result: Result, console: Console, *, check: bool) -> None:
+    for failure in result.engine_failures:
+        console.detail(f"raypatch: {failure}")
+    show_heading(result.status, console)
+    verdict = console.runnable(_verdict(result, check, console.program))
+    console.say(verdict, YELLOW if check and result.changed else GREEN)
+    show_field(console, "fixes", result.fixes)
+    if result.fixes:
+        show_field(console, "to remove" if check else "removed", result.removed)
+    show_field(console, "deleted", [name_of(path) for path in result.deleted])
+    if result.kept:
+        show_field(console, "kept", ["the selection given earlier; --defaults replaces it"])
+    show_left_out(console, result.upstream, result.unaffected, result.declared)
+    show_field(console, "adapted", result.adapted)
+    show_field(console, "unproven", result.unproven)
+    if result.trial == "inconclusive":
+        console.warn("`import ray` fails with or without these fixes, so they could not be tested.")
+    if check or console.verbose:
+        for path in result.changes:
+            show_field(console, "file", [name_of(path)])
+    for path in result.saved:
+        show_field(console, "to save" if check else "saved", [f"the hand edit, as {path}"])
+    if result.owner_changed:
+        console.warn(
+            f"the owner of {count(len(result.owner_changed), 'file')} changed to this user, "
+            "since only root can make another user a file's owner."
+        )
+    if result.changed and not check:
+        show_restarts(result.status, console)
+    show_left_open(result.left_open, console)
+
+
+def show_left_open(advisories: Collection[str], console: Console) -> None:
+    if advisories:
+        if IN_BUNDLE:
+            how = "Make the bundle with `--with security`"
+        elif "config" in console.facts:  # the flag would replace that setting
+            how = f'Add "security" to `with` in {console.facts["config"]}'
+        else:
+            how = "Add `--with security` to your usual flags"
+        console.note(
+            f"raypatch: {len(advisories)} of Ray's published vulnerabilities can be closed, "
+            f"and are open now. {how}, and see `{console.program} audit`."
+        )
+
+
+def show_left_out(
+    console: Console, upstream: Sequence[str], unaffected: Sequence[str], declared: Sequence[str]
+) -> None:
+    """The selected fixes that this Ray does not need. A few are named, and more are counted."""
+    why = {
+        name: f"declared {outcome}" if name in declared else outcome
+        for outcome, names in (("upstream", upstream), ("unaffected", unaffected))
+        for name in names
+    }
+    parts = [f"{name} ({reason})" for name, reason in why.items()]
+    if len(parts) > MOST_LEFT_OUT and not console.verbose:
+        reasons = list(why.values())
+        parts = [f"{reasons.count(reason)} {reason}" for reason in dict.fromkeys(reasons)]
+        parts[-1] += " (-v names them)"
+    show_field(console, "left out", parts)
+
+
+def show_field(console: Console, name: str, values: Sequence[str]) -> None:
+    if values:
+        console.say(f"  {name:<9} {shortened(values, console)}")
+
+
+def shortened(values: Sequence[str], console: Console) -> str:
+    hidden = 0 if console.verbose else max(len(values) - MOST_NAMES, 0)
+    more = f" and {hidden:,} more (-v shows all)" if hidden else ""
+    return ", ".join(values[: len(values) - hidden]) + more
+
+
+def show_heading(status: Status, console: Console) -> None:
+    console.say(f"Ray {status.ray.version} at {status.ray.path}")
+
+
+def fixes_and_fingerprint(status: Status) -> str:
+    return f"{count(len(status.fixes), 'fix')}, fingerprint {status.fingerprint}"
+
+
+def _verdict(result: Result, check: bool, program: str) -> str:
+    files = count(len(result.changes), "file")
+    if not result.changed:
+        now = (
+            f"Already patched: {fixes_and_fingerprint(result.status)}"
+            if result.fixes
+            else "No fix is applied"
+        )
+        return f"{now}. Nothing changed."
+    if check:
+        return f"Would change {files}." if result.changes else "Would update backups or records."
+    if not result.fixes:
+        return f"Restored {files} to stock. `{program} verify` checks the rest of Ray."
+    engine = f" with the {result.engine} engine" if result.engine and result.changes else ""
+    return f"Patched: {fixes_and_fingerprint(result.status)}. Changed {files}{engine}."
+
+
+def show_restarts(status: Status, console: Console) -> None:
+    if console.quiet or console.as_json:  # looking for them takes time
+        return
+    pids = shortened([str(pid) for pid in status.restart_needed], console)
+    if pids:
+        show_field(console, "restart", [f"these Ray processes still run the old code: {pids}"])

@@ -1,0 +1,20 @@
+"""`revert`: remove the fixes."""
+
+from __future__ import annotations
+
+from raypatch import api
+from raypatch.node.commands import options
+from raypatch.node.commands.apply import report
+from raypatch.node.commands.console import Console
+from raypatch.node.commands.options import Arguments, Parser
+
+
+def define(parser: Parser) -> None:
+    options.add_check(parser)
+    options.add_force(parser)
+    parser.handled_by(_revert, "raypatch revert")
+
+
+def _revert(arguments: Arguments, console: Console) -> int:
+    result = api.revert(check=arguments.check, force=arguments.force, python=arguments.python)
+    return report(result, arguments, console)

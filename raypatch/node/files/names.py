@@ -1,0 +1,36 @@
+"""A file of Ray's has a path, such as _private/worker.py, and a name, ray/_private/worker.py.
+
+Fixes, the state file and JSON output use paths. RECORD, wheels, diffs and messages use names.
+"""
+
+from __future__ import annotations
+
+import re
+
+_PREFIX = "ray/"
+
+
+def name_of(path: str) -> str:
+    return _PREFIX + path
+
+
+def path_of(name: str) -> str:
+    """Gives "" for a name that is outside Ray's package."""
+    return name[len(_PREFIX) :] if name.startswith(_PREFIX) else ""
+
+
+_COMPILED = r"\.(c|cc|cpp|h|hpp|pyx|pxd|pxi|proto|fbs|java|so|jar)$|dashboard/client/src/"
+_EDITORS_OWN = (
+    r"(^|/)(__pycache__/|\.DS_Store$|\._|\.?#|\.nfs|Thumbs\.db$|4913$)"
+    r"|(^|/)\.(idea|vscode|git|history|ipynb_checkpoints|\w+_cache)/"
+    r"|(~|\.\w+-e|''|\.(sw.|orig|rej|bak|bk|backup|old|tmp|save(\.\d+)?))$"
+)
+
+
+def is_compiled(name: str) -> bool:
+    return bool(re.search(_COMPILED, name))
+
+
+def is_editors_own(name: str) -> bool:
+    """A backup or a scratch file that an editor or `sed -i` leaves beside the real one."""
+    return bool(re.search(_EDITORS_OWN, name))

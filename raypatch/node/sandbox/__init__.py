@@ -1,0 +1,1 @@
+"""Run Ray's code on planned contents, for trials and checks."""

@@ -1,0 +1,139 @@
+"""Work out, without running a command, which Python it starts and where that looks for Ray."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from raypatch.errors import RefusedError
+from raypatch.node.target.interpreter import Interpreter, probe
+
+_PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
+_SHELLS = ("sh", "bash", "dash", "zsh")
+_WRAPPERS = ("env", "exec", "nice", "nohup", "setsid", "timeout", "tini", "dumb-init", "ulimit")
+_HARMLESS_WORD = re.compile(r"--|-n|-[eux]*c|\d+[smhd]?|;|&&")
+_ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
+# What pip and uv put on a script's second line, where the path will not do for a #! line.
+_SHELL_LAUNCHER = re.compile(r"'''exec' (.*) \"\$0\" \"\$@\"")
+
+
+class Launch(NamedTuple):
+    """What is known of how a command comes to import Ray."""
+
+    program: str | None
+    """The file that it runs, past any wrappers such as `env`, if that is Python or `ray`."""
+    interpreter: Interpreter | None
+    """That program's Python, with the search path that the command gives it, if that is certain."""
+
+
+def callers_environment() -> dict[str, str]:
+    """As it was before Python started, which adds LC_CTYPE in the C locale (PEP 538)."""
+    try:
+        with open("/proc/self/environ", "rb") as stream:
+            entries = [os.fsdecode(entry).partition("=") for entry in stream.read().split(b"\0")]
+    except OSError:
+        return dict(os.environ)
+    found: dict[str, str] = {}
+    for name, equals, value in entries:
+        if name and equals:
+            found.setdefault(name, value)
+    return found
+
+
+def launch_of(command: Sequence[str], environment: Mapping[str, str]) -> Launch:
+    """After a program that we do not know, such as `conda run` or `sudo`, no Python is asked.
+
+    It may not be the one that runs, or may be meant to run as another user.
+    """
+    words, environment, is_certain = list(command), dict(environment), True
+    is_shell_text = False
+    while words:
+        word = words.pop(0)
+        name = os.path.basename(word)
+        if assignment := _ASSIGNMENT.fullmatch(word):
+            environment[assignment[1]] = assignment[2]
+            is_certain &= not (is_shell_text and re.search("[$`~]", word))
+        elif name in _SHELLS and words[1:] and re.fullmatch(r"-\w*c", words[0]):
+            words[1:], is_shell_text = _shell_words(words[1]), True
+        elif name not in _WRAPPERS and not _HARMLESS_WORD.fullmatch(word):
+            program, interpreter = _which(word, environment), None
+            if program and is_certain:
+                interpreter = _interpreter_of(program, words, environment)
+            if interpreter or (program and name == "ray"):
+                return Launch(program, interpreter)
+            is_certain = False
+    return Launch(None, None)
+
+
+def _interpreter_of(
+    program: str, arguments: Sequence[str], environment: Mapping[str, str]
+) -> Interpreter | None:
+    words = [program, *arguments]
+    if not _PYTHON.fullmatch(os.path.basename(program)):
+        words = [*_script_runner(program), *words]
+    while os.path.basename(words[0]) == "env" or words[0] == "-S":
+        del words[0]
+    is_python = _PYTHON.fullmatch(os.path.basename(words[0]))
+    python = _which(words[0], environment) if is_python else None
+    if python is None:
+        return None
+    flags, first = _python_options(words[1:])
+    with suppress(RefusedError, OSError, ValueError):
+        found = probe(python, [f"-{flag}" for flag in sorted(flags & set("EISs"))], environment)
+        is_safe = environment.get("PYTHONSAFEPATH") and "E" not in flags
+        if "I" in flags or ((is_safe or "P" in flags) and int(found.version[2:]) >= 11):
+            return found
+        return found._replace(search_path=(first, *found.search_path))
+    return None
+
+
+def _python_options(words: Sequence[str]) -> tuple[set[str], str]:
+    """The letters of Python's own options, and the folder that it puts first on its path."""
+    flags: set[str] = set()
+    remaining = iter(words)
+    for word in remaining:
+        if not word.startswith("-"):
+            script = os.path.realpath(word)
+            return flags, script if os.path.isdir(script) else os.path.dirname(script)
+        letters, takes_value, value = (*re.split("([cmWX])", word[1:], maxsplit=1), "", "")[:3]
+        if not word.startswith("--"):
+            flags.update(letters)
+            if takes_value in ("c", "m") or word == "-":
+                break
+            if takes_value and not value:
+                next(remaining, None)
+    return flags, ""
+
+
+def _script_runner(program: str) -> list[str]:
+    """The command that a script names on its #! line. A binary has none."""
+    try:
+        with open(program, "rb") as stream:
+            first, second, *_ = *os.fsdecode(stream.read(8192)).split("\n"), ""
+    except OSError:
+        return []
+    launcher = _SHELL_LAUNCHER.match(second)
+    if launcher and "$" in launcher[1]:  # a relocatable venv's names the Python beside it
+        return [os.path.join(os.path.dirname(os.path.realpath(program)), "python")]
+    if launcher:
+        return _shell_words(launcher[1])
+    return first[2:].split() if first.startswith("#!") else []
+
+
+def _shell_words(text: str) -> list[str]:
+    lexer = shlex.shlex(text, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:
+        return []
+
+
+def _which(name: str, environment: Mapping[str, str]) -> str | None:
+    folders = [""] if os.sep in name else os.get_exec_path(environment)
+    paths = (os.path.abspath(os.path.join(folder, name)) for folder in folders)
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)

@@ -1,0 +1,118 @@
+"""Say what an install holds, whichever selection put it there."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from raypatch.errors import ModifiedError
+from raypatch.node.catalog.model import BUILTIN, Fix
+from raypatch.node.catalog.request import Selection
+from raypatch.node.catalog.selection import NO_FIXES, builtin, serves
+from raypatch.node.files.lock import locked
+from raypatch.node.files.names import name_of
+from raypatch.node.target.kept_selection import hook_selection
+from raypatch.node.target.locate import Install
+from raypatch.node.target.results import FileStatus, Ray, Status
+from raypatch.node.target.survey import MODIFIED, PATCHED, SKYPILOT, STOCK, Seen, Survey
+
+PARTIAL, UNSUPPORTED = "partial", "unsupported"
+
+
+def read_status(install: Install, selection: Selection = NO_FIXES) -> Status:
+    with locked(install.lock_file, exclusive=False):
+        return status_of(install, Survey(install), selection)
+
+
+def status_of(install: Install, survey: Survey, selection: Selection = NO_FIXES) -> Status:
+    """`selection` is used only to decide whether an unpatched Ray is stock or unsupported."""
+    files = survey.files(() if survey.state.files else watched_paths(survey))
+    state = _summary(survey, files, selection)
+    return Status(
+        state=state,
+        ray=ray_of(install, survey),
+        fingerprint=survey.state.fingerprint if state == PATCHED else None,
+        fixes=() if state in (STOCK, UNSUPPORTED) else tuple(f.name for f in survey.state.fixes),
+        files=tuple(FileStatus(seen.path, seen.state) for seen in files),
+        hook=bool(install.hook_bundle),
+        changed_at=_last_change(install, survey),
+    )
+
+
+def ray_of(install: Install, survey: Survey) -> Ray:
+    return Ray(survey.release, install.path("ray"))
+
+
+def watched_paths(survey: Survey) -> list[str]:
+    """Where to look for edits in a Ray that we have not patched: the default fixes' files."""
+    paths = {path for fix in builtin().defaults for path in _changed_paths(fix, survey)}
+    return sorted(path for path in paths if survey.stock_hash(path))
+
+
+def _changed_paths(fix: Fix, survey: Survey) -> Iterable[str]:
+    row = fix.row_for(survey.release, survey.stock_hash)
+    return row.results if row else fix.paths
+
+
+def is_in_order(survey: Survey, files: Iterable[Seen]) -> bool:
+    """Whether the state is final, and RECORD and the backups are just as it says."""
+    state, record = survey.state, survey.record
+    has_record = survey.tree.has_record
+    if state.pending or (has_record and (survey.state_name in record) != bool(state.files)):
+        return False
+    for seen in files:
+        known = state.files.get(seen.path)
+        if known is None:
+            if _has_stray_backup(seen):
+                return False
+            continue
+        listed = record.digest(survey.backup_name(seen.path)), record.digest(name_of(seen.path))
+        if seen.backup_hash != seen.stock_hash or (
+            has_record and listed != (seen.stock_hash, known.result)
+        ):
+            return False
+    return True
+
+
+def _has_stray_backup(seen: Seen) -> bool:
+    return seen.backup_hash is not None and seen.backup_hash == seen.stock_hash
+
+
+def _summary(survey: Survey, files: Sequence[Seen], selection: Selection) -> str:
+    states = {seen.state for seen in files}
+    ours = _is_ours(survey, states)
+    if not ours and states.isdisjoint((PATCHED, SKYPILOT)) and not _is_served(survey, selection):
+        return UNSUPPORTED
+    if MODIFIED in states:
+        return MODIFIED
+    if SKYPILOT in states:
+        return SKYPILOT
+    if states <= {STOCK} and not ours:
+        return STOCK
+    complete = all(survey.file(path).state == PATCHED for path in survey.state.files)
+    return PATCHED if complete and is_in_order(survey, files) else PARTIAL
+
+
+def _is_ours(survey: Survey, states: set[str]) -> bool:
+    """Whether there is a state that is not just left over from before Ray was reinstalled."""
+    if survey.tree.has_record:
+        return survey.state_name in survey.record
+    return survey.state.pending or (bool(survey.state.files) and states != {STOCK})
+
+
+def _is_served(survey: Survey, selection: Selection) -> bool:
+    """Whether the defaults, the user's selected fixes, the selection or the hook support it."""
+    selected = list(selection.fixes.values())
+    choices = [builtin().defaults, [fix for fix in selected if fix.origin != BUILTIN], selected]
+    with suppress(ModifiedError):  # `hook status` reports a damaged hook
+        choices.append(list((hook_selection(survey.tree) or NO_FIXES).fixes.values()))
+    return any(fixes and serves(fixes, survey.release, survey.stock_hash) for fixes in choices)
+
+
+def _last_change(install: Install, survey: Survey) -> float:
+    # Not the state file's time: from a patched wheel, it may be a link into uv's cache.
+    if survey.state.pending or not install.has_record:
+        return os.stat(install.path(install.info)).st_mtime
+    record = os.stat(install.path(survey.record_name))
+    return record.st_ctime if survey.state.files else record.st_mtime  # ctime: when we renamed it

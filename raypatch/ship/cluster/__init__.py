@@ -1,1 +1,0 @@
-"""Run the local commands on every node of a running cluster."""

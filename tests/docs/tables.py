@@ -1,0 +1,86 @@
+"""The docs' tables that come from the catalogue. `python -m tests.docs.tables` rewrites them."""
+
+import re
+import textwrap
+
+from raypatch.node.catalog.advisories import read_advisories
+from raypatch.node.catalog.coverage import recorded_releases
+from raypatch.node.catalog.pins import tested_versions
+from raypatch.node.catalog.releases import as_spans, release_number
+from raypatch.node.catalog.selection import builtin
+from tests.support import needs
+
+FIXES = builtin().fixes.values()
+RELEASES = recorded_releases(FIXES)
+GROUPS = ["default", "security", "compat", "bugs", "by name"]
+
+
+def spans(releases):
+    if len(releases) == len(RELEASES):
+        return "All"
+    return ", ".join(as_spans(releases, RELEASES)).replace("..", " to ") or "None"
+
+
+def needing(fix):
+    return [release for row in fix.rows if row.pairs for release in row.releases]
+
+
+def table(heading, rows):
+    lines = [f"| {' | '.join(cells)} |" for cells in (heading, *rows)]
+    return "\n".join([lines[0], "|---" * len(heading) + "|", *lines[1:]]) + "\n"
+
+
+def groups(fix):
+    return list(fix.groups) or ["by name" if fix.optional else "default"]
+
+
+def fixes():
+    rows = [
+        [
+            f"`{fix.name}`",
+            ", ".join(groups(fix)),
+            spans(needing(fix)),
+            re.sub(r"(@[\w.]+)", r"`\1`", fix.reason) if "`" not in fix.reason else fix.reason,
+            fix.link and f"[{fix.link.rpartition('/')[2]}]({fix.link})",
+        ]
+        for fix in sorted(FIXES, key=lambda fix: GROUPS.index(groups(fix)[0]))
+    ]
+    return table(["Fix", "Group", "Releases", "With it", "Ray's thread"], rows)
+
+
+def advisories():
+    rows = []
+    for each in read_advisories().published:
+        fix = next((fix for fix in FIXES if each.id in fix.advisories), None)
+        before = [r for r in RELEASES if release_number(r) < release_number(each.cured_in)]
+        closed_by = f"`{fix.name}`" if fix else f"Ray {each.cured_in}"
+        releases = spans(needing(fix) if fix else before)
+        rows.append(
+            [", ".join([each.id, *each.aliases]), each.severity, each.summary, releases, closed_by]
+        )
+    return table(
+        ["Advisory", "Severity", "Flaw", f"Open, from {RELEASES[0]} on", "Closed by"], rows
+    )
+
+
+def versions():
+    return "```\n" + "\n".join(textwrap.wrap(" ".join(tested_versions()), 100)) + "\n```\n"
+
+
+PAGES = {
+    needs.ROOT / "docs/fixes.md": [fixes, versions],
+    needs.ROOT / "docs/security.md": [advisories],
+}
+
+
+def up_to_date(page):
+    text = page.read_text("utf-8")
+    for make in PAGES[page]:
+        head, start, rest = text.partition(f"<!-- {make.__name__} -->\n")
+        text = head + start + make() + rest[rest.index("<!-- end -->") :]
+    return text
+
+
+if __name__ == "__main__":
+    for path in PAGES:
+        path.write_text(up_to_date(path), "utf-8")

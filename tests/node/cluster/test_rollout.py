@@ -1,0 +1,107 @@
+"""cluster's report and order of work, on simulated nodes with real replies."""
+
+import os
+import pty
+import sys
+from types import SimpleNamespace
+
+from raypatch.desk.commands.cluster import report
+from raypatch.node.cluster.driver import run_everywhere
+from raypatch.node.cluster.rollout import Order, carry_out
+from raypatch.node.commands.console import Console
+from tests.support import toy
+from tests.support.simulated import SimulatedDriver
+
+STATUS, APPLY = Order("status", seconds=1), Order("apply", seconds=1)
+
+
+def test_1000_healthy_nodes_are_one_line_and_the_odd_ones_stand_out(node, own, capsys):
+    node("apply", *own)
+    healthy = node.json("status")
+    toy.write(node.ray, {toy.WORKER: "mine = 1\n"})
+    odd = {1000: node.json("status"), 1001: None}
+    for count, code, lines in ((1000, 0, 1), (1001, 1, 3), (1002, 6, 5)):
+        link = SimulatedDriver(count, lambda number, _: odd.get(number, healthy))
+        assert report(carry_out(link, STATUS), Console(), STATUS) == code
+        said = capsys.readouterr().out.splitlines()
+        assert len(said) == lines
+    assert said[0].startswith("1,000 nodes: patched")
+    assert said[2] == f"  0000000003e8 (192.0.2.232, host-1000): ray/{toy.WORKER} is modified"
+
+
+def test_a_node_that_is_lost_in_its_trial_hands_the_trial_on(node, own):
+    checked, done = node.json("apply", "--check", *own), node.json("apply", *own)
+    asked = []
+
+    def reply_for(number, request):
+        asked.append(
+            (number, "check" if request.get("check") else "trial" if "first" in request else "go")
+        )
+        return checked if request.get("check") else None if number == 2 else done
+
+    outcome = carry_out(SimulatedDriver(3, reply_for), APPLY._replace(skip_unreachable=True))
+    assert asked[3:] == [(2, "trial"), (1, "trial"), (0, "go")]
+    assert outcome.error is None
+
+
+def test_one_node_of_each_kind_has_a_trial(node, own):
+    checks = []
+    for had in ("early", "shape", "early,shape", "early", "late", "early,late"):
+        node("apply", *own, "--only", had)
+        checks.append(node.json("apply", "--check", *own, "--skip", "late"))
+    tried = []
+
+    def reply_for(number, request):
+        tried.extend([number] * ("first" in request))
+        return checks[number]
+
+    assert carry_out(SimulatedDriver(6, reply_for), APPLY).error is None
+    assert sorted(tried) == [1, 3, 4, 5]
+
+
+def test_the_worst_node_decides(capsys):
+    def code(order, *replies, live=False):
+        driver = SimulatedDriver(len(replies), lambda number, _: replies[number])
+        return report(carry_out(driver, order), Console(), order, live=live)
+
+    verify, intact, modified = Order("verify", 1), {"state": "intact"}, {"state": "modified"}
+    no_ray = {"error": {"code": 3, "message": "There is no Ray.", "hint": ""}}
+    assert code(verify, intact, intact) == 0
+    assert code(verify, intact, no_ray) == 3
+    assert code(verify, intact, no_ray, modified) == 4
+    assert code(verify, modified, None) == 6
+    assert code(verify._replace(skip_unreachable=True), modified, None) == 4
+    fresh, stale = {"state": "patched"}, {"state": "patched", "restart_needed": [7]}
+    assert [code(STATUS, fresh, stale, live=live) for live in (False, True)] == [0, 1]
+    capsys.readouterr()
+    assert code(STATUS, fresh, {"state": "draining"}, live=True) == 0
+    assert "1 node: draining, and left out\n  000000000001" in capsys.readouterr().out
+    assert code(APPLY, {"state": "draining"}) == 6
+
+
+def test_tasks_in_flight_are_bounded():
+    flying = []
+
+    def wait(tasks, **_):
+        flying.append(len(tasks))
+        return tasks[-1:], tasks[:-1]
+
+    ray = SimpleNamespace(wait=wait, get=str.upper)
+    nodes = [f"n{number}" for number in range(100)]
+    messages = list(run_everywhere(ray, str, nodes, 60, 8))
+    assert {message["node"]: message["reply"] for message in messages} == {
+        n: n.upper() for n in nodes
+    }
+    assert max(flying) == 8
+
+
+def test_a_terminal_shows_progress(monkeypatch):
+    ours, theirs = pty.openpty()
+    with open(theirs, "w") as terminal:
+        monkeypatch.setattr(sys, "stderr", terminal)
+        carry_out(SimulatedDriver(3, lambda *_: None), STATUS, Console().progress)
+        shown = b""
+        while shown.count(b"\r") < 4:
+            shown += os.read(ours, 999)
+    os.close(ours)
+    assert b"Asking: 2 of 3 nodes" in shown
