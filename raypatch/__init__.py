@@ -11,8 +11,17 @@ if TYPE_CHECKING:
         UnsupportedError,
         UsageError,
     )
-    from raypatch.node.target.findings import Advisory, Audit, Check, Diagnosis, Verification
-    from raypatch.node.target.results import FileStatus, Ray, Result, Status
+    from raypatch.node.target.results import (
+        Advisory,
+        Audit,
+        Check,
+        Diagnosis,
+        FileStatus,
+        Ray,
+        Result,
+        Status,
+        Verification,
+    )
 
 __version__ = "0.2.0"
 
@@ -44,13 +53,12 @@ __all__ = [
 
 def __getattr__(name: str) -> object:
     """The API is imported on first use, since a run with nothing to do needs none of it."""
-    from importlib import import_module
-
     if name not in __all__:
         raise AttributeError(f"module 'raypatch' has no attribute {name!r}")
-    names = ("errors", "api", "node.target.results", "node.target.findings")
-    modules = (import_module(f"raypatch.{module}") for module in names)
-    return next(getattr(module, name) for module in modules if hasattr(module, name))
+    from raypatch import api, errors
+    from raypatch.node.target import results
+
+    return {**vars(api), **vars(errors), **vars(results)}[name]
 
 
 def __dir__() -> "list[str]":

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Optional
 
-from raypatch.errors import RaypatchError, UnsupportedError, refusals
-from raypatch.node import IN_BUNDLE
+from raypatch.errors import UnsupportedError, refusals
 from raypatch.node.catalog.model import Fix
 from raypatch.node.catalog.request import Names, PathLike, Paths, Request, Selection, make_request
 from raypatch.node.catalog.selection import NO_FIXES, select
-from raypatch.node.catalog.settings import combined, read_settings
 from raypatch.node.change.run import Change
-from raypatch.node.settled import nearest_project_file
-from raypatch.node.target.findings import Audit, Diagnosis, Verification
+from raypatch.node.hints import invoked_with
+from raypatch.node.stamp import project_files
 from raypatch.node.target.interpreter import find_interpreter
 from raypatch.node.target.kept_selection import applied_fixes
 from raypatch.node.target.locate import Install, locate, release_of
-from raypatch.node.target.results import Result, Status
+from raypatch.node.target.results import Audit, Diagnosis, Result, Status, Verification
 from raypatch.node.target.status import read_status
 from raypatch.node.target.survey import Survey
 
@@ -44,21 +43,11 @@ def apply(
 
     A process that has already imported Ray keeps the old code.
     """
-    with refusals():
+    with _acting_on(python):
         request = make_request(patches, defaults, no_builtin, only, skip, with_)
         request, _ = with_settings(request, python, no_config)
-        selection = select_for(request, python)
-        install = find_ray(python)
-        if ray_version is not None and ray_version.partition("+")[0] != release_of(install):
-            raise UnsupportedError(
-                f"{install.site} holds Ray {release_of(install)}, not {ray_version}.",
-                f"Install it with `pip install ray=={ray_version}`, or leave out --ray-version.",
-            )
-        if adapt:
-            from raypatch.desk.port.adapt import adapted
-
-            selection = adapted(selection, install)
-        change = Change(install, selection, force, engine, trial=not no_trial)
+        change = change_for(request, python, ray_version, adapt)
+        change = change._replace(force=force, engine=engine, trial=not no_trial)
         return change.check() if check else change.run()
 
 
@@ -66,7 +55,7 @@ def revert(
     *, check: bool = False, force: bool = False, python: Optional[PathLike] = None
 ) -> Result:
     """Put every file that raypatch changed back to stock, byte for byte."""
-    with refusals():
+    with _acting_on(python):
         change = Change(find_ray(python), NO_FIXES, force)
         return change.check() if check else change.run()
 
@@ -83,17 +72,9 @@ def status(
     python: Optional[PathLike] = None,
 ) -> Status:
     """Hash the files, and report what is there. With a selection, also whether Ray has that one."""
-    with refusals():
+    with _acting_on(python):
         request = make_request(patches, defaults, no_builtin, only, skip, with_)
-        request, settings = with_settings(request, python, no_config)
-        if patches or settings or any(request._replace(patches=())):
-            change = Change(find_ray(python), select_for(request, python))
-            found = read_status(change.install, change.selection)
-            return found._replace(has_selection=change.is_settled())
-        selection = NO_FIXES
-        with suppress(RaypatchError):  # RAYPATCH_PATCHES alone may only show that Ray is served
-            selection = select(request) if request.patches else selection
-        return read_status(find_ray(python), selection)
+        return status_for(with_settings(request, python, no_config)[0], python)
 
 
 def patch() -> Result:
@@ -113,20 +94,30 @@ def select_for(request: Request, python: Optional[PathLike]) -> Selection:
 
 
 def with_settings(
-    request: Request, python: Optional[PathLike], no_config: bool
+    request: Request,
+    python: Optional[PathLike],
+    no_config: bool,
+    warn: Callable[[str], None] = lambda text: None,
 ) -> tuple[Request, str]:
     """The request with the project's settings in it, and their file if any were used."""
-    path = "" if no_config or IN_BUNDLE or request.defaults else nearest_project_file()
-    if not path:
+    paths = [] if no_config or request.defaults else project_files()
+    if not paths:
         return request, ""
+    from raypatch.node.catalog.settings import combined, find_settings
 
     def rays_owner() -> Optional[int]:
         with suppress(UnsupportedError):
             return os.stat(find_ray(python).path("ray")).st_uid
         return None
 
-    settings = read_settings(path, rays_owner)
-    return (request, "") if settings is None else (combined(request, settings), path)
+    found = find_settings(paths, rays_owner, warn)
+    return (combined(request, found[0]), found[1]) if found else (request, "")
+
+
+@contextmanager
+def _acting_on(python: Optional[PathLike]) -> Iterator[None]:
+    with refusals(), invoked_with(python=None if python is None else os.fspath(python)):
+        yield
 
 
 def find_ray(python: Optional[PathLike]) -> Install:
@@ -147,17 +138,17 @@ def doctor(
     """Run the fixes' checks on Ray as it is, each in a process of its own."""
     from raypatch.desk.doctor.diagnosis import diagnose
 
-    with refusals():
+    with _acting_on(python):
         request = make_request(patches, defaults, no_builtin, only, skip, with_)
         request, _ = with_settings(request, python, no_config)
-        return diagnose(find_ray(python), request, None if python is None else os.fspath(python))
+        return diagnose(find_ray(python), request)
 
 
 def audit(*, wheel: Optional[PathLike] = None, python: Optional[PathLike] = None) -> Audit:
     """Say which of Ray's published advisories are open in the installed Ray, or in a wheel."""
     from raypatch.node.target.audit import audit_install, audit_wheel
 
-    with refusals():
+    with _acting_on(python):
         if wheel is not None:
             return audit_wheel(os.fspath(wheel), find_interpreter(python))
         return audit_install(find_ray(python))
@@ -167,5 +158,29 @@ def verify(*, python: Optional[PathLike] = None) -> Verification:
     """Hash the whole install, and report the files that differ from its installer's list."""
     from raypatch.node.target.verify import verify_install
 
-    with refusals():
+    with _acting_on(python):
         return verify_install(find_ray(python))
+
+
+def change_for(
+    request: Request, python: Optional[PathLike], ray_version: Optional[str], adapt: bool
+) -> Change:
+    selection, install = select_for(request, python), find_ray(python)
+    if ray_version is not None and ray_version.partition("+")[0] != release_of(install):
+        raise UnsupportedError(
+            f"{install.site} holds Ray {release_of(install)}, not {ray_version}.",
+            f"Install it with `pip install ray=={ray_version}`, or leave out --ray-version.",
+        )
+    if adapt:
+        from raypatch.desk.port.adapt import adapted
+
+        selection = adapted(selection, install)
+    return Change(install, selection)
+
+
+def status_for(request: Request, python: Optional[PathLike]) -> Status:
+    if not request.is_given:
+        return read_status(find_ray(python))
+    change = change_for(request, python, None, adapt=False)
+    found = read_status(change.install, change.selection)
+    return found._replace(has_selection=change.has_selection())

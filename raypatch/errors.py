@@ -11,7 +11,7 @@ from typing import Any
 SCHEMA = 1
 """The version of every JSON object that raypatch prints."""
 
-_CURES = {
+_HINTS = {
     errno.EROFS: "Patch Ray where its image or volume is built, or mount it writable for this run.",
     errno.ENOSPC: "Free some space on that file system, then run the command again.",
     errno.EDQUOT: "Free some space or raise the quota, then run the command again.",
@@ -71,13 +71,6 @@ def error_from_json(error: Mapping[str, Any]) -> RaypatchError:
     return kinds[error["code"]](error["message"], error["hint"])
 
 
-def shell_word(text: str) -> str:
-    """For the commands in hints, which people paste."""
-    import shlex
-
-    return shlex.quote(text)
-
-
 def seconds_setting(variable: str, default: float) -> float:
     text = os.environ.get(variable) or str(default)
     if not (text.isascii() and text.replace(".", "", 1).isdecimal()):
@@ -91,9 +84,9 @@ def describe(error: OSError) -> str:
     return f"{path}: {reason}" if isinstance(path, str) else reason
 
 
-def cure_for(number: int | None) -> str:
+def hint_for(number: int | None) -> str:
     """The hint for an errno."""
-    return _CURES.get(number or 0, "Correct that error, then run the command again.")
+    return _HINTS.get(number or 0, "Correct that error, then run the command again.")
 
 
 @contextmanager
@@ -114,11 +107,9 @@ def refusals() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise RefusedError(describe(error), cure_for(error.errno)) from error
+        raise RefusedError(describe(error), hint_for(error.errno)) from error
     except MemoryError as error:
-        raise RefusedError("This process ran out of memory.", cure_for(errno.ENOMEM)) from error
+        raise RefusedError("This process ran out of memory.", hint_for(errno.ENOMEM)) from error
     except UnicodeEncodeError as error:
-        raise RefusedError(
-            f"This locale cannot spell the file name {error.object!a}.",
-            "Run the command again with PYTHONUTF8=1.",
-        ) from error
+        message = f"This locale cannot spell the file name {error.object!a}."
+        raise RefusedError(message, "Run the command again with PYTHONUTF8=1.") from error

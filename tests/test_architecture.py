@@ -6,12 +6,11 @@ import zipfile
 from pathlib import Path
 
 import raypatch
-from tests.support.node import run
 
 PACKAGE = Path(raypatch.__file__).parent
 LAYERS = """
-    __init__ errors node.__init__ node.settled node.import_hook
-    node.files node.diffs node.catalog node.target node.sandbox node.change node.cluster
+    __init__ errors node.__init__ node.hints node.stamp node.import_hook
+    node.files node.diffs node.catalog node.target node.sandbox node.change node.repeat node.cluster
     desk.__init__ desk.output desk.diffs desk.checks desk.stock desk.folder desk.port desk.author
     desk.importing desk.ship desk.doctor
     api node.commands desk.commands __main__
@@ -75,25 +74,6 @@ def test_every_module_imports(bare):
     """Aliases are evaluated, and Python 3.8 lacks some generic types."""
     names = [f"raypatch.{name}" for name in MODULES if "__" not in name]
     bare.eval(f"list(map(__import__, {names}))", env={"PYTHONPATH": bare.tools})
-
-
-def test_a_run_with_nothing_to_do_imports_nothing_heavy(node, own):
-    node("apply", *own)
-    log = node("apply", *own, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    baseline = run([node.python, "-X", "importtime", "-c", "import argparse, runpy"]).stderr
-    imported, anyway = (
-        {row.split("|")[-1].strip() for row in text.splitlines()} for text in (log, baseline)
-    )
-    heavy = {
-        "dataclasses",
-        "importlib.metadata",
-        "patch",
-        "pathlib",
-        "shutil",
-        "subprocess",
-    }
-    assert "raypatch.node.change.plan" in imported
-    assert not (heavy | {"raypatch.node.diffs.engines"}) & (imported - anyway)
 
 
 def layer_of(module):

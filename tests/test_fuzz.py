@@ -9,7 +9,7 @@ import shutil
 import time
 from contextlib import suppress
 
-from raypatch.desk.folder.salvage import salvage_description, salvage_rows
+from raypatch.desk.folder.salvage import salvaged
 from raypatch.desk.importing.forms.commits import read_diffs
 from raypatch.desk.importing.mapping import map_diffs
 from raypatch.desk.importing.series import Files, in_order
@@ -17,7 +17,7 @@ from raypatch.errors import RaypatchError
 from raypatch.node.catalog.formats.folder import read_folder
 from raypatch.node.catalog.request import Request
 from raypatch.node.catalog.selection import select
-from raypatch.node.change.bookkeeping import plan_records
+from raypatch.node.change.bookkeeping import plan_bookkeeping
 from raypatch.node.change.plan import make_plan
 from raypatch.node.diffs.fit import fit_in_place
 from raypatch.node.diffs.normal import parse_normal
@@ -184,12 +184,12 @@ def test_nothing_but_a_clear_error_comes_out(node, fixes, own, tmp_path):
         fresh = Survey(install)
         status_of(install, fresh)
         plan = make_plan(fresh, catalog)
-        plan_records(
+        plan_bookkeeping(
             fresh, plan, {target.seen.path: target.seen.stock_bytes for target in plan.targets}, {}
         )
 
     def as_folder(_):
-        salvage_rows(str(fixes), salvage_description(str(fixes), "early"))
+        salvaged(str(fixes), "early", set())
         make_plan(survey, select(Request((str(fixes),), no_builtin=True)))
 
     older = shutil.copytree(FORMAT_1 / "set", tmp_path / "older")

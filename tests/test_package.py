@@ -65,7 +65,7 @@ def test_what_the_wheel_and_the_sdist_hold(checkout):
     required = [line for line in metadata.splitlines() if line.startswith("Requires-Dist")]
     assert [line for line in required if "extra" not in line] == [
         "Requires-Dist: patch==1.16",
-        "Requires-Dist: tomli; python_version < '3.11'",
+        "Requires-Dist: tomli>=2.4; python_version < '3.15'",
     ]
     with tarfile.open(sdist) as archive:
         assert f"raypatch-{raypatch.__version__}/tox.ini" in archive.getnames()

@@ -26,7 +26,7 @@ try:
     builder.build()
 except Exception as error:
     if "large_string" in f"{error} {error.__cause__}":
-        stop(10, "Ray Data cannot join pandas text with Arrow text. If you do, pin 'pandas<3'.")
+        stop(10, "Ray Data cannot join pandas text with Arrow text.")
     stop(77, f"Another defect is in the way: {error!r}")
 
 try:
@@ -37,5 +37,5 @@ try:
     encoder._transform_pandas(frame)
 except Exception as error:
     if "for dtype 'str'" in str(error):
-        stop(10, "OneHotEncoder fails on text with this pandas. If you use it, pin 'pandas<3'.")
+        stop(10, "OneHotEncoder fails on text with this pandas.")
     stop(77, f"Another defect is in the way: {error!r}")

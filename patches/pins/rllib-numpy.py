@@ -23,6 +23,5 @@ try:
 except AttributeError as error:
     if "np.float_" not in str(error):
         raise
-    # PyArrow 26 does not import with NumPy 1, and does not tell the installer so.
-    print("RLlib uses names that NumPy 2 dropped. If you use it, pin 'numpy<2' and 'pyarrow<26'.")
+    print("RLlib uses names that NumPy 2 dropped.")
     sys.exit(10)

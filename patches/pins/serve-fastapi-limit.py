@@ -44,5 +44,5 @@ except TypeError as error:
         raise
     works = False
 if not works:
-    print(f"@serve.ingress fails with FastAPI {installed}. Pin 'fastapi{broken[0]}'.")
+    print(f"@serve.ingress fails with FastAPI {installed}.")
     sys.exit(10)

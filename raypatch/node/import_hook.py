@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _SITE = os.path.dirname(os.path.abspath(__file__))
 _STEM = os.path.join(_SITE, "raypatch-hook")
 _STRICT = False  # `hook install --strict` changes this line, for when the settings cannot be read
-_RENEW = f"Run `raypatch hook install{' --strict' * _STRICT}` again."
+_RENEW = f"Run `raypatch hook install{' --strict' if _STRICT else ''}` again."
 
 
 class _Finder:
@@ -37,7 +37,7 @@ class _Finder:
             problem = self._problem(settings)
         except Exception as error:  # whatever it is, only --strict may stop the import
             problem = f"The hook in {_SITE} failed with {error!r}. {_RENEW}"
-        if problem and settings.get("strict", _STRICT):
+        if problem and settings.get("strict", _STRICT) and not _is_orphan(settings):
             raise ImportError(f"raypatch: Ray is not patched. {problem}", name=name)
         if problem and problem != self.warned and sys.stderr:
             sys.stderr.write(f"raypatch: warning: Ray is not patched. {problem}\n")
@@ -46,10 +46,15 @@ class _Finder:
     def _problem(self, settings: "Mapping[str, object]") -> str:
         """Why the Ray that is about to load is not patched, or "" if it is by now."""
         site = _site_of_ray()
-        if site is None or (settings.get("needs_raypatch") and not _infos(_SITE, "raypatch-")):
+        if site is None or (_is_orphan(settings) and not settings["strict"]):
             return ""
         if any(_is_patched(site, info) for info in _infos(site, "ray-")):
             problem = ""
+        elif _is_orphan(settings):
+            problem = (
+                f"The strict hook in {_SITE} is off, since raypatch was uninstalled. Install "
+                f"raypatch again. Or to remove the hook, delete {_STEM}.* and {__file__}."
+            )
         elif site != _SITE:
             problem = _shadowing(site)
         elif not settings:
@@ -100,6 +105,10 @@ def _settings() -> "Mapping[str, object]":
         return {}
     is_sound = all(isinstance(settings.get(key), bool) for key in ("strict", "needs_raypatch"))
     return settings if is_sound else {}
+
+
+def _is_orphan(settings: "Mapping[str, object]") -> bool:
+    return bool(settings.get("needs_raypatch")) and not _infos(_SITE, "raypatch-")
 
 
 def _site_of_ray() -> "str | None":
@@ -155,7 +164,7 @@ def _restore(trial: bool) -> str:
 
 def _shadowing(site: str) -> str:
     """Another Ray is not ours to change. It will do if it needs none of the fixes."""
-    if _ask_bundle(action="status", site=site, compare=True).get("changed") is False:
+    if _ask_bundle(action="status", site=site, check=True).get("changed") is False:
         return ""
     return (
         f"Python finds the Ray at {site}/ray, and the hook looks after only the one in {_SITE}. "

@@ -3,7 +3,7 @@
     python -m tests.fixes.matrix [--only NAME] [--skip NAME] [--constraints FILE] [RELEASE ...]
 
 Environments and verdicts are kept in raypatch's cache folder, so a second run resumes. A verdict
-is reused only for the same release, environment, check and file contents.
+is reused only for the same release, package versions, check and file contents.
 """
 
 import argparse
@@ -14,21 +14,25 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
-from raypatch.desk.checks.run import is_checked
+from packaging.requirements import Requirement
+
+from raypatch.desk.checks.run import in_parallel, is_checked
 from raypatch.desk.stock.environments import Environments
 from raypatch.desk.stock.installer import cache_path
 from raypatch.desk.stock.rays import StockRays, expand_sources
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.loading import load
 from raypatch.node.catalog.model import CheckNeeds
 from raypatch.node.catalog.pairs import contents_with
+from raypatch.node.catalog.pins import read_pins
 from raypatch.node.catalog.releases import release_number
 from raypatch.node.catalog.request import Request, split_names
-from raypatch.node.catalog.selection import builtin, resolve_all, select
-from raypatch.node.change.contents import check_compiles
-from raypatch.node.sandbox.script import side_by_side
+from raypatch.node.catalog.selection import chosen_names, resolve_all
 from raypatch.node.target.interpreter import find_interpreter
 from tests.support import needs, real
 from tests.support.node import Node, make_tools
@@ -59,15 +63,37 @@ def look(resolved, found, survey, environments):
     return {"fix": fix.name, "outcome": row.outcome, "checks": len(seen), "problem": problem}
 
 
+def look_at_pin(pin, found, survey, environments):
+    """With the recommended fixes, the clash shows just where it is recorded. The pin cures it."""
+    usual = [found[name] for name in builtin().usual]
+    contents = contents_with(usual, survey.stock)
+    sides = dict(zip(needs_of(pin, survey.release), ["defect", "ok"]))
+    seen = [environments.check(pin.about._replace(needs=each), contents) for each in sides]
+    wanted = list(sides.values()) if pin.is_for(survey.release) else ["ok"]
+    problem = ""
+    if [verdict.result for verdict in seen] != wanted:
+        problem = f"its check should say {wanted}, and says {', then '.join(map(str, seen))}"
+    outcome = "pin needed" if pin.is_for(survey.release) else "pin not needed"
+    return {"fix": pin.about.name, "outcome": outcome, "checks": len(seen), "problem": problem}
+
+
+def needs_of(pin, release):
+    """The environment of its check, and where it is needed, the same with the pin."""
+    own, names = pin.about.needs, {Requirement(each).name for each in pin.requirements}
+    kept = [each for each in own.packages if Requirement(each).name not in names]
+    return (
+        [own, own._replace(packages=(*kept, *pin.requirements))] if pin.is_for(release) else [own]
+    )
+
+
 def check_applies(found, survey, site):
-    """Each fix compiles alone, and the real command writes them all under either engine."""
+    """Each mix of fixes compiles, and the real command writes them all under either engine."""
     metadata = survey.tree.read(f"{survey.tree.info}/METADATA").decode()
     oldest = find_interpreter(
         needs.python(re.search(r"Requires-Python: >= ?(3\.\d+)", metadata)[1])
     )
     together = contents_with(found.values(), survey.stock)
-    for contents in [*(contents_with([each], survey.stock) for each in found.values()), together]:
-        check_compiles({path: (b"", data, path) for path, data in contents.items()}, oldest)
+    real.check_mixes(found.values(), survey, oldest)
     with tempfile.TemporaryDirectory() as folder:
         node = Node(Path(folder, "venv"), make_tools(Path(folder, "tools")))
         real.copy_slim(node, Path(site))
@@ -79,30 +105,41 @@ def check_applies(found, survey, site):
             assert node.snapshot() == stock
 
 
-def inside(release, fixes):
+@contextmanager
+def environments_of(release):
+    with StockRays(find_interpreter(), print) as rays:  # noqa: SIM117
+        with Environments(rays.survey(release), rays, release) as environments:
+            yield environments
+
+
+def inside(release, fixes, pins):
     """This part has no network, so a check that needs one fails."""
-    with StockRays(find_interpreter(), print) as rays, Environments(rays, release) as environments:
-        survey = rays.survey(release)
+    with environments_of(release) as environments:
+        survey, environments.may_update = environments.survey, False
         every = resolve_all(builtin().fixes, release, survey.stock_hash)
         found = {each.name: each for each in load(every, survey.stock)}
-        check_applies(found, survey, environments.get(CheckNeeds()).install.site)
-        return side_by_side(lambda name: look(found[name], found, survey, environments), [*fixes])
+        site, context = environments.get(CheckNeeds()).install.site, (found, survey, environments)
+        jobs = [partial(look, found[name], *context) for name in fixes]
+        jobs += [partial(look_at_pin, pin, *context) for pin in pins]
+        applying = [partial(check_applies, found, survey, site)] if fixes else []
+        return list(filter(None, in_parallel(lambda job: job(), [*applying, *jobs])))
 
 
-def prepare(release, fixes, constraints=None):
-    with StockRays(find_interpreter(), print) as rays, Environments(rays, release) as environments:
-        for each in [CheckNeeds(), *(fix.needs for fix in fixes.values())]:
-            has_own_pins = any("==" in package for package in each.packages)
+def prepare(release, fixes, pins, constraints):
+    with environments_of(release) as environments:
+        for_pins = [each for pin in pins for each in needs_of(pin, release)]
+        for each in [CheckNeeds(), *(fix.needs for fix in fixes.values()), *for_pins]:
+            has_own_pins = any(re.search("==|<|fastapi", package) for package in each.packages)
             setting = {"UV_CONSTRAINT": constraints} if constraints and not has_own_pins else {}
             with mock.patch.dict(os.environ, setting):
                 environments.get(each)
 
 
-def run_release(release, fixes, constraints):
+def run_release(release, fixes, pins, constraints):
     for version in {"3.8", "3.9", *filter(None, (fix.needs.python for fix in fixes.values()))}:
         needs.python(version)
-    prepare(release, fixes, constraints)
-    only = ",".join(fixes)
+    prepare(release, fixes, pins, constraints)
+    only = ",".join([*fixes, *(pin.about.name for pin in pins)])
     settings = {name: value for name, value in os.environ.items() if name.startswith("RAYPATCH_")}
     env = {**settings, "XDG_CACHE_HOME": os.path.dirname(cache_path())}
     with Sandbox() as box:
@@ -116,21 +153,28 @@ def run_release(release, fixes, constraints):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("releases", nargs="*", default=["all"])
-    parser.add_argument("--only", default="all", help="fixes or groups, with commas")
+    parser.add_argument(
+        "--only", default="all", help="fixes, pins or groups, with commas. `pins` is a group too"
+    )
     parser.add_argument("--skip", default=(), help="likewise")
     parser.add_argument("--constraints", metavar="FILE", help="versions for new environments")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     os.environ["RAYPATCH_INSTALLER"] = "uv"  # whose environments are kept
-    fixes = select(
-        Request(only=split_names(arguments.only), skip=split_names(arguments.skip))
-    ).fixes
+    only, skip = split_names(arguments.only), split_names(arguments.skip)
+    pins = {pin.about.name: pin for pin in read_pins().pins}
+    catalog = builtin().overlaid(
+        {name: pin.about._replace(groups=("pins",)) for name, pin in pins.items()}
+    )
+    names = sorted(chosen_names(Request(only=only, skip=skip), catalog))
+    fixes = {name: catalog.fixes[name] for name in names if name not in pins}
+    pins = [pins[name] for name in names if name in pins]
     releases = expand_sources(arguments.releases, ())
     if arguments.inside:
-        return print(json.dumps(inside(releases[0], fixes)))
+        return print(json.dumps(inside(releases[0], fixes, pins)))
     began, every = time.monotonic(), []
     for number, release in enumerate(releases, 1):
-        cells = run_release(release, fixes, arguments.constraints)
+        cells = run_release(release, fixes, pins, arguments.constraints)
         every += cells
         seconds = time.monotonic() - began
         print(
@@ -140,7 +184,7 @@ def main():
         for cell in filter(lambda cell: cell["problem"], cells):
             print(f"  FAILED {cell['fix']}: {cell['problem']}", flush=True)
     failed = sum(bool(cell["problem"]) for cell in every)
-    print(f"{len(fixes)} fixes on {len(releases)} releases: {summary(every)}")
+    print(f"{len(fixes)} fixes and {len(pins)} pins on {len(releases)} releases: {summary(every)}")
     print(f"{len(every) - failed} passed, {failed} failed")
     return int(bool(failed))
 

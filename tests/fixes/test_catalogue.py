@@ -5,9 +5,9 @@ import re
 import pytest
 
 from raypatch.desk.checks.run import is_checked
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.coverage import recorded_releases
 from raypatch.node.catalog.loading import load_every_row
-from raypatch.node.catalog.selection import builtin
 from tests.support import needs, real
 
 FIXES = builtin().fixes
@@ -18,6 +18,7 @@ RELEASES = recorded_releases(FIXES.values())
 def test_a_check_decided_every_release_and_each_pair_says_why(name):
     fix = load_every_row(FIXES[name])
     assert fix.check
+    assert any("Patch " in caveat for caveat in fix.caveats)  # which processes need it
     assert sorted(release for row in fix.rows for release in row.releases) == sorted(RELEASES)
     assert (fix.only, fix.upstream_from) == ((), "")
     for row in fix.rows:

@@ -57,3 +57,31 @@ def test_only_a_removal_that_no_flag_asked_for_is_warned_of(slim, tmp_path):
     bundle = [slim.python, tmp_path / "bundle"]
     assert "make the bundle again with them" in run([*bundle, "apply"]).stderr
     assert "Make the bundle with `--with security`" in run([*bundle, "audit"], code=1).stdout
+
+
+def test_a_folder_with_dashes_and_spaces_stays_one_word(node, fixes, tmp_path, tools):
+    desk, folder = Node(tmp_path / "desk", tools), fixes.rename(tmp_path / "Q3 -- hot fixes")
+    flags = ("--no-builtin", "--patches", folder, "--python", node.folder)
+    desk.follow(desk("status", *flags, code=1).stdout.splitlines()[1])
+    node("edit", "late", "--patches", folder)
+    desk.follow(desk("apply", *flags).stderr)
+    assert desk("apply", *flags).stderr == ""
+
+
+def test_hook_install_takes_the_force_that_its_hint_names(node, own):
+    node("apply", *own)
+    toy.write(node.ray, {WORKER: "edited = 1\n"})
+    assert "Add --force" in node.refuses("hook", "install", code=4)
+    node("hook", "install", "--force")
+    node("status")
+
+
+def test_the_steps_of_verify_lead_to_an_intact_ray(node, tmp_path):
+    toy.reinstall(node, {**toy.FILES, "jars/ray.jar": b"\0"})
+    run(["sed", "-i.orig", "s/value_4 = 4/value_4 = 0/", node.ray / WORKER])
+    node.follow(node("verify", code=4).stdout, cwd=tmp_path)
+    node("apply", "--no-builtin", "--patches", tmp_path / "fixes")
+    run(["sh", "-c", node("verify", code=4).stdout.splitlines()[-1]])
+    node("verify")
+    (node.ray / "jars/ray.jar").unlink()
+    assert "Reinstall Ray: " in node("verify", code=4).stdout.splitlines()[-1]

@@ -1,15 +1,18 @@
-"""The short path for a node with nothing to do gives the full path's answer, or none."""
+"""The short path gives the full path's answer, or none."""
 
+import json
 import os
 import random
 import shutil
 import sys
 
+import pytest
+
 import raypatch
 from raypatch.__main__ import main
-from raypatch.node import settled
-from tests.support import toy
-from tests.support.node import run
+from raypatch.node import repeat
+from tests.support import needs, toy
+from tests.support.node import Node, run
 
 WORKER, UPDATER = "_private/worker.py", "autoscaler/_private/updater.py"
 REQUESTS = [
@@ -54,6 +57,10 @@ DAMAGE = [
     lambda node: (node.site / ".raypatch-tmp.0").touch(),
     lambda node: toy.write(node.site, {"ray-2.0.0.dist-info/METADATA": ""}),
     lambda node: toy.write(node.site, {"pyproject.toml": "[tool.raypatch]\nwith = 'bugs'\n"}),
+    lambda node: (node.info / "METADATA").unlink(),
+    lambda node: (node.info / "raypatch.json").write_text(
+        (node.info / "raypatch.json").read_text().replace("Already patched", "Unpatched")
+    ),
     changed_row,
     linked_folder,
 ]
@@ -61,6 +68,7 @@ DAMAGE = [
 
 def test_the_two_paths_agree(slim, tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(sys, "path", [str(slim.site), *sys.path])
+    monkeypatch.chdir(slim.site)
     for name in [name for name in os.environ if name.startswith("RAYPATCH_")]:
         monkeypatch.delenv(name)
     patched = {}
@@ -72,9 +80,8 @@ def test_the_two_paths_agree(slim, tmp_path, monkeypatch, capfd):
     cases = [
         (first, then, None)
         for first in REQUESTS
-        for then in chance.sample(REQUESTS + ODD_REQUESTS, 4)
+        for then in (first, "", *chance.sample(REQUESTS + ODD_REQUESTS, 3))
     ]
-    cases += [(request, request, None) for request in REQUESTS]
     cases += [
         (first, chance.choice(["", first]), damage)
         for damage in DAMAGE
@@ -87,36 +94,90 @@ def test_the_two_paths_agree(slim, tmp_path, monkeypatch, capfd):
             damage(slim)
         capfd.readouterr()
         words, before = ["apply", *then.split()], slim.snapshot(times=True)
-        is_answered, said = settled.run(words, raypatch.__version__, None), capfd.readouterr()
-        assert is_answered or not (said.out or (first == then and not damage)), (first, then)
+        is_answered, said = repeat.answered(words), capfd.readouterr()
+        assert is_answered or not (said.out or (then in (first, "") and not damage)), (first, then)
         if is_answered:
             assert (main(words), capfd.readouterr()) == (0, said), (first, then)
             assert slim.snapshot(times=True) == before
 
 
-def imports_of(command):
-    done = run(command, env={"PYTHONPROFILEIMPORTTIME": "1"})
-    return done.stdout, {row.split("|")[-1].strip() for row in done.stderr.splitlines()}
+def is_short(command, **settings):
+    """Whether the short path answered. If it did, it printed what the full path does."""
+    done = run(command, env={"PYTHONPROFILEIMPORTTIME": "1"}, code=None, **settings)
+    lines = done.stderr.splitlines(True)
+    imported = {line.split("|")[-1].strip() for line in lines if line.startswith("import time:")}
+    if "raypatch.node.commands" in imported:
+        return False
+    full = run(command, env={"RAYPATCH_LOCK_TIMEOUT": 9}, **settings)
+    errors = "".join(line for line in lines if not line.startswith("import time:"))
+    assert (done.returncode, done.stdout, errors) == (0, full.stdout, full.stderr)
+    return True
 
 
-def test_the_command_and_a_bundle_take_it_until_the_fixes_change(slim, tmp_path):
+def test_it_answers_until_a_built_in_fix_changes(slim, tmp_path):
     slim.tools = shutil.copytree(slim.tools, tmp_path / "tools")
-    toy.author(slim, tmp_path / "fixes", "mine", {"mine.py": "MINE = 1\n"})
-    asked = ["--with", "recommended"]
-    for flags in ([*asked, "--patches", tmp_path / "fixes"], asked):
-        slim("bundle", *flags, "-o", tmp_path / "bundle")
-        slim("apply", "--no-trial", *flags)
-        full = slim("apply", *flags, env={"RAYPATCH_LOCK_TIMEOUT": 9}).stdout
-        for words in ([], asked):
-            said, imported = imports_of([slim.python, tmp_path / "bundle", "apply", *words])
-            assert said == full
-            assert {"raypatch.node.settled"} == imported & {
-                "raypatch.node.settled",
-                "json",
-                "raypatch.node.commands",
-            }
-    said, imported = imports_of(slim.command("apply", *asked))
-    assert (said, "raypatch.node.commands" in imported) == (full, False)
-    (pair,) = slim.tools.glob("raypatch/patches/log-glob/2.9.0/**/*.diff")
-    pair.write_text(pair.read_text().replace("raypatch", "other"))
-    assert "is stale" in slim.refuses("apply", *asked, code=5)
+    command = slim.command("apply", "--with", "bugs")
+    run(command)
+    assert is_short(command)
+    fixes = slim.tools / "raypatch/patches"
+    (pair,) = fixes.glob("kuberay-token/2.9.0/**/node_provider.py.diff")
+    for path in (pair, fixes / "cpu-affinity/fix.json", fixes / "browser-guard/hashes.json"):
+        data = path.read_bytes()
+        path.write_bytes(data.replace(b"raypatch", b"other") + b" ")
+        assert not is_short(command)
+        path.write_bytes(data)
+    shutil.copytree(fixes / "job-last-lines", fixes / "one-more")
+    assert not is_short(command)
+
+
+def test_it_answers_for_a_bundle_under_any_name_but_not_for_another_bundle(slim, tmp_path):
+    slim("bundle", "--with", "bugs", "-o", tmp_path / "bundle")
+    run([slim.python, "bundle", "apply"], cwd=tmp_path)
+    assert is_short([slim.python, shutil.copy(tmp_path / "bundle", tmp_path / "a b"), "apply"])
+    assert is_short([slim.python, tmp_path / "bundle", "exec", "--", "true"])
+    slim("bundle", "--defaults", "-o", tmp_path / "bundle")
+    assert not is_short([slim.python, "bundle", "apply"], cwd=tmp_path)
+
+
+def test_exec_still_judges_its_command(node, fixes, tmp_path):
+    flags, seen = ["--no-builtin", "--patches", "fixes"], "import ray; print(ray.SEEN)"
+    run(node.command("apply", *flags), cwd=tmp_path)
+    for words in (flags, []):
+        assert is_short(node.command("exec", *words, "--", node.python, "-Bc", seen), cwd=tmp_path)
+    assert not is_short(node.command("exec", "--", "no-such-program"))
+    toy.write(tmp_path, {"ray/__init__.py": "SEEN = 3\n"})
+    said = node.refuses("exec", *flags, "--", node.python, "-c", seen, cwd=tmp_path, code=3)
+    assert said.count("Already patched") == 1
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda top: toy.write(top, {"pyproject.toml": "[tool.raypatch]\nwith = 'bugs'\n"}),
+        lambda top: toy.write(top, {"deep/pyproject.toml": ""}),
+        lambda top: toy.describe(top / "fixes", "late", optional=True),
+        lambda top: appended(top / f"fixes/late/1.0.0/{WORKER}.diff"),
+        lambda top: shutil.copytree(top / "fixes/late", top / "fixes/later"),
+        lambda top: (top / "fixes/.work/late").mkdir(parents=True),
+        lambda top: needs.root() or os.chown(top / "pyproject.toml", 1234, 1234),
+    ],
+)
+def test_it_answers_for_project_settings_until_they_or_their_fixes_change(
+    node, fixes, tmp_path, change
+):
+    settings = '[tool.raypatch]\npatches = "fixes"\nno-builtin = true\n'
+    toy.write(tmp_path, {"pyproject.toml": settings, "deep/file": ""})
+    run(node.command("apply"), cwd=tmp_path / "deep")
+    assert is_short(node.command("apply"), cwd=tmp_path / "deep")
+    assert str(tmp_path) not in (node.info / "raypatch.json").read_text()
+    change(tmp_path)
+    assert not is_short(node.command("apply"), cwd=tmp_path / "deep")
+
+
+def test_a_stamp_holds_on_another_machine(node, own, tmp_path, tools):
+    toy.reinstall(node, {**toy.FILES, "empty.py": ""})
+    node("apply", *own)
+    assert "settled" not in json.loads((node.info / "raypatch.json").read_text())
+    other = Node(tmp_path / "other", tools)
+    shutil.copytree(node.site, other.site, dirs_exist_ok=True)
+    assert is_short(other.command("apply"))

@@ -7,6 +7,8 @@ import importlib.util
 import json
 import marshal
 import os
+import pty
+import re
 import shlex
 import shutil
 import stat
@@ -14,6 +16,7 @@ import subprocess
 import sys
 import venv
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import raypatch
@@ -29,7 +32,7 @@ def make_tools(folder, *, library=True):
     shutil.copytree(package, folder / "raypatch")
     if not (package / "patches").exists():
         shutil.copytree(package.parent / "patches", folder / "raypatch" / "patches")
-    if sys.version_info < (3, 11):
+    if sys.version_info < (3, 15):
         shutil.copytree(
             Path(importlib.util.find_spec("tomli").origin).parent,
             folder / "tomli",
@@ -110,7 +113,8 @@ class Node:
 
     def follow(self, hint, **settings):
         """Run the last raypatch command in a message, as printed."""
-        return self(*shlex.split(hint.rpartition(" raypatch ")[2].splitlines()[0]), **settings)
+        line = re.split(r"[ `]raypatch ", hint)[-1].splitlines()[0].partition("`")[0]
+        return self(*shlex.split(line), **settings)
 
     def snapshot(self, **settings):
         return snapshot(self.site, **settings)
@@ -139,12 +143,24 @@ def snapshot(folder, *, times=False, bytecode=True):
             content = "folder"
         elif path.suffix == ".pyc":
             content = _bytecode(path)
+        elif path.name in ("raypatch.json", "RECORD") and path.is_file() and not times:
+            content = hashlib.sha256(_without_stamp(path)).hexdigest()
         else:
             content = hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else "link"
         identity = (info.st_ino, info.st_mtime_ns) if times and content != "folder" else ()
         name = path.relative_to(folder).as_posix()
         found[name] = (content, info.st_mode, info.st_uid, info.st_gid, *identity)
     return found
+
+
+def _without_stamp(path):
+    """The stamp records the words of the command, and so differs from one route to another."""
+    data = path.read_bytes()
+    if path.name == "raypatch.json":
+        return data.partition(b'"stamp"')[0]
+    state = path.with_name("raypatch.json")
+    held = state.read_bytes() if state.is_file() else b""
+    return data.replace(f"raypatch.json,{record_hash(held)},{len(held)}".encode(), b"true row")
 
 
 def _bytecode(path):
@@ -162,3 +178,18 @@ def _bytecode(path):
     timed = int(source.stat().st_mtime).to_bytes(4, "little") + len(text).to_bytes(4, "little")
     stamp = importlib.util.source_hash(text) if flags & 1 else timed
     return f"bytecode with flags {flags}" if same_code and data[8:16] == stamp else "stale bytecode"
+
+
+def on_a_terminal(command):
+    """What a command writes to stderr, if that is a terminal."""
+    ours, theirs = pty.openpty()
+    streams = {"stdout": subprocess.DEVNULL, "stderr": theirs}
+    with subprocess.Popen(list(map(str, command)), cwd="/", **streams), open(
+        ours, "rb", 0
+    ) as terminal:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # its other end was closed
+            while data := terminal.read(999):
+                shown += data
+    return shown.decode()

@@ -4,9 +4,13 @@ import functools
 import importlib.metadata
 import shutil
 import sysconfig
+from itertools import combinations
 from pathlib import Path
 
-from raypatch.node.catalog.selection import builtin
+from raypatch.desk.checks.undefined_names import undefined_name_warnings
+from raypatch.node.catalog.builtin import builtin
+from raypatch.node.catalog.model import pairs_by_path
+from raypatch.node.catalog.pairs import combined_result
 from tests.support import needs, toy
 
 SITE = Path(sysconfig.get_paths()["purelib"])
@@ -92,3 +96,18 @@ def shift(node, version):
         node, {p: b"# next\n" * (p in moved) + data for p, data in files.items()}, version
     )
     return files
+
+
+def check_mixes(fixes, survey, interpreter):
+    """Every set of fixes that share a file compiles, and uses no name that it does not define."""
+    mixes = {}
+    for path, pairs in pairs_by_path(fixes).items():
+        for names in (c for n in range(len(pairs)) for c in combinations(pairs, n + 1)):
+            result = combined_result({name: pairs[name] for name in names}, survey.stock(path))
+            assert not undefined_name_warnings({path: result}, survey.stock), names
+            mixes[path, names] = result
+    outcomes = interpreter.compile(
+        [(data, ascii(mix), 0, 0, 0) for mix, data in mixes.items() if mix[0].endswith(".py")]
+    )
+    assert [outcome for outcome in outcomes if isinstance(outcome, str)] == []
+    return list(mixes)

@@ -7,28 +7,19 @@ from typing import NamedTuple
 
 from raypatch.desk.author.declarations import Description
 from raypatch.desk.author.draft import new_draft
-from raypatch.desk.author.save import Saved
+from raypatch.desk.author.save import Saved, save_fix
 from raypatch.desk.author.work import package_path
 from raypatch.desk.diffs.compare import compare
-from raypatch.desk.folder.new_row import valid_path
 from raypatch.desk.stock.rays import StockRays
-from raypatch.errors import (
-    ModifiedError,
-    PatchError,
-    RaypatchError,
-    UnsupportedError,
-    UsageError,
-    shell_word,
-)
+from raypatch.errors import ModifiedError, PatchError, UnsupportedError, UsageError
 from raypatch.node.catalog.model import Pair, pairs_by_path
-from raypatch.node.catalog.pairs import combined_edits, contents_with
-from raypatch.node.diffs.combine import combine
+from raypatch.node.catalog.pairs import combine, combined_edits, contents_with
 from raypatch.node.diffs.model import invert, splice, split_lines
-from raypatch.node.files.limits import INPUT_LIMIT
-from raypatch.node.files.names import is_compiled, is_editors_own, name_of
+from raypatch.node.files.names import is_library, name_of, vendored_folder
+from raypatch.node.hints import command
 from raypatch.node.target.locate import Install
 from raypatch.node.target.survey import MODIFIED, Survey
-from raypatch.node.target.verify import verify_install
+from raypatch.node.target.verify import EDITORS_OWN, capture_obstacle, verify_install
 
 
 class Captured(NamedTuple):
@@ -44,70 +35,55 @@ def capture(
     folder: str,
     install: Install,
     rays: StockRays,
-    *,
     wheel: str,
     force: bool,
 ) -> Captured:
     """With no `files`, it takes those that `verify` reports. Ray is left as it is."""
     survey = Survey(install)
-    paths, left_out = _named(files, install, survey) if files else _edited(install, survey)
-    if not paths:
-        listed = "".join(f" {file} {why}." for file, why in left_out.items())
-        raise UsageError(
-            f"This Ray has no hand edit that a fix can hold.{listed}", "See `raypatch verify`."
-        )
+    paths, left_out = _to_capture(files, install, survey)
     own = [fix for fix in survey.state.fixes if fix.name == name]
     others = pairs_by_path(fix for fix in survey.state.fixes if fix.name != name)
     contents = dict(contents_with(own, survey.stock))
     for path in paths:
         _find_stock(path, survey, rays, wheel)
         contents[path] = _without_fixes(path, others.get(path, {}), survey, folder)
-    draft = new_draft(
-        folder, name, survey, description, "Hand edits", amends=bool(own), contents=contents
-    )
+    draft = new_draft(folder, name, survey, description, "Hand edits", bool(own), contents)
     row = draft.row(survey)
     # The folder may have a later version of an applied fix, which this would replace.
     saved = draft.fix.row_for(survey.release, survey.stock_hash)
     if not (force or (own and saved and saved.results == own[0].row.results)):
         draft.require_free_name(row, survey)
-    return Captured(draft.save(row, survey, rays), left_out)
+    return Captured(save_fix(folder, draft.fix, row, survey, rays), left_out)
 
 
-def _named(
+def _to_capture(
     files: Sequence[str], install: Install, survey: Survey
 ) -> tuple[list[str], dict[str, str]]:
-    paths = [package_path(file, install.site) for file in files]
-    for path in paths:
-        if survey.file(path).state != MODIFIED:
-            raise UsageError(
-                f"{name_of(path)} was not edited by hand.",
-                "`raypatch verify` lists those that were.",
+    """The paths, and why each other file that differs is left out."""
+    differing = [file.path for file in verify_install(install).files]
+    named = [package_path(file, install.site) for file in files]
+    # Text that goes with a library is no use without it, and `revert` could not restore that.
+    vendored = set(map(vendored_folder, named)) - {""}
+    for path in filter(is_library, differing):
+        if not named or vendored_folder(path) in vendored:
+            raise PatchError(
+                f"{name_of(path)} differs too. It is a library, so a fix would be incomplete.",
+                "A fix cannot upgrade a package that Ray bundles. If your edits do not depend on "
+                f"that library, name their files. Otherwise: {install.reinstall_hint()}",
             )
-        if why := _obstacle(path, survey):
+    obstacles = {path: capture_obstacle(path, survey) for path in named or differing}
+    hint = f"`{command('verify')}` says what differs, and what to do about it."
+    for path in named:
+        if survey.file(path).state != MODIFIED:
+            raise UsageError(f"{name_of(path)} was not edited by hand.", hint)
+        if why := obstacles[path]:
             raise PatchError(f"{name_of(path)} {why}.", "Leave it out. A fix changes text files.")
-    return paths, {}
-
-
-def _edited(install: Install, survey: Survey) -> tuple[list[str], dict[str, str]]:
-    paths, left_out = [], {}
-    for path, _ in verify_install(install).files:
-        if not is_editors_own(path) or survey.stock_hash(path):
-            why = _obstacle(path, survey)
-            paths += [] if why else [path]
-            left_out.update({name_of(path): why} if why else {})
+    paths = [path for path, why in obstacles.items() if not why]
+    left_out = {name_of(p): why for p, why in obstacles.items() if why not in ("", EDITORS_OWN)}
+    if not paths:
+        listed = "".join(f" {file} {why}." for file, why in left_out.items())
+        raise UsageError(f"This Ray has no hand edit that a fix can hold.{listed}", hint)
     return paths, left_out
-
-
-def _obstacle(path: str, survey: Survey) -> str:
-    if is_compiled(path):
-        return "is compiled, or has to be"
-    try:
-        seen = survey.file(valid_path(path))
-    except (RaypatchError, OSError):
-        return "is not a file that a fix can change"
-    if b"\0" in (seen.content or b"") or survey.record.size(name_of(path)) > INPUT_LIMIT:
-        return "is a binary file"
-    return "" if seen.state == MODIFIED else "only lacks its fixes, which `apply` restores"
 
 
 def _find_stock(path: str, survey: Survey, rays: StockRays, wheel: str) -> None:
@@ -140,8 +116,6 @@ def _without_fixes(path: str, pairs: dict[str, Pair], survey: Survey, folder: st
             return splice(patched, combine({"fixes": invert(applied), "hand": by_hand}, path))
     except PatchError:
         pass
-    raise PatchError(
-        f"The edit to {name_of(path)} changes lines of the applied fix {' or '.join(pairs)}.",
-        f"Add it to that fix: raypatch capture {next(iter(pairs))} {shell_word(name_of(path))} "
-        f"--patches {shell_word(folder)}",
-    )
+    again = command("capture", next(iter(pairs)), name_of(path), "--patches", folder)
+    message = f"The edit to {name_of(path)} changes lines of the applied fix {' or '.join(pairs)}."
+    raise PatchError(message, f"Add it to that fix: {again}")

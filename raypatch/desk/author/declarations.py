@@ -9,12 +9,12 @@ from typing import NamedTuple
 from raypatch.desk.folder.rows import without_releases
 from raypatch.desk.folder.store import Changes, Fixes, update
 from raypatch.errors import UsageError
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.catalog import read_user_folder
 from raypatch.node.catalog.coverage import recorded_releases
 from raypatch.node.catalog.formats.folder import DamagedError
 from raypatch.node.catalog.model import PORTED, Fix
 from raypatch.node.catalog.releases import in_span
-from raypatch.node.catalog.selection import builtin
 from raypatch.node.catalog.validation import check_line, check_name, check_release, check_span
 
 
@@ -80,10 +80,8 @@ def drop(folder: str, name: str | None, spans: Sequence[str]) -> tuple[list[str]
         recorded = recorded_releases(fixes)
         dropped.extend(r for r in recorded if any(in_span(r, span) for span in spans))
         if not dropped:
-            raise UsageError(
-                f"{name or folder} has nothing for Ray {', '.join(spans)}.",
-                f"It has {', '.join(recorded) or 'no release'}.",
-            )
+            hint = f"It has {', '.join(recorded) or 'no release'}."
+            raise UsageError(f"{name or folder} has nothing for Ray {', '.join(spans)}.", hint)
         touched = [fix for fix in fixes if set(fix.releases).intersection(dropped)]
         return {fix.name: _without(fix, dropped) for fix in touched}
 

@@ -6,25 +6,15 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from raypatch.desk.author.declarations import Description
-from raypatch.desk.author.save import Saved, save_fix
 from raypatch.desk.folder.new_row import new_row
 from raypatch.desk.folder.store import known_fixes
 from raypatch.desk.port.coverage import port_command
-from raypatch.desk.stock.rays import StockRays
 from raypatch.errors import PatchError, UnsupportedError, UsageError
+from raypatch.node.catalog import model
 from raypatch.node.catalog.formats.fix_json import fix_from_json, fix_to_json
 from raypatch.node.catalog.formats.folder import check_in
 from raypatch.node.catalog.loading import load
-from raypatch.node.catalog.model import (
-    BUILTIN,
-    PORTED,
-    USER,
-    CheckNeeds,
-    Contents,
-    Fix,
-    Resolved,
-    Row,
-)
+from raypatch.node.catalog.model import Contents, Fix, Resolved, Row
 from raypatch.node.catalog.pairs import contents_with
 from raypatch.node.catalog.validation import check_path
 from raypatch.node.files.documents import member, strings
@@ -42,17 +32,14 @@ class Draft(NamedTuple):
 
     def with_changes(self, contents: Contents, relies_on: Iterable[str]) -> Draft:
         """`relies_on` are the files in which Ray had part of the change already."""
-        return self._replace(
-            contents={**self.contents, **contents}, relies_on=(*self.relies_on, *relies_on)
-        )
+        contents = {**self.contents, **contents}
+        return self._replace(contents=contents, relies_on=(*self.relies_on, *relies_on))
 
     def row(self, survey: Survey) -> Row:
         row = new_row(self.fix.name, self.contents, survey, self.relies_on)
         if not row.pairs:
-            raise PatchError(
-                f"With this change, {self.fix.name} would leave every file stock.",
-                "To remove a fix, use `drop`.",
-            )
+            message = f"With this change, {self.fix.name} would leave every file stock."
+            raise PatchError(message, "To remove a fix, use `drop`.")
         return row
 
     def require_free_name(self, row: Row | None, survey: Survey) -> None:
@@ -64,22 +51,15 @@ class Draft(NamedTuple):
                 "Choose another name, or add --force to replace it. `import --amend` adds to it.",
             )
 
-    def save(self, row: Row, survey: Survey, rays: StockRays) -> Saved:
-        return save_fix(self.folder, self.fix, row, survey, rays)
-
     def to_json(self) -> dict[str, Any]:
         return {"fix": fix_to_json(self.fix), "amends": self.amends, "relies_on": self.relies_on}
 
     @staticmethod
     def from_json(entry: Any, folder: str, name: str, survey: Survey, contents: Contents) -> Draft:
         """Raises ValueError."""
-        said = fix_from_json(member(entry, "fix", dict), name, USER)
-        description = Description(
-            said.reason, said.link, said.optional, said.groups, said.advisories
-        )
-        draft = new_draft(
-            folder, name, survey, description, "", member(entry, "amends", bool), contents
-        )
+        said = fix_from_json(member(entry, "fix", dict), name, model.USER)
+        given = Description(said.reason, said.link, said.optional, said.groups, said.advisories)
+        draft = new_draft(folder, name, survey, given, "", member(entry, "amends", bool), contents)
         return draft._replace(relies_on=strings(entry, "relies_on", check_path))
 
 
@@ -96,15 +76,15 @@ def new_draft(
     fix = known_fixes(folder).fixes.get(name)
     if amends and contents is None:
         contents = _contents_of(fix, name, folder, survey)
-    if fix is None or not (amends or fix.origin == USER):
+    if fix is None or not (amends or fix.origin == model.USER):
         fix = Fix(name, "")
     row = fix.row_for(survey.release, survey.stock_hash) if amends else None
     # Changing a built-in fix replaces it. Finishing its port only adds a row.
-    if fix.origin == BUILTIN and (row is None or not row.pairs or row.ported):
-        fix = fix._replace(origin=PORTED)
-    elif fix.origin == BUILTIN:
-        fix = fix._replace(origin=USER, advisories=(), needs=CheckNeeds())
-    if fix.origin == USER:
+    if fix.origin == model.BUILTIN and (row is None or not row.pairs or row.ported):
+        fix = fix._replace(origin=model.PORTED)
+    elif fix.origin == model.BUILTIN:
+        fix = fix._replace(origin=model.USER, advisories=(), needs=model.CheckNeeds())
+    if fix.origin == model.USER:
         fix = fix._replace(check=check_in(folder, name))
     if fix.reason in ("", name):
         fix = fix._replace(reason="".join(char if char.isprintable() else " " for char in reason))

@@ -6,30 +6,24 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from raypatch.desk.folder.new_row import new_row, prove
+from raypatch.desk.folder.new_row import new_row, render_with_each_engine
 from raypatch.desk.folder.rows import with_row
-from raypatch.desk.folder.salvage import salvage_description, salvage_rows
+from raypatch.desk.folder.salvage import salvaged
 from raypatch.desk.folder.store import Changes, Fixes, refuse_unlisted, update
 from raypatch.desk.port.attempt import move_pair
 from raypatch.desk.port.coverage import lost_release_warnings
+from raypatch.desk.port.proof import prove
+from raypatch.desk.stock.environments import Environments
 from raypatch.desk.stock.rays import StockRays
 from raypatch.errors import PatchError, UnsupportedError
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.catalog import read_user_folder
 from raypatch.node.catalog.coverage import users_releases
 from raypatch.node.catalog.formats.fix_json import FIX_FILE
-from raypatch.node.catalog.formats.folder import (
-    DamagedError,
-    check_in,
-    format1_releases,
-    read_fix,
-    read_folder,
-    read_rows,
-)
-from raypatch.node.catalog.formats.hashes_json import HASHES_FILE
+from raypatch.node.catalog.formats.folder import format1_releases, read_folder
 from raypatch.node.catalog.loading import load_pair, read_pair_file
-from raypatch.node.catalog.model import UNKNOWN, Fix, Pair, Row
+from raypatch.node.catalog.model import UNKNOWN, Fix, Pair, Resolved, Row
 from raypatch.node.catalog.pairs import hunks_of
-from raypatch.node.catalog.selection import builtin
 from raypatch.node.target.survey import Survey
 
 
@@ -46,7 +40,7 @@ def refresh(folder: str, source: str, rays: StockRays, *, check: bool) -> Refres
     damaged: set[str] = set()
 
     def read(_: str) -> Fixes:
-        return read_folder(folder, read_one=lambda _, name, __: _salvaged(folder, name, damaged))
+        return read_folder(folder, read_one=lambda _, name, __: salvaged(folder, name, damaged))
 
     fixes = read_user_folder(folder) if check or not os.path.isdir(folder) else read(folder)
     fixes = fixes or read_user_folder(folder)
@@ -59,10 +53,10 @@ def refresh(folder: str, source: str, rays: StockRays, *, check: bool) -> Refres
 
         def change(own: Fixes) -> Changes:
             mending = [f for f in own.values() if _stale_stems(f) or _is_named(f, damaged)]
-            return {fix.name: _refreshed(fix, source, rays) for fix in mending}
+            return {fix.name: _refreshed(fix, source, rays, notes) for fix in mending}
 
         rewrite = [os.path.dirname(name) for name in damaged if name.endswith(FIX_FILE)]
-        notes = update(folder, change, read, rewrite)
+        notes += update(folder, change, read, rewrite)
         notes += [f"{name}/{FIX_FILE} lost any damaged keys. Review it." for name in rewrite]
         fixes = read_user_folder(folder)
     known = builtin().overlaid(fixes).fixes
@@ -72,19 +66,6 @@ def refresh(folder: str, source: str, rays: StockRays, *, check: bool) -> Refres
 
 def _is_named(fix: Fix, damaged: set[str]) -> bool:
     return any(os.path.dirname(name) == fix.name for name in damaged)
-
-
-def _salvaged(folder: str, name: str, damaged: set[str]) -> Fix:
-    try:
-        fix = read_fix(folder, name)
-    except DamagedError:
-        damaged.add(f"{name}/{FIX_FILE}")
-        fix = salvage_description(folder, name)._replace(check=check_in(folder, name))
-    try:
-        return fix._replace(rows=read_rows(folder, fix))
-    except DamagedError:
-        damaged.add(f"{name}/{HASHES_FILE}")
-        return fix._replace(rows=salvage_rows(folder, fix))
 
 
 def _stale_stems(fix: Fix) -> set[str]:
@@ -98,12 +79,13 @@ def _stale_stems(fix: Fix) -> set[str]:
     return stale
 
 
-def _refreshed(fix: Fix, source: str, rays: StockRays) -> Fix:
+def _refreshed(fix: Fix, source: str, rays: StockRays, notes: list[str]) -> Fix:
     """Recompute each row whose Ray is installed or cached, and leave the others for `port`."""
     stale = _stale_stems(fix)
     waiting = [row for row in fix.rows if row.is_outdated or stale.intersection(_stems(row))]
     # A Ray that already had the old hunks may not have the edited ones.
-    rows = [row for row in fix.rows if row not in waiting and not (stale and row.rests_on_hunks)]
+    rows = [row for row in fix.rows if row not in waiting]
+    rows = [row for row in rows if not (stale and row.is_upstream_by_hunks_alone)]
     fresh: dict[str, Pair | None] = {}  # None: the edited diff no longer changes anything
     redone = []
     for row in waiting:
@@ -112,6 +94,9 @@ def _refreshed(fix: Fix, source: str, rays: StockRays) -> Fix:
             made = {pair.path: pair for pair in new.pairs}
             fresh.update({stem: made.get(path) for stem, path in _stems(row).items()})
             redone.append((row, new, survey))
+            resolved, environments = Resolved(fix, new), Environments(survey)
+            proof = prove(resolved, (), environments, with_check=False, with_trial=False)
+            notes += [problem for problem in proof.problems if problem not in notes]
     rows += filter(lambda row: row.pairs, (_outdated(row, stale, fresh) for row in waiting))
     for row, new, survey in redone:
         # A complete row is valid for all its releases, since they have the same files.
@@ -126,10 +111,8 @@ def _stems(row: Row) -> dict[str, str]:
 
 
 def _ray_for(row: Row, source: str, rays: StockRays) -> Survey | None:
-    candidates = (
-        rays.survey(source) if source else rays.installed,
-        *map(rays.at_hand, row.releases),
-    )
+    named = rays.survey(source) if source else rays.installed
+    candidates = (named, *map(rays.at_hand, row.releases))
     return next((s for s in candidates if s and row.describes(s.release, s.stock_hash)), None)
 
 
@@ -150,14 +133,11 @@ def _redone(fix: Fix, row: Row, stale: set[str], survey: Survey) -> Row | None:
             return None
     new = new_row(fix.name, contents, survey, row.relies_on)
     if not new.pairs:
-        raise PatchError(
-            f"The diffs of {fix.name} no longer change anything.",
-            "Restore them, or remove the fix with `raypatch drop`.",
-        )
-    prove(new, survey)
-    return new._replace(
-        checked=row.checked if new.results == row.results else "", ported=row.ported
-    )
+        hint = "Restore them, or remove the fix with `raypatch drop`."
+        raise PatchError(f"The diffs of {fix.name} no longer change anything.", hint)
+    render_with_each_engine(new, survey)
+    checked = row.checked if new.results == row.results else ""
+    return new._replace(checked=checked, ported=row.ported)
 
 
 def _outdated(row: Row, stale: set[str], fresh: Mapping[str, Pair | None]) -> Row:

@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
-from raypatch.desk.checks.run import DEFECT, OK, check_hash, run_check
-from raypatch.desk.checks.undefined_names import undefined_name_warnings
-from raypatch.desk.folder.new_row import prove
+from raypatch.desk.folder.new_row import render_with_each_engine
+from raypatch.desk.folder.overlaps import find_overlaps
 from raypatch.desk.folder.store import Changes, Fixes, known_fixes, update, with_new_row
-from raypatch.desk.port.attempt import check_combines
 from raypatch.desk.port.coverage import port_command, spans_of
 from raypatch.desk.port.decision import needed_by_checks
-from raypatch.desk.stock.environments import runs_in_any_environment
+from raypatch.desk.port.proof import prove
+from raypatch.desk.stock.environments import Environments, runs_in_any_environment
 from raypatch.desk.stock.rays import StockRays
-from raypatch.errors import PatchError, RaypatchError, shell_word
-from raypatch.node.catalog.catalog import RECOMMENDED, Catalog, by_name
+from raypatch.errors import PatchError
+from raypatch.node.catalog.builtin import builtin
+from raypatch.node.catalog.catalog import Catalog
 from raypatch.node.catalog.loading import load
 from raypatch.node.catalog.model import USER, Fix, Resolved, Row
-from raypatch.node.catalog.pairs import contents_with
 from raypatch.node.catalog.releases import in_span
-from raypatch.node.catalog.selection import builtin
-from raypatch.node.change.run import trial_seconds
-from raypatch.node.sandbox.trial import Trial, as_stock_with
+from raypatch.node.hints import command
 from raypatch.node.target.locate import Install
 from raypatch.node.target.survey import Survey
 
@@ -36,21 +31,26 @@ class Saved(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def save_fix(folder: str, fix: Fix, row: Row, survey: Survey, rays: StockRays) -> Saved:
+def save_fix(
+    folder: str, fix: Fix, row: Row, survey: Survey, rays: StockRays, *, is_proven: bool = False
+) -> Saved:
     """`fix` gives the description. Its origin is PORTED if the row only extends another fix.
 
     Nothing here refuses a fix that only fails beside others, or in this environment.
     """
-    prove(row, survey)
+    render_with_each_engine(row, survey)
     catalog = known_fixes(folder)
-    row, warnings = _checked(fix, row, catalog, survey, folder)
-    recommended = [catalog.fixes[name] for name in catalog.groups.get(RECOMMENDED, ())]
-    usual = by_name([*catalog.defaults, *recommended]).values()
-    warnings += _overlap_warnings(Resolved(fix, row), usual, survey)
-    warnings += undefined_name_warnings(
-        contents_with([Resolved(fix, row)], survey.stock), survey.stock
-    )
-    warnings += _trial_warnings(Resolved(fix._replace(origin=USER), row), survey)
+    warnings: list[str] = []
+    if not is_proven:
+        is_installed = isinstance(survey.tree, Install)
+        can_check = is_installed and runs_in_any_environment(fix)
+        with Environments(survey) as environments:
+            new, needed = Resolved(fix, row), needed_by_checks([fix], catalog, survey)
+            row, warnings, _ = prove(new, needed, environments, can_check, is_installed)
+        if fix.check and not can_check:
+            port = port_command(folder, fix.name, [survey.release])
+            warnings.append(f"its check has not run. To run it in its own environment: {port}")
+    warnings += _overlap_warnings(Resolved(fix._replace(origin=USER), row), catalog, survey)
     if fix.only and not any(in_span(survey.release, span) for span in fix.only):
         warnings.append(f"{fix.name} is declared to be only for Ray {', '.join(fix.only)}.")
 
@@ -68,60 +68,21 @@ def save_fix(folder: str, fix: Fix, row: Row, survey: Survey, rays: StockRays) -
     return Saved(fix.name, row, os.path.join(folder, fix.name), (*warnings, *notes))
 
 
-def _checked(
-    fix: Fix, row: Row, catalog: Catalog, survey: Survey, folder: str
-) -> tuple[Row, list[str]]:
-    tree = survey.tree
-    if not fix.check:
-        return row, []
-    if not (isinstance(tree, Install) and runs_in_any_environment(fix)):
-        command = port_command(folder, fix.name, [survey.release])
-        return row, [f"its check has not run. To run it in its own environment: {command}"]
-    needed = needed_by_checks([fix], catalog, survey)
-    try:
-        contents = [as_stock_with(each, survey) for each in (needed, [*needed, Resolved(fix, row)])]
-    except PatchError as error:
-        return row, [f"its check has not run. {error.message}"]
-    stock, patched = (run_check(tree, fix, each) for each in contents)
-    if (stock.result, patched.result) == (DEFECT, OK):
-        return row._replace(checked=check_hash(fix)), []
-    return row, [f"its check does not prove it: on stock it says {stock}, and patched {patched}."]
-
-
-def _overlap_warnings(new: Resolved, usual: Iterable[Fix], survey: Survey) -> list[str]:
-    found = (f.resolve(survey.release, survey.stock_hash) for f in usual if f.name != new.name)
+def _overlap_warnings(new: Resolved, catalog: Catalog, survey: Survey) -> list[str]:
+    others = (catalog.fixes[name] for name in sorted(catalog.usual - {new.name}))
+    found = (fix.resolve(survey.release, survey.stock_hash) for fix in others)
     sharing = [other for other in found if other and other.row.results.keys() & new.row.results]
     try:
-        check_combines(new, load(sharing, survey.stock), survey)
-    except PatchError as error:
-        return [f"{error.message} `apply` will refuse them together. {error.hint}"]
-    return []
-
-
-def _trial_warnings(new: Resolved, survey: Survey) -> list[str]:
-    if not isinstance(survey.tree, Install):
-        return []
-    # Ray may need its applied fixes to import at all.
-    applied = [fix for fix in survey.state.fixes if fix.name != new.name and fix.is_shipped]
-    with suppress(RaypatchError, OSError):  # such as an overlap, which has its own warning
-        as_stock_with([*applied, new], survey)
-        try:
-            Trial(survey.tree, survey, trial_seconds()).run([*applied, new])
-        except PatchError as error:
-            return [f"{error.message} `apply` will refuse this fix."]
-    return []
+        error = find_overlaps([*load(sharing, survey.stock), new], survey).get(new.name)
+    except PatchError as stale:
+        error = stale
+    return [f"{error.message} `apply` will refuse them together. {error.hint}"] if error else []
 
 
 def _older_version_warnings(folder: str, fix: Fix, new: Row) -> list[str]:
-    older = [
-        r
-        for row in fix.rows
-        if (row.pairs or row.rests_on_hunks) and row.pairs != new.pairs
-        for r in row.releases
-    ]
+    rows = [row for row in fix.rows if row.pairs or row.is_upstream_by_hunks_alone]
+    older = [release for row in rows if row.pairs != new.pairs for release in row.releases]
     spans = spans_of(set(older).difference(new.releases), [fix])
-    drop = (
-        f"raypatch drop {fix.name} --ray-version {','.join(spans)} --patches {shell_word(folder)}"
-    )
+    drop = command("drop", fix.name, "--ray-version", ",".join(spans), "--patches", folder)
     text = f"{fix.name} for Ray {', '.join(spans)} does not get this change. To port it again, "
-    return [f"{text}first run: {drop}"] * bool(spans)
+    return [f"{text}first run: {drop}"] if spans else []

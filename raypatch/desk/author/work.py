@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,15 +14,14 @@ from typing import NamedTuple
 from raypatch.desk.author.declarations import Description
 from raypatch.desk.author.draft import Draft, new_draft
 from raypatch.desk.author.notes import Notes, dump_notes, parse_notes
-from raypatch.desk.author.save import Saved
+from raypatch.desk.author.save import Saved, save_fix
 from raypatch.desk.diffs.merge import marker_lines
 from raypatch.desk.diffs.move import Conflict
 from raypatch.desk.folder.new_row import valid_path
 from raypatch.desk.folder.store import changed, known_fixes, own_fixes, writing_in
-from raypatch.desk.port.attempt import attempt, missing_paths, sources
-from raypatch.desk.port.three_way import merged
+from raypatch.desk.port.attempt import attempt, merged, missing_paths, sources
 from raypatch.desk.stock.rays import StockRays, absolute_source
-from raypatch.errors import PatchError, UsageError, shell_word
+from raypatch.errors import PatchError, UsageError
 from raypatch.node.catalog.formats.folder import WORK, uncommitted
 from raypatch.node.catalog.loading import load_pair
 from raypatch.node.catalog.model import APPLIES, Contents, Fix, Pair, Row
@@ -29,6 +29,7 @@ from raypatch.node.diffs.model import split_lines
 from raypatch.node.files.names import is_compiled, is_editors_own, name_of, path_of
 from raypatch.node.files.reading import digest, read_file, sha256
 from raypatch.node.files.transaction import write_all
+from raypatch.node.hints import command
 from raypatch.node.target.survey import Survey
 
 
@@ -42,14 +43,14 @@ class Work(NamedTuple):
 
     @property
     def commit_command(self) -> str:
-        return f"raypatch commit {self.name} --patches {shell_word(os.path.abspath(self.folder))}"
+        return command("commit", self.name, "--patches", os.path.abspath(self.folder))
 
     def notes(self) -> Notes | None:
         data = read_file(self._notes_path) if os.path.isdir(self.path) else None
         try:
             return None if data is None else parse_notes(data)
         except ValueError as error:
-            raise PatchError(f"{self._notes_path} is damaged: {error}.", self._discard) from error
+            raise self._damaged(error) from error
 
     def open(self, files: Sequence[str], survey: Survey, wheel: str, rays: StockRays) -> None:
         """Hand out copies, with the fix as it stands. Copies that are out already stay."""
@@ -65,10 +66,8 @@ class Work(NamedTuple):
             if path not in contents and path not in notes.files and survey.stock_hash(path):
                 contents[path] = survey.stock(path)
         if not (contents or files or notes.files):
-            raise UsageError(
-                f"{self.name} is a new fix, and no file was named.",
-                "After the fix's name, name the files to change, such as ray/_private/worker.py.",
-            )
+            hint = "After the fix's name, name the files to change, such as ray/_private/worker.py."
+            raise UsageError(f"{self.name} is a new fix, and no file was named.", hint)
         self._write(notes, contents)
         for path in paths:
             os.makedirs(os.path.dirname(self._copy(path)), exist_ok=True)
@@ -79,10 +78,8 @@ class Work(NamedTuple):
         """Hand out what `import` could not finish."""
         self.discard_if_untouched()
         if os.path.isdir(self.path):
-            raise UsageError(
-                f"The diff needs finishing by hand, but there is work on {self.name} already.",
-                f"Commit that first, or choose another name. {self._discard}",
-            )
+            message = f"The diff needs finishing by hand, but there is work on {self.name} already."
+            raise UsageError(message, f"Commit that first, or choose another name. {self._discard}")
         notes = self._new_notes(draft.contents, conflicts, survey, wheel)
         self._write(notes._replace(draft=draft.to_json()), draft.contents)
 
@@ -100,7 +97,7 @@ class Work(NamedTuple):
         found = []
         for path, copy in sorted(copies.items()):
             stock = survey.stock(path)
-            copy = _as_meant(path, copy, stock)
+            copy = _without_editor_changes(path, copy, stock)
             numbers, lines = marker_lines(copy, stock), split_lines(copy)
             starts = [number for number in numbers if lines[number - 1].startswith(b"<")]
             found += [f"{self._copy(path)}:{number}" for number in starts or numbers[:1]]
@@ -112,22 +109,21 @@ class Work(NamedTuple):
         notes = self._notes_for(survey)
         if notes is None:
             begun = uncommitted(self.folder)
+            hint = "Check --patches, or begin with `edit`."
             raise UsageError(
                 f"There is no work on {self.name} in {os.path.abspath(self.folder)}.",
-                f"There is on {', '.join(begun)}."
-                if begun
-                else "Check --patches, or begin with `edit`.",
+                f"There is on {', '.join(begun)}." if begun else hint,
             )
         copies = self._copies(notes)
-        for path, handed_out in notes.unresolved.items() if force else ():
-            if not survey.stock_hash(path) and digest(copies.get(path)) == handed_out:
+        for path, handed_out in notes.unresolved.items():
+            if force and not survey.stock_hash(path) and digest(copies.get(path)) == handed_out:
                 copies[path] = None  # it only shows a change to a file that this Ray lacks
         if markers := self._markers_in(copies, survey):
             raise PatchError(
                 "These conflict markers are left:" + "".join(f"\n  {each}" for each in markers),
                 "At each, keep the right lines and delete the markers. Then commit again.",
             )
-        contents = {path: _as_meant(path, copies[path], survey.stock(path)) for path in copies}
+        contents = {p: _without_editor_changes(p, copies[p], survey.stock(p)) for p in copies}
         for path, content in contents.items():
             if is_compiled(path) and content != survey.stock(path):
                 raise PatchError(
@@ -142,7 +138,7 @@ class Work(NamedTuple):
                 f"The files in {self.path} are still stock, so there is no fix to save.",
                 f"Edit them and commit again. {self._discard}",
             )
-        saved = draft.save(draft.row(survey), survey, rays)
+        saved = save_fix(self.folder, draft.fix, draft.row(survey), survey, rays)
         self._remove()
         return saved
 
@@ -153,16 +149,13 @@ class Work(NamedTuple):
             try:
                 draft = Draft.from_json(notes.draft, self.folder, self.name, survey, contents)
             except ValueError as error:
-                raise PatchError(
-                    f"{self._notes_path} is damaged: {error}.", self._discard
-                ) from error
+                raise self._damaged(error) from error
             return draft._replace(fix=description.given_to(draft.fix))
         source = self._starting_row(survey)
         is_moved = not source.describes(survey.release, survey.stock_hash)
         present = attempt(source, survey, self._fix().origin).present if is_moved else {}
-        draft = new_draft(
-            self.folder, self.name, survey, description, self.name, bool(source.pairs), contents
-        )
+        amends = bool(source.pairs)
+        draft = new_draft(self.folder, self.name, survey, description, self.name, amends, contents)
         return draft.with_changes({}, [*present, *source.relies_on])
 
     def _fix(self) -> Fix:
@@ -177,10 +170,8 @@ class Work(NamedTuple):
 
     def _check_nothing_is_lost(self, notes: Notes, copies: Contents, survey: Survey) -> None:
         if notes.saved != self._saved(survey):
-            raise PatchError(
-                f"{self.name} has changed in {self.folder} since these copies were made.",
-                f"Add --force to replace it with them. {self._discard}",
-            )
+            message = f"{self.name} has changed in {self.folder} since these copies were made."
+            raise PatchError(message, f"Add --force to replace it with them. {self._discard}")
         source = self._starting_row(survey)
         missing = missing_paths(source, self._fix(), survey)
         if missing and notes.draft is None:
@@ -193,19 +184,16 @@ class Work(NamedTuple):
         modes_tell = not os.access(self._notes_path, os.X_OK)
         for path, content in copies.items():
             copy = self._copy(path)
-            if path in notes.unresolved and _is_unresolved(
-                content, survey.stock(path), notes.unresolved[path]
-            ):
+            stock = survey.stock(path)
+            if path in notes.unresolved and _is_unresolved(content, stock, notes.unresolved[path]):
                 raise PatchError(
                     f'{copy} still lacks the hunk that did not fit, or has a "=======" left over.',
                     "Finish the change there. If it is as you want it, add --force.",
                 )
             made_executable = modes_tell and os.access(copy, os.X_OK)
             if made_executable and not survey.tree.is_executable(name_of(path)):
-                raise PatchError(
-                    f"{copy} is executable, and a fix cannot set a file's mode.",
-                    "Add --force to save it without that.",
-                )
+                hint = "Add --force to save it without that."
+                raise PatchError(f"{copy} is executable, and a fix cannot set a file's mode.", hint)
 
     def _new_notes(
         self, contents: Contents, conflicts: Sequence[Conflict], survey: Survey, wheel: str
@@ -247,18 +235,19 @@ class Work(NamedTuple):
 
     @property
     def _discard(self) -> str:
-        return f"To discard the work, delete {shell_word(self.path)}"
+        return f"To discard the work, delete {shlex.quote(self.path)}"
 
     def _copy(self, path: str) -> str:
         return f"{self.path}/{name_of(path)}"
 
+    def _damaged(self, error: ValueError) -> PatchError:
+        return PatchError(f"{self._notes_path} is damaged: {error}.", self._discard)
+
     def _notes_for(self, survey: Survey) -> Notes | None:
         notes = self.notes()
         if notes and notes.release != survey.release:
-            raise UsageError(
-                f"The work on {self.name} is for Ray {notes.release}, not {survey.release}.",
-                f"Name that Ray with --python or --wheel. {self._discard}",
-            )
+            message = f"The work on {self.name} is for Ray {notes.release}, not {survey.release}."
+            raise UsageError(message, f"Name that Ray with --python or --wheel. {self._discard}")
         return notes
 
     def _copies(self, notes: Notes) -> dict[str, bytes | None]:
@@ -308,7 +297,7 @@ def _diff_of(pair: Pair) -> bytes:
         return read_file(pair.source("diff")) or b""
 
 
-def _as_meant(path: str, copy: bytes | None, stock: bytes | None) -> bytes | None:
+def _without_editor_changes(path: str, copy: bytes | None, stock: bytes | None) -> bytes | None:
     """A Python file without the BOM and the CRLFs that an editor added to the whole of it."""
     if copy is None or not stock or not path.endswith(".py"):
         return copy

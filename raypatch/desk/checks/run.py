@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
+import os
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import suppress
-from typing import NamedTuple
+from contextvars import copy_context
+from typing import Callable, NamedTuple, TypeVar
 
-from raypatch.errors import PatchError, describe, seconds_setting
+from raypatch.desk.checks.forks import Parents
+from raypatch.errors import PatchError, seconds_setting
 from raypatch.node.catalog.model import Contents, Fix, Row
+from raypatch.node.files.programs import Finished, end_all
 from raypatch.node.files.reading import as_utf8, read_file, sha256
-from raypatch.node.sandbox.script import run_script
-from raypatch.node.target.locate import Install
+from raypatch.node.files.signals import unwinding_on_signals
 
 OK, DEFECT, SKIPPED, ERROR = "ok", "defect", "skipped", "error"
 _RESULTS = {0: OK, 10: DEFECT, 77: SKIPPED}
 _DEFAULT_SECONDS = 60
+
+
+Progress = Callable[[int, int], None]
+"""Told how many are done, and of how many."""
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Verdict(NamedTuple):
@@ -27,45 +39,88 @@ class Verdict(NamedTuple):
 NO_CHECK = Verdict(SKIPPED, "This fix has no check.")
 
 
-def run_check(
-    install: Install, fix: Fix, contents: Contents, *, write_bytecode: bool = False
-) -> Verdict:
-    """On the installed Ray, with `contents` in place of its own files."""
-    if not fix.check:
-        return NO_CHECK
-    seconds = seconds_setting("RAYPATCH_CHECK_TIMEOUT", _DEFAULT_SECONDS)
-    try:
-        script = read_file(fix.check)
-        if script is None:
-            return Verdict(ERROR, f"{fix.check} is missing.")
-        script = as_utf8(script)
-    except OSError as error:
-        return Verdict(ERROR, describe(error))
-    except (PatchError, ValueError) as error:
-        return Verdict(ERROR, f"{fix.check} cannot be read: {error}")
-    done = run_script(install, contents, script, seconds=seconds, write_bytecode=write_bytecode)
-    if done.code is None:
-        return Verdict(ERROR, f"It did not end in {seconds:g} s.")
-    if done.code in _RESULTS:
-        return Verdict(_RESULTS[done.code], _last_line(done.output))
-    ending = f"was killed by signal {-done.code}" if done.code < 0 else f"exited with {done.code}"
-    said = _last_line(done.errors) or _last_line(done.output)
-    return Verdict(ERROR, f"It {ending}" + (f": {said}" if said else "."))
+class Checker(Parents):
+    """Runs checks on one installed Ray. Each gets a process and a temporary folder of its own."""
+
+    def run(self, fix: Fix, contents: Contents) -> Verdict:
+        """With `contents` in place of Ray's own files."""
+        if not fix.check:
+            return NO_CHECK
+        seconds = seconds_setting("RAYPATCH_CHECK_TIMEOUT", _DEFAULT_SECONDS)
+        try:
+            script = _script(fix)
+        except (OSError, PatchError, ValueError) as error:
+            return Verdict(ERROR, f"{fix.check} cannot be read: {error}")
+        done = None
+        # macOS's own libraries are not safe to use after a fork.
+        if sys.platform == "linux" and (parent := self.find(fix.needs.preload, contents, seconds)):
+            with self.sandbox(contents, script) as box:
+                done = parent.run(box, seconds)
+        if done is None:
+            with self.sandbox(contents, script) as box:
+                done = box.run((), seconds)
+        return _verdict(done, seconds)
+
+
+def in_parallel(
+    function: Callable[[T], R], items: Sequence[T], progress: Progress = lambda done, total: None
+) -> list[R]:
+    """For a function that mostly waits for checks. A signal ends those too."""
+    # More than the cores, so that a few checks that hang do not hold up the rest.
+    with unwinding_on_signals(), ThreadPoolExecutor(min(max(os.cpu_count() or 1, 4), 8)) as pool:
+        futures = [pool.submit(copy_context().run, function, item) for item in items]
+        try:
+            progress(0, len(items))
+            for done, future in enumerate(as_completed(futures), 1):
+                future.result()
+                progress(done, len(items))
+            return [future.result() for future in futures]
+        except BaseException:
+            for future in futures:
+                future.cancel()
+            while wait([future for future in futures if not future.done()], 0.05).not_done:
+                end_all()  # again and again, since a thread may go on to start another
+            raise
 
 
 def check_hash(fix: Fix) -> str:
-    """Of its check and what that needs, however an editor has saved the file."""
-    text = read_file(fix.check) or b""
-    with suppress(ValueError):
-        text = as_utf8(text)
+    """Of its check and the environment that it needs, however an editor has saved the file."""
+    text = b""
+    with suppress(FileNotFoundError, ValueError):
+        text = _script(fix)
     lines = [line.rstrip() for line in text.rstrip().splitlines()]
-    return sha256(b"\n".join([ascii(tuple(fix.needs)).encode(), *lines]))[:12]
+    needs = (fix.needs.python, fix.needs.extras, fix.needs.packages, fix.needs.fixes)
+    return sha256(b"\n".join([ascii(needs).encode(), *lines]))[:12]
+
+
+def has_shown_defect(fix: Fix) -> bool:
+    """Until it has, an `ok` means nothing: the check may be unable to fail."""
+    return check_hash(fix) in {row.checked for row in fix.rows if row.pairs}
 
 
 def is_checked(fix: Fix, row: Row) -> bool:
     """Whether the fix's check, as it is now, decided the row."""
-    return row.checked == check_hash(fix)
+    return row.checked == check_hash(fix) and has_shown_defect(fix)
 
 
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2].strip()[:300]
+def _script(fix: Fix) -> bytes:
+    script = read_file(fix.check)
+    if script is None:
+        raise FileNotFoundError("it is missing")
+    return as_utf8(script)
+
+
+def _verdict(done: Finished, seconds: float) -> Verdict:
+    output, errors = _last_line(done.output), _last_line(done.errors)
+    if done.code is None:
+        hint = "RAYPATCH_CHECK_TIMEOUT sets that limit."
+        return Verdict(ERROR, f"It did not end in {seconds:g} s. {hint}")
+    if done.code in _RESULTS:
+        return Verdict(_RESULTS[done.code], output)
+    ending = f"was killed by signal {-done.code}" if done.code < 0 else f"exited with {done.code}"
+    said = errors or output
+    return Verdict(ERROR, f"It {ending}: {said}" if said else f"It {ending}.")
+
+
+def _last_line(data: bytes) -> str:
+    return data.decode(errors="replace").strip().rpartition("\n")[2].strip()[:300]

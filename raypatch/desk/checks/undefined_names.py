@@ -20,8 +20,8 @@ def undefined_name_warnings(contents: Contents, stock: Stock) -> list[str]:
         if content and path.endswith(".py") and b"import *" not in content:
             undefined = _undefined(content)
             names = sorted(undefined - _undefined(stock(path) or b"")) if undefined else []
-            text = f"{name_of(path)} uses {', '.join(names)}, which that file does not define."
-            found += [text] * bool(names)
+            if listed := ", ".join(names):
+                found.append(f"{name_of(path)} uses {listed}, which that file does not define.")
     return found
 
 

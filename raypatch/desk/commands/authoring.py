@@ -11,7 +11,7 @@ from raypatch.desk.diffs.move import Conflict
 from raypatch.desk.stock.rays import INSTALLED, StockRays, absolute_source
 from raypatch.errors import UsageError
 from raypatch.node.catalog.model import Fix
-from raypatch.node.catalog.request import patch_folders, split_names
+from raypatch.node.catalog.request import split_names
 from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, Console
 from raypatch.node.commands.options import Arguments, Parser
@@ -21,41 +21,30 @@ from raypatch.node.target.interpreter import find_interpreter
 
 
 def add_folder(parser: Parser) -> None:
-    parser.add_argument(
-        "--patches", metavar="DIR", action="append", default=[], help="your folder of fixes"
-    )
+    parser.add_repeatable("--patches", "DIR", "your folder of fixes")
     options.add_no_config(parser.add_argument)
 
 
 def add_places(parser: Parser) -> None:
     add_folder(parser)
     parser.set_defaults(works_on_wheel=True)
-    parser.add_argument(
-        "--wheel",
-        metavar="RAY",
-        default=INSTALLED,
-        help="take stock files from this wheel or release, not from an install",
-    )
+    text = "take stock files from this wheel or release, not from an install"
+    parser.add_value("--wheel", "RAY", text, default=INSTALLED)
 
 
 def add_description(parser: Parser) -> None:
     parser.add_argument("-m", "--reason", help="one line on why the fix is needed")
-    parser.add_argument("--link", metavar="URL", help="its issue or pull request")
-    parser.add_argument(
-        "--optional", action="store_true", default=None, help="apply it only when --with names it"
-    )
-    add = parser.add_argument
-    add("--group", metavar="NAME", action="append", help="add the fix to this group; repeatable")
-    add("--advisory", metavar="ID", action="append", help="an advisory that it closes; repeatable")
+    parser.add_value("--link", "URL", "its issue or pull request")
+    parser.add_switch("--optional", "apply it only when --with names it")
+    parser.add_repeatable("--group", "NAME", "add the fix to this group; repeatable")
+    parser.add_repeatable("--advisory", "ID", "an advisory that it closes; repeatable")
 
 
 def folder_of(arguments: Arguments) -> str:
-    folders = patch_folders(arguments.patches)
+    folders: tuple[str, ...] = arguments.request.patches
     if not folders or not folders[-1]:
-        raise UsageError(
-            "No folder of fixes was named.",
-            "Add --patches DIR, or name the folder in [tool.raypatch].",
-        )
+        hint = "Add --patches DIR, or name the folder in [tool.raypatch]."
+        raise UsageError("No folder of fixes was named.", hint)
     return folders[-1]
 
 
@@ -77,8 +66,9 @@ def name_given(arguments: Arguments) -> str:
 
 
 def description_of(arguments: Arguments) -> Description:
-    groups, ids = (names and split_names(names) for names in (arguments.group, arguments.advisory))
-    return Description(arguments.reason or None, arguments.link, arguments.optional, groups, ids)
+    groups, ids = (split_names(names) or None for names in (arguments.group, arguments.advisory))
+    optional = arguments.optional or None
+    return Description(arguments.reason or None, arguments.link, optional, groups, ids)
 
 
 def show_saved(saved: Saved, console: Console, more: dict[str, object]) -> None:
@@ -88,8 +78,7 @@ def show_saved(saved: Saved, console: Console, more: dict[str, object]) -> None:
     console.say(f"Saved {saved.name} for Ray {release} in {saved.path}", GREEN)
     show_field(console, "files", [name_of(pair.path) for pair in pairs if pair.result])
     show_field(console, "deleted", [name_of(pair.path) for pair in pairs if not pair.result])
-    for warning in saved.warnings:
-        console.warn(warning)
+    console.warn(*saved.warnings)
 
 
 def conflicts_to_json(conflicts: Iterable[Conflict]) -> list[dict[str, str]]:

@@ -10,16 +10,9 @@ from raypatch.desk.ship.cluster.job import run_as_job
 from raypatch.errors import ModifiedError, UsageError
 from raypatch.node.catalog.request import Request
 from raypatch.node.catalog.selection import select
+from raypatch.node.cluster import rollout
 from raypatch.node.cluster.driver_process import run_through_driver
-from raypatch.node.cluster.rollout import (
-    DRAINING,
-    UNKNOWN,
-    UNREACHABLE,
-    ClusterResult,
-    Order,
-    Report,
-    label,
-)
+from raypatch.node.cluster.rollout import ClusterResult, Order, Report, label
 from raypatch.node.commands import options
 from raypatch.node.commands.audit import show_scope
 from raypatch.node.commands.console import GREEN, RED, YELLOW, Console, count
@@ -32,49 +25,27 @@ from raypatch.node.target.interpreter import find_interpreter
 _MOST_NODES, _MOST_FILES = 20, 3
 _LONGEST_TIMEOUT = 86_400
 _HEALTHY = ("patched", "intact", "passed")
+_ACTIONS = {
+    "status": ("exit 0 only if every node has the same fixes", "--live --with recommended"),
+    "verify": ("hash all of Ray on every node, against its RECORD", "--json"),
+    "audit": ("show which vulnerabilities are open on which nodes", "--address http://head:8265"),
+    "apply": ("check every node, try the fixes on one, then patch the rest", "--patches ./fixes"),
+    "revert": ("check every node, then remove the fixes", "--skip-unreachable"),
+}
 
 
 def define(parser: Parser) -> None:
     command = parser.subcommand_adder()
-    for action, summary, example in (
-        ("status", "exit 0 only if every node has the same fixes", "--live --with recommended"),
-        ("verify", "hash all of Ray on every node, against its RECORD", "--json"),
-        (
-            "audit",
-            "show which vulnerabilities are open on which nodes",
-            "--address http://head:8265",
-        ),
-        (
-            "apply",
-            "check every node, try the fixes on one, then patch the rest",
-            "--patches ./fixes",
-        ),
-        ("revert", "check every node, then remove the fixes", "--skip-unreachable"),
-    ):
+    for action, (summary, example) in _ACTIONS.items():
         each = command(action, summary)
-        add = each.add_argument
-        add(
-            "--address",
-            metavar="A",
-            help="the dashboard's URL, or the GCS's HOST:PORT (default: as `ray job` finds it)",
-        )
-        add(
-            "--timeout",
-            metavar="S",
-            type=float,
-            default=60,
-            help="seconds to wait for each node (default: 60)",
-        )
-        add(
-            "--node",
-            metavar="ID",
-            action="append",
-            default=[],
-            help="only this node, by id or prefix; repeatable",
-        )
-        add("--skip-unreachable", action="store_true", help="skip nodes that don't answer")
+        text = "the dashboard's URL, or the GCS's HOST:PORT (default: as `ray job` finds it)"
+        each.add_value("--address", "A", text)
+        text = "seconds to wait for each node (default: 60)"
+        each.add_value("--timeout", "S", text, type=float, default=60)
+        each.add_repeatable("--node", "ID", "only this node, by id or prefix; repeatable")
+        each.add_switch("--skip-unreachable", "skip nodes that don't answer")
         if action == "status":
-            add("--live", action="store_true", help="also exit 1 if a process runs the old code")
+            each.add_switch("--live", "also exit 1 if a process runs the old code")
         if action in ("apply", "revert"):
             options.add_check(each)
             options.add_force(each)
@@ -107,9 +78,8 @@ def _run(arguments: Arguments, console: Console) -> int:
     with unwinding_on_signals():  # so that the driver or the job is ended too
         if isinstance(address, str):
             interpreter, bundle = find_interpreter(arguments.python), build_bundle(selection)
-            outcome = run_through_driver(
-                interpreter, address, bundle, order, console.progress, console.verbose
-            )
+            progress, verbose = console.progress, console.verbose
+            outcome = run_through_driver(interpreter, address, bundle, order, progress, verbose)
         else:
             if arguments.python:
                 console.warn("--python is not used with a dashboard: the cluster runs the driver.")
@@ -123,15 +93,12 @@ def report(outcome: ClusterResult, console: Console, order: Order, *, live: bool
     action, nodes = order.action, outcome.reached
     _show_groups(outcome, console, order)
     stale = [node for node in nodes if node.get("restart_needed")]
-    _show_nodes(
-        console, "Ray still runs the old code on {}. Restart it there; raypatch never does:", stale
-    )
+    heading = "Ray still runs the old code on {}. Restart it there; raypatch never does:"
+    _show_nodes(console, heading, stale)
     if action == "revert":
-        _show_nodes(
-            console,
-            "The import hook will apply the fixes again on {}. Run `raypatch hook remove` there:",
-            [node for node in nodes if node["hook"]],
-        )
+        heading = "The import hook will apply the fixes again on {}."
+        hooked = [node for node in nodes if node["hook"]]
+        _show_nodes(console, heading + " Run `raypatch hook remove` there:", hooked)
     states = {node["state"] for node in nodes}
     code = ModifiedError.exit_code if action == "verify" and "modified" in states else 0
     if error := outcome.error:
@@ -188,9 +155,9 @@ def _show_groups(outcome: ClusterResult, console: Console, order: Order) -> None
 def _description(node: Report, order: Order) -> list[str]:
     """A heading, and any further lines. Nodes that have the same are shown together."""
     state, ray = node["state"], f"Ray {node['ray']['version'] or 'unknown'}"
-    if state == DRAINING:
+    if state == rollout.DRAINING:
         return ["draining, and left out"]
-    if state == UNREACHABLE or (state == UNKNOWN and "error" not in node):
+    if state == rollout.UNREACHABLE or (state == rollout.UNKNOWN and "error" not in node):
         return [state]
     if "error" in node and order.action in ("verify", "audit"):
         return [f"{state}, {ray}, failed"]
@@ -216,16 +183,12 @@ def _unclosed(node: Report) -> list[str]:
     """The advisories that are open or unknown, each set followed by what to do about it."""
     by_action: dict[str, list[str]] = {}
     for each in sorted(node["advisories"], key=lambda each: each["fix"] is None):
-        if each["state"] in ("open", UNKNOWN):
+        if each["state"] in ("open", rollout.UNKNOWN):
             fix = f" ({each['fix']})" if each["fix"] else ""
             line = f"{each['state']} {each['id']}, {each['severity']}: {each['summary']}{fix}"
             by_action.setdefault(each["action"], []).append(line)
-    return [
-        line
-        for action, lines in by_action.items()
-        for line in (*lines, f"  {action}")
-        if line.strip()
-    ]
+    shown = (line for action, lines in by_action.items() for line in (*lines, f"  {action}"))
+    return [line for line in shown if line.strip()]
 
 
 def _reason(node: Report, healthy: bool, console: Console) -> str:

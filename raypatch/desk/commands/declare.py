@@ -1,7 +1,5 @@
 """`declare`: say which releases a fix is for."""
 
-from __future__ import annotations
-
 from raypatch.desk.author.declarations import Description, declare
 from raypatch.desk.commands.authoring import add_folder, folder_of
 from raypatch.errors import UsageError
@@ -11,24 +9,15 @@ from raypatch.node.commands.options import Arguments, Parser
 
 
 def define(parser: Parser) -> None:
-    add = parser.add_argument
-    add("name", metavar="NAME", help="the fix")
-    add(
-        "--only-for",
-        metavar="V",
-        action="append",
-        help="releases or ranges A..B; `all` removes the limit",
-    )
-    add("--upstream-from", metavar="V", help="first release that has the fix; `none` clears it")
+    parser.add_value("name", "NAME", "the fix")
+    parser.add_repeatable("--only-for", "V", "releases or ranges A..B; `all` removes the limit")
+    parser.add_value("--upstream-from", "V", "first release that has the fix; `none` clears it")
     add_folder(parser)
     parser.handled_by(_declare, "raypatch declare my-fix --upstream-from 2.44.0 --patches ./fixes")
 
 
 def _declare(arguments: Arguments, console: Console) -> int:
-    spans, upstream = (
-        arguments.only_for and split_names(arguments.only_for),
-        arguments.upstream_from,
-    )
+    spans, upstream = split_names(arguments.only_for) or None, arguments.upstream_from
     if spans is None and not upstream:
         raise UsageError("There is nothing to declare.", "Add --only-for or --upstream-from.")
     description = Description(
@@ -40,6 +29,5 @@ def _declare(arguments: Arguments, console: Console) -> int:
     limit = f"only for Ray {', '.join(fix.only)}" if fix.only else "not limited to any releases"
     cured = f", and upstream from Ray {fix.upstream_from}" if fix.upstream_from else ""
     console.say(f"{fix.name} is {limit}{cured}.", GREEN)
-    for note in notes:
-        console.warn(note)
+    console.warn(*notes)
     return 0

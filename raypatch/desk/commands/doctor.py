@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
+
 from raypatch import api
 from raypatch.desk.checks.run import DEFECT, ERROR, OK, SKIPPED
+from raypatch.desk.doctor.diagnosis import diagnose
 from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, RED, YELLOW, Console, count
 from raypatch.node.commands.options import Arguments, Parser
-from raypatch.node.target.findings import Diagnosis
+from raypatch.node.commands.reports import show_ray
+from raypatch.node.target.results import Check
 
 _COLOURS = {OK: "", DEFECT: RED, ERROR: RED, SKIPPED: YELLOW}
 
@@ -18,39 +23,39 @@ def define(parser: Parser) -> None:
 
 
 def _doctor(arguments: Arguments, console: Console) -> int:
-    found = api.doctor(**options.selection_keywords(arguments), python=arguments.python)
+    progress = partial(console.progress, "Checking", noun="check")
+    found = diagnose(api.find_ray(arguments.python), arguments.request, progress)
     console.data(found.to_json())
-    console.say(f"Ray {found.ray.version} at {found.ray.path}")
-    width = max((len(check.fix) for check in found.checks), default=0)
-    for check in sorted(found.checks, key=lambda check: list(_COLOURS).index(check.result)):
-        detail = check.detail if check.result != OK or console.verbose else ""
-        remark = " ".join(filter(None, ["(applied)" * check.applied, detail]))
-        line = f"  {check.result:<8} {check.fix:<{width}}  {remark}"
-        console.say(line.rstrip(), _COLOURS[check.result])
+    show_ray(found.ray, console)
+    _show_checks(found.checks, console)
+    if pins := [pin for pin in found.pins if console.verbose or pin.result in (DEFECT, ERROR)]:
+        console.say("Clashes with other packages, for which there is a pin and no fix:")
+        _show_checks(pins, console)
+    # A pin that is needed is no defect of Ray's. A check that broke is an error all the same.
     results = [check.result for check in found.checks]
+    results += [ERROR for pin in pins if pin.result == ERROR]
     totals = [count(results.count(DEFECT), "defect"), count(results.count(ERROR), "error")]
     totals += [f"{results.count(result)} {result}" for result in (SKIPPED, OK)]
-    console.say(", ".join(totals) + ".", GREEN if found.healthy else RED)
-    _say_pins(found, console)
+    console.say(", ".join(totals) + ".", RED if {DEFECT, ERROR} & {*results} else GREEN)
+    if names := ", ".join(found.unproven):
+        console.warn(f"{names}: the check has never shown its defect, so its `ok` proves nothing.")
+    if found.unexamined:
+        console.say(f"The selection leaves out {count(len(found.unexamined), 'usual check')}.")
     if found.uncured:
         console.say(f"Applying will not cure what these show: {', '.join(found.uncured)}.")
     if found.tested_with:
         console.say("The compat fixes were proven with these packages. Pin any that is newer here:")
         console.say(f"  {' '.join(found.tested_with)}")
     if found.cure:
-        console.say(
-            "To cure what can be cured, and keep what is applied, run:"
-            if found.uncured
-            else "To cure this, and keep what is applied, run:"
-        )
-        console.say(f"  {found.cure}")
+        what = "what can be cured" if found.uncured else "this"
+        console.say(f"To cure {what}, and keep what is applied, run:\n  {found.cure}")
     return int(not found.healthy)
 
 
-def _say_pins(found: Diagnosis, console: Console) -> None:
-    shown = [pin for pin in found.pins if console.verbose or pin.result in (DEFECT, ERROR)]
-    if shown:
-        console.say("Clashes with other packages, which only a pin cures:")
-    width = max((len(pin.fix) for pin in shown), default=0)
-    for pin in shown:
-        console.say(f"  {pin.result:<8} {pin.fix:<{width}}  {pin.detail}".rstrip(), YELLOW)
+def _show_checks(checks: Sequence[Check], console: Console) -> None:
+    width = max((len(check.fix) for check in checks), default=0)
+    for check in sorted(checks, key=lambda check: list(_COLOURS).index(check.result)):
+        detail = check.detail if check.result != OK or console.verbose else ""
+        remark = f"(applied) {detail}" if check.applied else detail
+        line = f"  {check.result:<8} {check.fix:<{width}}  {remark}"
+        console.say(line.rstrip(), _COLOURS[check.result])

@@ -1,7 +1,5 @@
 """`drop`: remove a fix, or some releases, from a folder."""
 
-from __future__ import annotations
-
 from raypatch.desk.author.declarations import drop
 from raypatch.desk.commands.authoring import add_folder, folder_of
 from raypatch.desk.port.coverage import spans_of
@@ -12,20 +10,11 @@ from raypatch.node.commands.options import Arguments, Parser
 
 
 def define(parser: Parser) -> None:
-    parser.add_argument("name", metavar="NAME", nargs="?", help="the fix (default: every fix)")
-    parser.add_argument(
-        "--ray-version",
-        metavar="V",
-        action="append",
-        default=[],
-        help="drop only these releases or ranges",
-    )
+    parser.add_value("name", "NAME", "the fix (default: every fix)", nargs="?")
+    parser.add_repeatable("--ray-version", "V", "drop only these releases or ranges")
     add_folder(parser)
-    parser.handled_by(
-        _drop,
-        "raypatch drop my-fix --patches ./fixes",
-        "raypatch drop --ray-version 2.9.3 --patches ./fixes",
-    )
+    example = "raypatch drop my-fix --patches ./fixes"
+    parser.handled_by(_drop, example, "raypatch drop --ray-version 2.9.3 --patches ./fixes")
 
 
 def _drop(arguments: Arguments, console: Console) -> int:
@@ -36,6 +25,5 @@ def _drop(arguments: Arguments, console: Console) -> int:
     console.data({"name": name, "releases": releases})
     where = f" for Ray {', '.join(spans_of(releases, ()))}" if releases else ""
     console.say(f"Dropped {name or 'every fix'}{where}.", GREEN)
-    for note in notes:
-        console.warn(note)
+    console.warn(*notes)
     return 0

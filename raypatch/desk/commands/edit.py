@@ -1,29 +1,23 @@
 """`edit`: hand out copies of Ray's files, to start or amend a fix."""
 
-from __future__ import annotations
-
 import os
 
 from raypatch.desk.author.work import package_path
-from raypatch.desk.commands.authoring import add_places, stock_rays, work_of
+from raypatch.desk.commands import authoring
 from raypatch.node.commands.console import Console
 from raypatch.node.commands.options import Arguments, Parser
 
 
 def define(parser: Parser) -> None:
-    parser.add_argument("name", metavar="NAME", help="the fix")
-    parser.add_argument(
-        "files", metavar="FILE", nargs="*", default=[], help="such as ray/_private/worker.py"
-    )
-    add_places(parser)
-    parser.handled_by(
-        _edit, 'cd "$(raypatch edit my-fix ray/_private/worker.py --patches ~/fixes)"'
-    )
+    parser.add_value("name", "NAME", "the fix")
+    parser.add_value("files", "FILE", "such as ray/_private/worker.py", nargs="*", default=[])
+    authoring.add_places(parser)
+    parser.handled_by(_edit, 'cd "$(raypatch edit my-fix ray/actor.py --patches ~/fixes)"')
 
 
 def _edit(arguments: Arguments, console: Console) -> int:
-    work, wheel = work_of(arguments)
-    with stock_rays(arguments, console) as rays:
+    work, wheel = authoring.work_of(arguments)
+    with authoring.stock_rays(arguments, console) as rays:
         survey = rays.survey(wheel)
         work.open(arguments.files, survey, wheel, rays)
         markers = work.markers(survey)
@@ -32,9 +26,7 @@ def _edit(arguments: Arguments, console: Console) -> int:
         console.warn("resolve these conflicts:" + "".join(f"\n  {each}" for each in markers))
     for file in new:
         console.warn(f"Ray {survey.release} has no {file}. If you create it, the fix adds it.")
-    console.note(
-        f"Edit the copies of Ray {survey.release}'s files, then run: {work.commit_command}"
-    )
+    console.note(f"Edit these copies from Ray {survey.release}, then run: {work.commit_command}")
     console.data({"path": work.path})
     console.raw(os.fsencode(work.path) + b"\n")  # even with -q, since scripts read it
     return 0

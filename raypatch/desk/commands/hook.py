@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from raypatch.desk.ship.hook.install import Hook, install_hook, read_hook, remove_hook
 from raypatch.desk.ship.hook.problems import Problem, problems_of
+from raypatch.node.change.run import Change
 from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, YELLOW, Console
 from raypatch.node.commands.options import Arguments, Parser
@@ -17,9 +18,8 @@ from raypatch.node.target.locate import locate
 def define(parser: Parser) -> None:
     command = parser.subcommand_adder()
     install = command("install", "apply the fixes now, and again after each reinstall of Ray")
-    install.add_argument(
-        "--strict", action="store_true", help="fail `import ray` if it cannot be patched"
-    )
+    install.add_switch("--strict", "fail `import ray` if it cannot be patched")
+    options.add_force(install)
     options.add_no_trial(install)
     options.add_selection(install)
     install.handled_by(_install_hook, "raypatch hook install --strict")
@@ -34,9 +34,8 @@ def define(parser: Parser) -> None:
 def _install_hook(arguments: Arguments, console: Console) -> int:
     selection = options.selected(arguments, console)
     install = locate(find_interpreter(arguments.python))
-    hook, result = install_hook(
-        install, selection, strict=arguments.strict, trial=not arguments.no_trial
-    )
+    change = Change(install, selection, arguments.force, trial=not arguments.no_trial)
+    hook, result = install_hook(change, strict=arguments.strict)
     show_result(result, console, check=False)
     _show_hook(hook, console)
     return 0
@@ -68,9 +67,7 @@ def _show_hook(hook: Hook, console: Console, problems: Sequence[Problem] = ()) -
     console.data({"installed": True, **hook._asdict(), "problems": listed})
     console.say(f"The hook is installed in {hook.site}", YELLOW if problems else GREEN)
     show_field(console, "restores", hook.fixes)
-    show_field(
-        console, "when", ["`import ray` finds Ray unpatched: after a reinstall, or a revert"]
-    )
+    show_field(console, "when", "`import ray` finds Ray unpatched: after a reinstall, or a revert")
     show_field(console, "or else", ["the import fails (strict)" if hook.strict else "it warns"])
     for problem in problems:
         console.say(problem.message, YELLOW)

@@ -13,23 +13,17 @@ from raypatch.node.commands.reports import show_field
 
 
 def define(parser: Parser) -> None:
-    add = parser.add_argument
-    add("files", metavar="FILE", nargs="+", help="diffs in order, a quilt folder, or - for stdin")
-    add("--name", required=True, help="the fix to write")
-    add("--force", action="store_true", help="replace a fix of that name")
-    add("--amend", action="store_true", help="add the diff to the fix of that name")
-    add(
-        "--from",
-        dest="base",
-        metavar="RAY",
-        help="the release or wheel that the diff was written for, to merge from",
-    )
-    add("--exclude", metavar="GLOB", action="append", default=[], help="leave these files out")
+    parser.add_value("files", "FILE", "diffs in order, a quilt folder, or - for stdin", nargs="+")
+    parser.add_argument("--name", required=True, help="the fix to write")
+    parser.add_switch("--force", "replace a fix of that name")
+    parser.add_switch("--amend", "add the diff to the fix of that name")
+    text = "the release or wheel that the diff was written for, or is first in, to merge from"
+    parser.add_value("--from", "RAY", text, dest="base")
+    parser.add_repeatable("--exclude", "GLOB", "leave these files out")
     authoring.add_description(parser)
     authoring.add_places(parser)
-    parser.handled_by(
-        _import, "raypatch import 12345.patch --name my-fix --from 2.40.0 --patches ./fixes"
-    )
+    example = "raypatch import 12345.patch --name my-fix --from 2.40.0 --patches ./fixes"
+    parser.handled_by(_import, example)
 
 
 def _import(arguments: Arguments, console: Console) -> int:
@@ -49,17 +43,16 @@ def _import(arguments: Arguments, console: Console) -> int:
     with authoring.stock_rays(arguments, console) as rays:
         done = import_diffs(sources, options, rays)
     warnings += done.warnings
-    for warning in warnings:
-        console.warn(warning)
+    console.warn(*warnings)
     facts = {"name": options.name, "left_out": list(done.left_out), "merged": done.merged}
     unsaved = {**facts, "saved": False, "warnings": warnings}
     if done.saved:
-        authoring.show_saved(
-            done.saved, console, {**facts, "warnings": [*warnings, *done.saved.warnings]}
-        )
-        show_field(console, "merged", [f"from Ray {options.base}"] * done.merged)
-        present = f"this Ray has {count(done.present, 'hunk')} of it already"
-        show_field(console, "upstream", [present] * bool(done.present))
+        warnings = [*warnings, *done.saved.warnings]
+        authoring.show_saved(done.saved, console, {**facts, "warnings": warnings})
+        if done.merged:
+            show_field(console, "merged", f"from Ray {options.base}")
+        if hunks := done.present and count(done.present, "hunk"):
+            show_field(console, "upstream", f"this Ray has {hunks} of it already")
     elif not done.work:
         console.data(unsaved)
         ray = f"With {options.name}, Ray" if options.amend else "Ray"
@@ -77,15 +70,13 @@ def _import(arguments: Arguments, console: Console) -> int:
 def _unfinished(done: Imported, work: Work, source: str, base: str | None) -> PatchError:
     finish = f"then run: {work.commit_command}"
     if done.problem:
-        return PatchError(
-            f"{source}: the change merged into Ray {done.release}, but was not saved. "
-            + done.problem,
-            f"Correct the copies in {work.path}, {finish}",
-        )
+        message = f"{source}: the change merged into Ray {done.release}, but was not saved."
+        hint = f"Correct the copies in {work.path}, {finish}"
+        return PatchError(f"{message} {done.problem}", hint)
     listed = "".join(f"\n  {conflict.summary}" for conflict in done.conflicts)
     merge = "Adding --from, with the release that the diff was made for, may merge these.\n  "
     return PatchError(
         f"{source}: {count(len(done.conflicts), 'conflict')} with Ray {done.release}:{listed}",
-        f"{merge * (base is None)}The whole change is in {work.path}\n  "
+        f"{'' if base else merge}The whole change is in {work.path}\n  "
         f"Resolve the conflict markers there, {finish}",
     )

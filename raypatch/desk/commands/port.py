@@ -6,65 +6,56 @@ from collections.abc import Sequence
 
 from raypatch.desk.author.work import Work
 from raypatch.desk.commands.authoring import conflicts_to_json, folder_of, stock_rays
-from raypatch.desk.port.coverage import check_release, spans_of
+from raypatch.desk.port.coverage import problems_on_release, spans_of
 from raypatch.desk.port.decision import Decision
-from raypatch.desk.port.port import (
-    CONFLICT,
-    MERGED,
-    MOVED,
-    Ported,
-    outcome_of,
-    port,
-    source_release,
-)
-from raypatch.desk.stock.rays import INSTALLED, StockRays, expand_sources
-from raypatch.errors import PatchError, shell_word
+from raypatch.desk.port.port import Ported, port, prove_checks
+from raypatch.desk.stock.rays import INSTALLED, StockRays, expand_sources, is_number
+from raypatch.errors import PatchError
 from raypatch.node.catalog.coverage import users_releases
+from raypatch.node.catalog.model import UNAFFECTED
+from raypatch.node.catalog.pairs import hunks_of
+from raypatch.node.catalog.releases import nearest
 from raypatch.node.catalog.selection import available, select
 from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, RED, Console, count
 from raypatch.node.commands.options import Arguments, Parser
+from raypatch.node.diffs.model import edits_of
+from raypatch.node.hints import command
 
 
 def define(parser: Parser) -> None:
     parser.description = f"{parser.description} Results are saved in the last --patches DIR."
-    parser.add_argument(
-        "--to",
-        metavar="RAY",
-        action="append",
-        default=[],
-        help="a release, a range A..B, all, or a wheel; repeatable (default: the installed Ray)",
-    )
-    parser.add_argument(
-        "--check",
-        action="store_true",
-        help="write nothing; exit 1 unless the fixes support each release in --to or the folder",
-    )
+    text = "a release, a range A..B, all, or a wheel; repeatable (default: the installed Ray)"
+    parser.add_repeatable("--to", "RAY", text)
+    text = "write nothing; exit 1 unless the fixes support each release in --to or the folder"
+    parser.add_switch("--check", text)
     options.add_selection(parser)
-    parser.handled_by(
-        _port,
-        "raypatch port --patches ./fixes --to 2.40.0..2.48.0",
-        "raypatch port --patches ./fixes --check",
-    )
+    example = "raypatch port --patches ./fixes"
+    parser.handled_by(_port, f"{example} --to 2.40.0..2.48.0", f"{example} --check")
 
 
 def _port(arguments: Arguments, console: Console) -> int:
     if arguments.check:
         return _check(arguments, console)
-    folder, request = folder_of(arguments), options.request_of(arguments)
+    folder, request = folder_of(arguments), arguments.request
     known = users_releases(available(request, may_be_empty=folder).fixes.values())
     done: list[tuple[str, Ported]] = []
+
+    def progress(release: str, decided: int, total: int) -> None:
+        console.progress(f"Porting to Ray {release}", decided, total, "fix")
+
     with stock_rays(arguments, console) as rays:
-        for source in expand_sources(arguments.to, known) or [INSTALLED]:
-            done.append((source, port(request, folder, source, rays)))
+        sources = expand_sources(arguments.to, known) or [INSTALLED]
+        for wheel in (source for source in sources if not is_number(source)):
+            rays.survey(wheel)  # a fix may have been made for it
+        prove_checks(request, folder, rays)
+        for source in sources:
+            done.append((source, port(request, folder, source, rays, progress)))
             _show(done[-1][1], console)
         failure = _failure(done, folder, rays, console)
     releases = [
-        {
-            "ray": {"version": each.release},
-            "fixes": [_entry(d, each.release) for d in each.decisions],
-        }
-        for _, each in done
+        {"ray": {"version": release}, "fixes": [_entry(each, release) for each in decisions]}
+        for _, (release, decisions, _) in done
     ]
     document = {**releases[-1], "releases": releases}
     if failure:
@@ -104,9 +95,8 @@ def _show(ported: Ported, console: Console) -> None:
             line += f"; this Ray has {count(decision.present, 'hunk')} of it already"
         if _is_unproven(decision):
             line += f"; unproven, since its check says {decision.on_stock}"
-        console.say(line, RED * (outcome == CONFLICT))
-    for note in ported.notes:
-        console.warn(note)
+        console.say(line, RED if outcome == CONFLICT else "")
+    console.warn(*ported.notes)
 
 
 def _failure(
@@ -127,11 +117,12 @@ def _failure(
     if not releases:
         return None
     listed = (f"{name} (Ray {', '.join(spans_of(each, ()))})" for name, each in releases.items())
-    declare = "If Ray has fixed a defect in a different way, record that with `declare`."
-    return PatchError(
-        f"These fixes must be ported by hand: {', '.join(listed)}. Any others were saved.",
-        "\n  ".join([declare, *steps]),
+    declare = (
+        "If Ray has fixed a defect in a different way, record that with `declare`. If a fix is a "
+        "backport, its original diff may fit this Ray: `import` that again, with --wheel."
     )
+    message = f"These fixes must be ported by hand: {', '.join(listed)}. Any others were saved."
+    return PatchError(message, "\n  ".join([declare, *steps]))
 
 
 def _next_step(decision: Decision, work: Work, source: str, rays: StockRays) -> str:
@@ -141,16 +132,17 @@ def _next_step(decision: Decision, work: Work, source: str, rays: StockRays) -> 
     if decision.conflicts and work.notes() is None:
         work.open([], rays.survey(source), source, rays)
         return f"Resolve the conflict markers in {work.path}, then run: {work.commit_command}"
-    words = [work.name, "--patches", work.folder, *["--wheel", source] * bool(source)]
-    return f"To change {work.name} by hand, run: raypatch edit {' '.join(map(shell_word, words))}"
+    wheel = ["--wheel", source] if source else []
+    edit = command("edit", work.name, "--patches", work.folder, *wheel)
+    return f"To change {work.name} by hand, run: {edit}"
 
 
 def _check(arguments: Arguments, console: Console) -> int:
-    request = options.request_of(arguments)
+    request = arguments.request
     fixes, known = select(request).fixes.values(), users_releases(available(request).fixes.values())
     with stock_rays(arguments, console) as rays:
         sources = expand_sources(arguments.to, known) or known or [INSTALLED]
-        found = [check_release(fixes, source, rays) for source in sources]
+        found = [problems_on_release(fixes, source, rays) for source in sources]
     entries = [{"ray": {"version": release}, "problems": problems} for release, problems in found]
     console.data({"releases": entries})
     for release, problems in found:
@@ -162,3 +154,26 @@ def _check(arguments: Arguments, console: Console) -> int:
     served = ", ".join(spans_of((release for release, _ in found), fixes))
     console.say(f"Every selected fix supports Ray {served}, with no overlap.", GREEN)
     return 0
+
+
+UNCHANGED, MOVED, ALREADY_UPSTREAM, CONFLICT = "unchanged", "moved", "already upstream", "conflict"
+MERGED = "merged"
+
+
+def outcome_of(decision: Decision) -> str:
+    row, source = decision.row, decision.source
+    if row is None:
+        return CONFLICT
+    if not row.pairs:
+        return UNAFFECTED if row.outcome == UNAFFECTED else ALREADY_UPSTREAM
+    if decision.merged:
+        return MERGED
+    if source is None or row.results == source.results:
+        return UNCHANGED
+    before, after = ([edits_of(hunks_of(pair)) for pair in each.pairs] for each in (source, row))
+    return UNCHANGED if before == after else MOVED
+
+
+def source_release(decision: Decision, release: str) -> str:
+    """The nearest release of the row whose pairs were used."""
+    return nearest(decision.source.releases, release) if decision.source else release

@@ -1,9 +1,7 @@
 """`refresh`: rewrite a folder's generated files after a hand edit or a merge."""
 
-from __future__ import annotations
-
 from raypatch.desk.author.refresh import refresh
-from raypatch.desk.commands.authoring import add_places, folder_of, stock_rays
+from raypatch.desk.commands import authoring
 from raypatch.node.commands import options
 from raypatch.node.commands.console import Console, count
 from raypatch.node.commands.options import Arguments, Parser
@@ -11,13 +9,13 @@ from raypatch.node.commands.options import Arguments, Parser
 
 def define(parser: Parser) -> None:
     options.add_check(parser)
-    add_places(parser)
+    authoring.add_places(parser)
     parser.handled_by(_refresh, "raypatch refresh --patches ./fixes")
 
 
 def _refresh(arguments: Arguments, console: Console) -> int:
-    with stock_rays(arguments, console) as rays:
-        folder = folder_of(arguments)
+    with authoring.stock_rays(arguments, console) as rays:
+        folder = authoring.folder_of(arguments)
         stale, regenerated, warnings = refresh(folder, arguments.wheel, rays, check=arguments.check)
     facts = {"pairs": stale, "regenerated": regenerated, "warnings": warnings}
     console.data({"changed": bool(stale or regenerated), **facts})
@@ -27,6 +25,5 @@ def _refresh(arguments: Arguments, console: Console) -> int:
         console.say(f"  {name}")
     for name in regenerated:
         console.say(f"Regenerated {name}")
-    for warning in warnings:
-        console.warn(warning)
+    console.warn(*warnings)
     return int(arguments.check and bool(stale))

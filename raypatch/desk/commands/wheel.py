@@ -1,7 +1,5 @@
 """`wheel`: write a Ray wheel with the fixes in it."""
 
-from __future__ import annotations
-
 from raypatch.desk.ship.wheel import build_wheel
 from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, Console
@@ -12,7 +10,7 @@ from raypatch.node.target.wheelfile import open_wheel
 
 
 def define(parser: Parser) -> None:
-    parser.add_argument("wheel", metavar="RAY_WHEEL", help="a Ray wheel, as from `pip download`")
+    parser.add_value("wheel", "RAY_WHEEL", "a Ray wheel, as from `pip download`")
     parser.add_argument("-o", "--output", metavar="DIR", required=True, help="where to write it")
     parser.set_defaults(works_on_wheel=True)
     options.add_engine(parser)

@@ -15,9 +15,8 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, list[int]]:
     """`ours` with the change from `base` to `theirs`, and the line of each conflict in that."""
     lines, our_lines = split_lines(base), split_lines(ours)
     edits, conflicts, shift, growth = [], [], 0, 0
-    for start, end, our_edits, their_edits in _regions(
-        compare(lines, our_lines), compare(lines, split_lines(theirs))
-    ):
+    regions = _regions(compare(lines, our_lines), compare(lines, split_lines(theirs)))
+    for start, end, our_edits, their_edits in regions:
         old = lines[start:end]
         now, wanted = (
             split_lines(splice(old, (edit._replace(start=edit.start - start) for edit in side)))
@@ -26,7 +25,8 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, list[int]]:
         if their_edits and now != wanted:
             new = marked(now, old, wanted) if our_edits else wanted
             edits.append(Edit(start + shift, tuple(now), tuple(new)))
-            conflicts += [start + shift + growth + 1] * bool(our_edits)
+            if our_edits:
+                conflicts.append(start + shift + growth + 1)
             growth += len(new) - len(now)
         shift += len(now) - len(old)
     return splice(our_lines, edits), conflicts
@@ -34,12 +34,8 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, list[int]]:
 
 def marked(now: Sequence[bytes], old: Sequence[bytes], new: Sequence[bytes]) -> list[bytes]:
     """A conflict: what Ray has now, and the change from `old` to `new` that was meant for it."""
-    lines = [
-        *(b"<<<<<<< this Ray\n", *now),
-        *(b"||||||| before the change\n", *old),
-        *(b"=======\n", *new),
-        b">>>>>>> after the change\n",
-    ]
+    lines = [b"<<<<<<< this Ray\n", *now, b"||||||| before the change\n", *old]
+    lines += [b"=======\n", *new, b">>>>>>> after the change\n"]
     return [line if line.endswith(b"\n") else line + b"\n" for line in lines]
 
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from raypatch.desk.diffs.merge import marked, merge
 from raypatch.desk.diffs.place import Misfit, place
-from raypatch.node.diffs.fit import fit_in_place
+from raypatch.node.diffs.fit import LineIndex, fit_in_place
 from raypatch.node.diffs.model import Edit, Hunk, splice, split_lines
-from raypatch.node.diffs.search import LineIndex
 from raypatch.node.files.names import name_of
 
 _MOST_PLACES = 50
@@ -43,9 +42,9 @@ def move_hunks(
     path: str,
     content: bytes | None,
     hunks: Sequence[Hunk],
-    *,
     creates: bool,
     deletes: bool,
+    *,
     trust_lines: bool = True,
     is_base: bool = False,
 ) -> Moved:
@@ -74,10 +73,9 @@ def merge_file(path: str, base: bytes | None, content: bytes | None, new: bytes 
     if base is None or content is None or new is None:
         return _whole_file(path, base, content, new, 1)
     merged, lines = merge(base, content, new)
-    reasons = (
-        f"this Ray has other code where the change is, marked at line {line}" for line in lines
-    )
-    return Moved(merged, [Conflict(path, reason) for reason in reasons], int(merged == content))
+    reason = "this Ray has other code where the change is, marked at line"
+    conflicts = [Conflict(path, f"{reason} {line}") for line in lines]
+    return Moved(merged, conflicts, int(merged == content))
 
 
 def _whole_file(
@@ -106,13 +104,11 @@ def _with_markers(edits: list[Edit], misfits: list[Misfit], lines: list[bytes]) 
         start = min(max(_most_alike(hunk, index) + changed[0], 0), len(lines))
         at = bisect_left(edits, (start + 1,))
         start = max(start, edits[at - 1].end if at else 0)
-        now = lines[
-            start : min(
-                start + len(core.old), edits[at].start if edits[at : at + 1] else len(lines)
-            )
-        ]
-        ends_a_line = start < len(lines) or not lines or lines[-1].endswith(b"\n")
-        new = [b"\n"] * (not ends_a_line) + marked(now, core.old, core.reversed().old)
+        limit = edits[at].start if at < len(edits) else len(lines)
+        now = lines[start : min(start + len(core.old), limit)]
+        new = marked(now, core.old, core.reversed().old)
+        if lines and start == len(lines) and not lines[-1].endswith(b"\n"):
+            new.insert(0, b"\n")
         edits.insert(at, Edit(start, tuple(now), tuple(new)))
     return edits
 
@@ -122,6 +118,6 @@ def _most_alike(hunk: Hunk, index: LineIndex) -> int:
     votes: Counter[int] = Counter()
     for offset, line in enumerate(hunk.old):
         places = index.places(line)
-        for at in places if len(places) <= _MOST_PLACES else ():
-            votes[at - offset] += len(line.strip())
+        if len(places) <= _MOST_PLACES:
+            votes.update({at - offset: len(line.strip()) for at in places})
     return max(votes, key=lambda at: (votes[at], -abs(at - hunk.start)), default=hunk.start)

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from raypatch.node.diffs.fit import edits_at, fit_in_place, matches, same_once_saved
+from raypatch.node.diffs.fit import LineIndex, edits_at, fit_in_place, matches, same_once_saved
 from raypatch.node.diffs.model import Edit, Hunk, collide
-from raypatch.node.diffs.search import LineIndex
 
 _DEFINITION = rb"(?:class|def|async def) \w+"
 
@@ -72,7 +71,8 @@ def _definitions(lines: Sequence[bytes]) -> dict[bytes, list[int]]:
     for at, line in enumerate(lines):
         if match := re.match(_DEFINITION, line.lstrip()):  # git may name a method, not indented
             found.setdefault(match[0], []).append(at)
-            found[b""] += [at] * line.startswith(match[0])
+            if line.startswith(match[0]):
+                found[b""].append(at)
     return found
 
 

@@ -10,12 +10,11 @@ from raypatch.node.catalog.model import APPLIES, Contents, Pair, Row
 from raypatch.node.catalog.pairs import render_pairs, with_texts
 from raypatch.node.catalog.validation import check_path
 from raypatch.node.change.contents import check_compiles
-from raypatch.node.diffs.engines import engines_at_hand
+from raypatch.node.diffs.engines import working_engines
 from raypatch.node.diffs.model import Edit, split_lines
 from raypatch.node.diffs.render import unique_context
-from raypatch.node.files.limits import INPUT_LIMIT, PAIR_COUNT_LIMIT, too_large
 from raypatch.node.files.names import name_of
-from raypatch.node.files.reading import digest
+from raypatch.node.files.reading import INPUT_LIMIT, PAIR_COUNT_LIMIT, digest, too_large
 from raypatch.node.files.staging import scratch_folder
 from raypatch.node.target.survey import Survey
 
@@ -33,14 +32,11 @@ def new_row(
     """
     changed = [p for p in sorted(map(valid_path, contents)) if contents[p] != survey.stock(p)]
     if len(changed) > PAIR_COUNT_LIMIT:
-        raise PatchError(
-            f"{name} changes {len(changed):,} files, past the limit of {PAIR_COUNT_LIMIT:,}.",
-            "A change of that size needs a build of Ray, not a patch.",
-        )
+        message = f"{name} changes {len(changed):,} files, past the limit of {PAIR_COUNT_LIMIT:,}."
+        raise PatchError(message, "A change of that size needs a build of Ray, not a patch.")
     pairs = tuple(_pair(p, survey.stock(p), contents[p], edits.get(p, ())) for p in changed)
-    check_compiles(
-        {p: (survey.stock(p), contents[p], name) for p in changed}, survey.tree.interpreter
-    )
+    changes = {path: (survey.stock(path), contents[path], name) for path in changed}
+    check_compiles(changes, survey.tree.interpreter)
     relied_on = tuple(sorted(set(relies_on))) if pairs else ()
     stock = {path: survey.stock_hash(path) for path in sorted({*changed, *relied_on})}
     return Row((survey.release,), APPLIES, stock, pairs, relies_on=relied_on)
@@ -55,22 +51,18 @@ def valid_path(path: str) -> str:
 
 def _pair(path: str, stock: bytes | None, content: bytes | None, edits: Sequence[Edit]) -> Pair:
     if b"\0" in (stock or b"") or b"\0" in (content or b""):
-        raise PatchError(
-            f"{name_of(path)} is a binary file, or was saved as UTF-16.",
-            "A fix changes only text files. Save it as UTF-8, or leave it out.",
-        )
+        hint = "A fix changes only text files. Save it as UTF-8, or leave it out."
+        raise PatchError(f"{name_of(path)} is a binary file, or was saved as UTF-16.", hint)
     lines = split_lines(stock)
     edits = edits or compare(lines, split_lines(content))
-    pair = with_texts(
-        Pair(path, digest(stock), digest(content)), edits, unique_context(edits, lines)
-    )
+    pair = Pair(path, digest(stock), digest(content))
+    pair = with_texts(pair, edits, unique_context(edits, lines))
     if max(len(pair.diff), len(pair.patch or b"")) > INPUT_LIMIT:
         raise too_large(f"The pair for {name_of(path)}", INPUT_LIMIT)
     return pair
 
 
-def prove(row: Row, survey: Survey) -> None:
-    """Render the pairs under each engine that works here."""
+def render_with_each_engine(row: Row, survey: Survey) -> None:
     with scratch_folder() as scratch:
-        for renderer in engines_at_hand(scratch) if row.pairs else ():
+        for renderer in working_engines(scratch):
             render_pairs(row.pairs, survey.stock, renderer)

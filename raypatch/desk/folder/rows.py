@@ -12,7 +12,7 @@ from raypatch.node.catalog.witnesses import (
     BUILD_FILES,
     USUAL_WITNESS,
     results_by_hashes,
-    with_last_resort_witnesses,
+    told_apart,
 )
 
 AtHand = Callable[[str], Optional[Hashes]]
@@ -27,12 +27,10 @@ def with_row(
     With `amends`, the new pairs also replace those of other releases that have the same files.
     """
     (release,) = new.releases
-    others = [
-        _filled(row, at_hand)
-        for row in widened(_one_for_each_release(rows), new.stock)
-        if row.releases != new.releases or not row.describes(release, ray.get)
-    ]
-    stock = {path: ray.get(path) for row in widened([*rows, new])[-1:] for path in row.stock}
+    known = widened(_one_for_each_release(rows), new.stock)
+    others = [r for r in known if r.releases != new.releases or not r.describes(release, ray.get)]
+    others = [_filled(row, at_hand) for row in others]
+    stock = {path: ray.get(path) for path in widened([*rows, new])[-1].stock}
     twins = [row for row in others if row.stock == stock and not row.is_outdated]
     others = [row for row in others if row not in twins]
     witnesses = {path for row in (new, *twins) for path in row.witness}
@@ -42,10 +40,8 @@ def with_row(
     rivals = [r for r in twins if r.describes("", ray.get) and r.results != new.results]
     if amends:
         amended = [row for row in rivals if row.pairs]
-        twins = [
-            new._replace(releases=row.releases, checked="") if row in amended else row
-            for row in twins
-        ]
+        unchecked = new._replace(checked="")
+        twins = [unchecked._replace(releases=r.releases) if r in amended else r for r in twins]
         rivals = [row for row in rivals if row not in amended]
     if rivals:
         theirs = [found for row in rivals if (found := _hashes_at_hand(row, at_hand))]
@@ -65,14 +61,11 @@ def normalized(rows: Sequence[Row]) -> list[Row]:
     applying = [row for row in rows if row.pairs]
     touched = {path for row in applying for path in (*row.results, *row.relies_on)}
     first = min((release_number(r) for row in applying for r in row.releases), default=10**12)
-    rows = [
-        row._replace(stock={p: h for p, h in sorted(row.stock.items()) if p in touched})
-        if touched and not any(each.ported for each in rows)
-        else row
-        for row in rows
-    ]
+    if touched and not any(row.ported for row in rows):
+        stocks = ({p: h for p, h in sorted(row.stock.items()) if p in touched} for row in rows)
+        rows = [row._replace(stock=stock) for row, stock in zip(rows, stocks)]
     groups: dict[object, list[Row]] = {}
-    for row in with_last_resort_witnesses(_without_needless_witnesses(rows)):
+    for row in told_apart(_without_needless_witnesses(rows)):
         facts = (frozenset(row.hashes.items()), frozenset(row.results.items()))
         # An outdated row has no results that would tell its pairs from another's.
         apart = len(groups) if row.is_outdated else None
@@ -113,10 +106,8 @@ def _filled(row: Row, at_hand: AtHand) -> Row:
     found = None if row.is_complete or row.is_declared else _hashes_at_hand(row, at_hand)
     if found is None:
         return row
-    return row._replace(
-        stock={path: found.get(path) for path in row.stock},
-        witness={path: found.get(path) for path in row.witness},
-    )
+    stock, witness = ({p: found.get(p) for p in each} for each in (row.stock, row.witness))
+    return row._replace(stock=stock, witness=witness)
 
 
 def _witness_path(

@@ -11,6 +11,7 @@ from typing import Callable, Dict, Mapping, Optional  # for aliases, on Python 3
 from raypatch.desk.folder.rows import normalized, with_row
 from raypatch.desk.stock.rays import StockRays
 from raypatch.errors import PatchError
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.catalog import Catalog, read_user_folder
 from raypatch.node.catalog.formats.fix_json import FIX_FILE, FORMAT, fix_to_json
 from raypatch.node.catalog.formats.folder import (
@@ -24,14 +25,12 @@ from raypatch.node.catalog.formats.hashes_json import HASHES_FILE, rows_to_json
 from raypatch.node.catalog.loading import load_every_row
 from raypatch.node.catalog.model import PORTED, Fix, Row
 from raypatch.node.catalog.pairs import hunks_of
-from raypatch.node.catalog.selection import builtin
 from raypatch.node.catalog.validation import MANIFEST
 from raypatch.node.diffs import render
 from raypatch.node.diffs.model import edits_of
 from raypatch.node.files import staging
-from raypatch.node.files.limits import INPUT_LIMIT, too_large
 from raypatch.node.files.lock import locked
-from raypatch.node.files.reading import read_file, sha256
+from raypatch.node.files.reading import INPUT_LIMIT, read_file, sha256, too_large
 from raypatch.node.files.transaction import Put, Remove, write_all
 from raypatch.node.target.survey import Survey
 
@@ -83,12 +82,10 @@ def update(
         else:
             documents[f"{folder}/{EMPTY_MARK}"] = _MARK_TEXT
         gone = sorted(going - pairs.keys()) + [f"{folder}/{each}/{MANIFEST}" for each in sets]
-        emptied = sorted(
-            {parent for path in gone for parent in _parents(path, folder)}, reverse=True
-        )
+        emptied = sorted({up for path in gone for up in _parents(path, folder)}, reverse=True)
         # If we die midway, each fix stays complete in the old format until it is in the new one.
         write_all([changed(pairs), changed(documents), [*map(Remove, gone + emptied)]], folder)
-    return [f"{folder} is now in format 2, which raypatch 0.1 cannot read."] * bool(sets)
+    return [f"{folder} is now in format 2, which raypatch 0.1 cannot read."] if sets else []
 
 
 def refuse_unlisted(folder: str, fixes: Iterable[Fix], places: Iterable[str]) -> None:
@@ -133,9 +130,8 @@ def _dump_rows(fix: Fix, place: str, files: dict[str, bytes]) -> bytes:
         files.update({f"{place}/{key}.patch": patch, f"{place}/{key}.diff": pair.diff})
         table.append(json.dumps({key: {"patch": sha256(patch), "diff": sha256(pair.diff)}})[1:-1])
     pairs, rows = (",\n  ".join(lines) for lines in (table, map(json.dumps, entries)))
-    text = (
-        f'{{\n "format": {FORMAT},\n "pairs": {{\n  {pairs}\n }},\n "rows": [\n  {rows}\n ]\n}}\n'
-    )
+    text = f'{{\n "format": {FORMAT},\n "pairs": {{\n  {pairs}\n }},\n'
+    text += f' "rows": [\n  {rows}\n ]\n}}\n'
     if len(text) > INPUT_LIMIT:
         raise too_large(f"{place}/{HASHES_FILE}", INPUT_LIMIT)
     return text.encode()
@@ -165,7 +161,6 @@ def with_new_row(
         twins = [each for each in fix.rows if each.stock == stock]
         row = row._replace(stock=stock, witness={p: None for each in twins for p in each.witness})
         fix = own or Fix(fix.name, fix.reason, fix.link, fix.optional, origin=PORTED)
-    rows = with_row(
-        own.rows if own else (), row, survey.stock_hashes, rays.hashes_at_hand, amends=amends
-    )
+    rows = own.rows if own else ()
+    rows = with_row(rows, row, survey.stock_hashes, rays.hashes_at_hand, amends=amends)
     return fix._replace(rows=[each._replace(ported=is_ported) for each in rows])

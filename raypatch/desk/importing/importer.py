@@ -9,18 +9,21 @@ from typing import NamedTuple
 
 from raypatch.desk.author.declarations import Description
 from raypatch.desk.author.draft import new_draft
-from raypatch.desk.author.save import Saved
+from raypatch.desk.author.save import Saved, save_fix
 from raypatch.desk.author.work import Work
 from raypatch.desk.diffs.move import Conflict
+from raypatch.desk.folder.store import known_fixes
 from raypatch.desk.importing.forms.commits import read_diffs
 from raypatch.desk.importing.inputs import Source
 from raypatch.desk.importing.mapping import Mapped, map_diffs, without_folders
-from raypatch.desk.importing.series import Change, Files, are_all_in, in_order
-from raypatch.desk.port.three_way import merge_problem
+from raypatch.desk.importing.series import FileChange, Files, are_all_in, in_order
+from raypatch.desk.port.decision import needed_by_checks
+from raypatch.desk.port.proof import prove, untried_warning
 from raypatch.desk.stock.environments import Environments
 from raypatch.desk.stock.rays import StockRays
 from raypatch.errors import PatchError
-from raypatch.node.catalog.model import Stock
+from raypatch.node.catalog.model import Resolved, Stock
+from raypatch.node.files.names import name_of
 from raypatch.node.target.survey import Survey
 
 
@@ -57,9 +60,8 @@ def import_diffs(sources: Sequence[Source], options: Options, rays: StockRays) -
     base = None if options.base is None else rays.survey(options.base)
     (changes, left_out, _), warnings, subject, is_log = _read(sources, options, survey, base)
     reason = subject or f"Imported from {os.path.basename(sources[0].name)}"
-    draft = new_draft(
-        options.folder, options.name, survey, options.description, reason, options.amend
-    )
+    name, folder = options.name, options.folder
+    draft = new_draft(folder, name, survey, options.description, reason, options.amend)
     _recover_stock_files(changes, survey)
 
     def start(path: str) -> bytes | None:
@@ -82,12 +84,16 @@ def import_diffs(sources: Sequence[Source], options: Options, rays: StockRays) -
     if not (options.force or options.amend):
         draft.require_free_name(row, survey)
     if row and is_merged:
-        with Environments(rays, options.wheel) as environments:
-            problem = merge_problem(draft.fix, row, environments, options.folder, done.warnings)
+        needed = needed_by_checks([draft.fix], known_fixes(options.folder), survey)
+        with Environments(survey, rays, options.wheel) as environments:
+            row, problems, is_untried = prove(Resolved(draft.fix, row), needed, environments)
+        problem = " ".join(problems)
+        if is_untried and not problem:
+            done.warnings.append(untried_warning(options.name, survey.release))
     if row is None or problem:
         work.open_draft(draft, files.conflicts, survey, options.wheel)
         return done._replace(work=work, conflicts=files.conflicts, problem=problem)
-    saved = draft.save(row, survey, rays)
+    saved = save_fix(options.folder, draft.fix, row, survey, rays, is_proven=is_merged)
     work.discard_if_untouched()
     return done._replace(saved=saved, present=len(files.present))
 
@@ -109,7 +115,7 @@ def _read(
     return mapped, warnings, subject, len(found) == 1 and found[0][1].is_log
 
 
-def _recover_stock_files(changes: Sequence[Change], survey: Survey) -> None:
+def _recover_stock_files(changes: Sequence[FileChange], survey: Survey) -> None:
     """The diff may be of an edit to the installed file. Taking it back out then gives stock."""
     lost = [change for change in changes if survey.file(change.path).stock_is_lost]
     files = Files(lambda path: survey.file(path).content, is_base=True)
@@ -120,25 +126,36 @@ def _recover_stock_files(changes: Sequence[Change], survey: Survey) -> None:
 
 
 def _applied(
-    changes: Sequence[Change], start: Stock, base: Survey | None, warnings: list[str]
+    changes: Sequence[FileChange], start: Stock, base: Survey | None, warnings: list[str]
 ) -> tuple[Files, bool]:
     """The files with the changes, and whether it took a merge to get them."""
     if base:
-        made = Files(base.stock, is_base=True).apply_all(changes)
-        if not (made.conflicts or made.present):
-            merged = Files(start).merge_from(made)
-            if all(
-                start(path) == base.stock(path) for path in {*made.changed, *made.origins.values()}
-            ):
+        made, rest = _on_base(changes, base.stock)
+        if made.changed:
+            merged = Files(start).merge_from(made).apply_all(rest)
+            paths = {*made.changed, *made.origins.values()}
+            is_base = all(start(path) == base.stock(path) == made.stock(path) for path in paths)
+            if is_base and not rest:
                 return merged, False
             with suppress(PatchError):  # a miscounted hunk may be understood only on its base
                 moved = Files(start).apply_all(changes)
                 if not moved.conflicts and (merged.conflicts or merged.changed == moved.changed):
                     return moved, False
+            if names := ", ".join(dict.fromkeys(name_of(change.path) for change in rest)):
+                warnings.append(f"{names}: hunks that do not fit {base.release} were not merged.")
             return merged, True
-        warnings.append(
-            f"the diff was not made against Ray {base.release}, since it does not fit there or is "
-            "in it already. So nothing was merged."
-        )
+        warnings.append(f"the diff does not fit Ray {base.release}, so nothing was merged.")
     files = Files(start).apply_all(changes)
     return Files(start) if files.conflicts and are_all_in(changes, start) else files, False
+
+
+def _on_base(changes: Sequence[FileChange], stock: Stock) -> tuple[Files, list[FileChange]]:
+    """The base with the changes that fit it, and the rest. It may have some of them already."""
+    made = Files(stock, is_base=True).apply_all(changes)
+    if not (made.conflicts or made.present):
+        return made, []
+    before = Files(stock, is_base=True)
+    for change in reversed(changes):
+        before.apply_what_fits(change.reversed())
+    made = Files(before.get, is_base=True)
+    return made, list(filter(None, map(made.apply_what_fits, changes)))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from raypatch.errors import UsageError, shell_word
+from raypatch.errors import UsageError
 from raypatch.node.diffs.lines import Reader, diff_error
 from raypatch.node.files.reading import read_stream
 
@@ -28,9 +29,8 @@ def read_sources(files: Sequence[str]) -> tuple[list[Source], list[str]]:
 
 def _sources_in(file: str) -> tuple[list[Source], list[str]]:
     if file == "-":
-        return [
-            Source("<stdin>", read_stream(sys.stdin.buffer, "<stdin>") if sys.stdin else b"")
-        ], []
+        data = read_stream(sys.stdin.buffer, "<stdin>") if sys.stdin else b""
+        return [Source("<stdin>", data)], []
     if not os.path.isdir(file):
         return [Source(file, _read(file))], []
     for folder in (file, os.path.join(file, "patches"), os.path.join(file, "debian/patches")):
@@ -40,14 +40,12 @@ def _sources_in(file: str) -> tuple[list[Source], list[str]]:
                 raise UsageError(f"{folder}/series lists no diff.", "Name the diffs themselves.")
             listed = {os.path.normpath(source.name) for source in sources}
             paths = (os.path.join(folder, name) for name in sorted(os.listdir(folder)))
-            return sources, [
-                f"{path} is not in the series, so it was not imported."
-                for path in paths
-                if path.endswith((".patch", ".diff")) and os.path.normpath(path) not in listed
-            ]
+            diffs = (path for path in paths if path.endswith((".patch", ".diff")))
+            others = (path for path in diffs if os.path.normpath(path) not in listed)
+            return sources, [f"{p} is not in the series, so it was not imported." for p in others]
     raise UsageError(
         f"{file} is a folder, and has no quilt `series` file that gives the order of its diffs.",
-        f"Name the diffs in order, such as {shell_word(file.rstrip('/'))}/*.patch",
+        f"Name the diffs in order, such as {shlex.quote(file.rstrip('/'))}/*.patch",
     )
 
 
@@ -59,8 +57,8 @@ def _series(folder: str) -> Iterator[Source]:
         if not level:
             hint = "Only -pN may follow a name. Write that diff again, so that it needs no option."
             raise diff_error(path, number, "this entry has an option that is not supported", hint)
-        for name in words[:1]:
-            file = os.path.join(folder, name)
+        if words:
+            file = os.path.join(folder, words[0])
             yield Source(file, _read(file), int(level[1] or 1))
 
 

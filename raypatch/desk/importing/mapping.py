@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from raypatch.desk.importing.paths import PathMapper
-from raypatch.desk.importing.series import Change, Files
-from raypatch.errors import PatchError, shell_word
+from raypatch.desk.importing.series import FileChange, Files
+from raypatch.errors import PatchError
 from raypatch.node.diffs.lines import diff_error
 from raypatch.node.diffs.model import FileDiff
 from raypatch.node.files.names import name_of
@@ -20,7 +21,7 @@ NOT_IN_WHEEL, EXCLUDED = "not in Ray's wheel", "excluded"
 
 
 class Mapped(NamedTuple):
-    changes: list[Change]
+    changes: list[FileChange]
     left_out: dict[str, str]
     """Why, by the file's name in the diff."""
     unused_globs: list[str]
@@ -54,7 +55,7 @@ def map_diffs(
             hint = f"If the fix is whole without that file, add --exclude {_glob_of(name)}"
             raise diff_error(source, diff.at, f"{name} cannot be imported: {problem}", hint)
         else:
-            changes.append(Change(source, old, new, diff))
+            changes.append(FileChange(source, old, new, diff))
     return Mapped(changes, left_out, unused)
 
 
@@ -73,7 +74,7 @@ def _sides(
     diff: FileDiff, mapper: PathMapper, rays: Sequence[Survey]
 ) -> tuple[str | None, str | None]:
     def fits(path: str) -> bool:
-        change = Change("", path, path, diff)
+        change = FileChange("", path, path, diff)
         for ray in rays:
             with suppress(PatchError):
                 seen = ray.file(path)
@@ -103,4 +104,4 @@ def _matches(glob: str, name: str) -> bool:
 
 
 def _glob_of(name: str) -> str:
-    return shell_word(re.sub(r"([*?[])", r"[\1]", name))
+    return shlex.quote(re.sub(r"([*?[])", r"[\1]", name))

@@ -19,6 +19,7 @@ _AUXILIARY = (
 )
 
 
+_VERSION_ENDING = r"(\.(orig|new|old|bak|patched|fixed|modified)|~)$"
 _COPY_OF_RAY = r"(?i)(ray\b.*|ray_.*|[ab]|old|new|orig|original|stock|patched|before|after)"
 """What people call a folder that holds Ray's package. Any other may be another project's."""
 
@@ -38,9 +39,9 @@ class PathMapper:
 
     def note_new_file(self, diff: FileDiff) -> None:
         """A later commit may change it, and a log has that commit first."""
-        for path in _package_paths(_without_prefixes(diff)[0])[:1]:
-            if not re.search(_TEST, path):
-                self.add(path)
+        paths = _package_paths(_without_prefixes(diff)[0])
+        if paths and not re.search(_TEST, paths[0]):
+            self.add(paths[0])
 
     def resolve(self, diff: FileDiff, fits: Callable[[str], bool]) -> str | None:
         """The path that a diff changes, or None for a test or a doc that the wheel lacks."""
@@ -90,16 +91,13 @@ class PathMapper:
 
     def _ending_in(self, names: list[list[str]]) -> list[str]:
         """The files that a shortened name, such as worker.py or /some/copy/ray/actor.py, can be."""
-        return sorted(
-            {
-                path
-                for parts in names
-                if parts[0] not in _NOT_THE_PACKAGE
-                for path in self._by_basename.get(parts[-1], ())
-                if f"/{path}".endswith("/" + "/".join(parts))
-                or "/".join(parts).endswith("/ray/" + path)
+        found = set()
+        for parts in (parts for parts in names if parts[0] not in _NOT_THE_PACKAGE):
+            name, paths = "/".join(parts), self._by_basename.get(parts[-1], ())
+            found |= {
+                p for p in paths if f"/{p}".endswith(f"/{name}") or name.endswith(f"/ray/{p}")
             }
-        )
+        return sorted(found)
 
 
 def _without_prefixes(diff: FileDiff) -> list[list[str]]:
@@ -109,6 +107,9 @@ def _without_prefixes(diff: FileDiff) -> list[list[str]]:
         for name in (diff.new, diff.old, diff.absent)
         if name is not None
     ]
+    stems = {re.sub(_VERSION_ENDING, "", parts[-1]) for parts in names}
+    if len(stems) == 1 < len({parts[-1] for parts in names}):  # worker.py.orig and worker.py.new
+        names = [[*parts[:-1], *stems] for parts in names]
     if any(".." in parts for parts in names):
         raise ValueError('a path with ".." leads outside Ray')
     tops = {parts[0] for parts in names}

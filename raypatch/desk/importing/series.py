@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from raypatch.desk.diffs.move import Conflict, Moved, merge_file, move_hunks
 from raypatch.desk.diffs.place import place, undoing
+from raypatch.errors import PatchError
 from raypatch.node.catalog.model import Stock
 from raypatch.node.diffs.fit import fit_in_place
 from raypatch.node.diffs.lines import diff_error
@@ -17,7 +19,7 @@ from raypatch.node.diffs.unified import with_blank_context
 from raypatch.node.files.names import name_of
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """One file's diff, with its names mapped to paths under Ray."""
 
     source: str
@@ -29,10 +31,10 @@ class Change(NamedTuple):
     def path(self) -> str:
         return self.new or self.old or ""
 
-    def reversed(self) -> Change:
+    def reversed(self) -> FileChange:
         diff = self.diff
         diff = diff._replace(hunks=tuple(undoing(diff.hunks)), blobs=diff.blobs[::-1])
-        return Change(self.source, self.new, self.old, diff)
+        return FileChange(self.source, self.new, self.old, diff)
 
 
 class Files:
@@ -40,7 +42,7 @@ class Files:
 
     def __init__(self, stock: Stock, *, is_base: bool = False) -> None:
         """`is_base` is the user's word that the changes were made for these files."""
-        self._stock, self._is_base = stock, is_base
+        self.stock, self._is_base = stock, is_base
         self.changed: dict[str, bytes | None] = {}
         self.origins: dict[str, str] = {}
         """For a file that was renamed or copied, the stock file that it came from."""
@@ -50,27 +52,55 @@ class Files:
         self.warnings: list[str] = []
 
     def get(self, path: str) -> bytes | None:
-        return self.changed[path] if path in self.changed else self._stock(path)
+        return self.changed[path] if path in self.changed else self.stock(path)
 
-    def apply_all(self, changes: Sequence[Change]) -> Files:
+    def apply_all(self, changes: Sequence[FileChange]) -> Files:
         for change in changes:
             self.apply(change)
         return self
 
-    def apply(self, change: Change) -> Moved:
+    def apply(self, change: FileChange) -> Moved:
         moved = self._moved(change)
         return self._note(change.path, moved)
+
+    def apply_what_fits(self, change: FileChange) -> FileChange | None:
+        """Gives the rest, if there is any.
+
+        Another commit may have changed a hunk's outer context. As in a merge, that does not matter
+        if the lines next to the change are the same, and they must then match in just one place.
+        """
+        if self._apply_if_it_fits(change):
+            return None
+        if change.old != change.new:
+            return change
+
+        def part(*hunks: Hunk) -> FileChange:
+            return change._replace(diff=change.diff._replace(hunks=hunks, blobs=("", "")))
+
+        rest: list[Hunk] = []
+        for hunk in reversed(change.diff.hunks):  # so that the earlier ones stay at their lines
+            if not any(self._apply_if_it_fits(part(h)) for h in (hunk, _with_least_context(hunk))):
+                rest.insert(0, hunk)
+        return part(*rest) if rest else None
 
     def merge_from(self, base: Files) -> Files:
         """Make the changes that were made to `base`, by a three-way merge of each file."""
         renamed = {old for old in base.origins.values() if base.get(old) is None}
         for path, new in base.changed.items():
             origin = base.origins.get(path, path)
-            ours = self._stock(path if self._stock(path) is not None else origin)
-            old = ours if path in renamed else base._stock(origin)
+            ours = self.stock(path if self.stock(path) is not None else origin)
+            old = ours if path in renamed else base.stock(origin)
             self._note(path, merge_file(path, old, ours, new))
         self.warnings += base.warnings
         return self
+
+    def _apply_if_it_fits(self, change: FileChange) -> bool:
+        with suppress(PatchError):
+            tried = Files(self.get, is_base=self._is_base).apply(change)
+            if not (tried.conflicts or tried.present):
+                self.apply(change)
+                return True
+        return False
 
     def _note(self, path: str, moved: Moved) -> Moved:
         self.changed[path] = moved.content
@@ -78,20 +108,16 @@ class Files:
         self.present += [path] * moved.present
         return moved
 
-    def _moved(self, change: Change) -> Moved:
+    def _moved(self, change: FileChange) -> Moved:
         _, old, new, diff = change
         content = self.get(change.path)
         if old and new and old != new:
             if diff.move == "copy" and self.changed.get(old) is not None:
                 problem = f"{name_of(old)} is both changed and copied"
-                raise diff_error(
-                    change.source,
-                    diff.at,
-                    problem,
-                    "Write the diff again, with the copy as a new file.",
-                )
+                hint = "Write the diff again, with the copy as a new file."
+                raise diff_error(change.source, diff.at, problem, hint)
             # svn deletes a file first, and then says where it went.
-            source = self._stock(old) if self.get(old) is None else self.get(old)
+            source = self.stock(old) if self.get(old) is None else self.get(old)
             self.origins[new] = self.origins.get(old, old)
             if diff.move == "rename":
                 self.changed[old] = None
@@ -102,7 +128,7 @@ class Files:
             return Moved(None, [])
         return self._with_hunks(change, content)
 
-    def _with_hunks(self, change: Change, content: bytes | None) -> Moved:
+    def _with_hunks(self, change: FileChange, content: bytes | None) -> Moved:
         diff, where = change.diff, f"{change.source}:{change.diff.at}"
         is_old, is_new = (_has_hash(content, blob) for blob in diff.blobs)
         if is_new and not is_old:
@@ -116,18 +142,12 @@ class Files:
             is_base, blind = True, [hunk for hunk in hunks if hunk.start and not hunk.old]
             self.warnings += [
                 f"{change.source}:{hunk.at}: this hunk has no context, so only its line number "
-                f"placed it in {name_of(change.path)}. See that it is right with `raypatch diff`."
+                f"placed it in {name_of(change.path)}. See that it is right with `diff`."
                 for hunk in blind
             ]
         is_added = content is None and diff.hides_absence and not (hunks[0].old or hunks[0].start)
-        moved = move_hunks(
-            change.path,
-            content,
-            hunks,
-            creates=is_added or not change.old,
-            deletes=not change.new,
-            is_base=is_base,
-        )
+        creates, deletes = is_added or not change.old, not change.new
+        moved = move_hunks(change.path, content, hunks, creates, deletes, is_base=is_base)
         if diff.hides_absence and moved.content == b"":
             problem = f"the diff does not say whether {name_of(change.path)} is emptied or deleted"
             raise diff_error(change.source, diff.at, problem, "Write it again with diff -ruN.")
@@ -139,9 +159,9 @@ class Files:
         return moved
 
 
-def in_order(changes: list[Change], stock: Stock, *, is_log: bool) -> list[Change]:
+def in_order(changes: list[FileChange], stock: Stock, *, is_log: bool) -> list[FileChange]:
     """The oldest first. A log has the newest first, unless it was told otherwise."""
-    last: dict[str | None, Change] = {}
+    last: dict[str | None, FileChange] = {}
     links, repeated = set(), None
     for change in changes:
         if earlier := last.get(change.old) or last.get(change.new):
@@ -172,7 +192,7 @@ def in_order(changes: list[Change], stock: Stock, *, is_log: bool) -> list[Chang
     )
 
 
-def are_all_in(changes: Sequence[Change], stock: Stock) -> bool:
+def are_all_in(changes: Sequence[FileChange], stock: Stock) -> bool:
     """Where commits build on each other, one is seen to be in only once the next is taken out."""
     files = Files(stock)
     for change in reversed(changes):
@@ -183,7 +203,13 @@ def are_all_in(changes: Sequence[Change], stock: Stock) -> bool:
     return True
 
 
-def _leads_to(first: Change, second: Change) -> bool:
+def _with_least_context(hunk: Hunk) -> Hunk:
+    """It gets no line number, so that it has to be searched for."""
+    changed = [at for at, line in enumerate(hunk.lines) if not line.startswith(b" ")]
+    return hunk._replace(start=-1, lines=hunk.lines[max(changed[0] - 1, 0) : changed[-1] + 2])
+
+
+def _leads_to(first: FileChange, second: FileChange) -> bool:
     new, old = first.diff.blobs[1], second.diff.blobs[0]
     return bool(new and old) and (new.startswith(old) or old.startswith(new))
 
@@ -203,7 +229,7 @@ def _fit_without_context(hunks: Sequence[Hunk], lines: list[bytes]) -> bool:
     return any(hunk.old for hunk in hunks) and fit_in_place(hunks, lines) is not None
 
 
-def _with_sound_counts(change: Change, lines: list[bytes], is_old: bool) -> list[Hunk]:
+def _with_sound_counts(change: FileChange, lines: list[bytes], is_old: bool) -> list[Hunk]:
     """A hunk with fewer lines than it counts was miscounted or cut off. Only the first is taken."""
     hunks = list(change.diff.hunks)
     if is_old and any(any(hunk.lacking) for hunk in hunks):
@@ -229,12 +255,8 @@ def _reading(hunk: Hunk, lines: list[bytes], *, is_last: bool) -> Hunk | None:
     while is_last and bare.lines[-1] in (b" \n", b" \r\n"):
         bare = bare._replace(lines=bare.lines[:-1])
     at_the_end = bare._replace(start=len(lines) - len(bare.old))
-    if (
-        is_last
-        and bare.old
-        and fit_in_place([at_the_end], lines)
-        and not fit_in_place([padded], lines)
-    ):
+    ends_the_file = is_last and bare.old and fit_in_place([at_the_end], lines)
+    if ends_the_file and not fit_in_place([padded], lines):
         return bare if place([padded], lines).misfits else padded
     if count and (count > CONTEXT or place([padded], lines).misfits):
         return None

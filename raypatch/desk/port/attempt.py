@@ -1,16 +1,16 @@
-"""Move the pairs of one row to another Ray."""
+"""Move the pairs of one row to another Ray: by their context, or else by a three-way merge."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from raypatch.desk.diffs.move import Conflict, Moved, move_hunks
+from raypatch.desk.diffs.move import Conflict, Moved, merge_file, move_hunks
+from raypatch.desk.stock.rays import StockRays
 from raypatch.node.catalog.loading import load_pair
-from raypatch.node.catalog.model import Fix, Pair, Resolved, Row, pairs_by_path
-from raypatch.node.catalog.pairs import combined_result, hunks_of
+from raypatch.node.catalog.model import Fix, Pair, Resolved, Row
+from raypatch.node.catalog.pairs import contents_with, hunks_of
 from raypatch.node.catalog.releases import nearest, release_number
-from raypatch.node.change.contents import check_compiles
 from raypatch.node.diffs.model import Edit, Hunk
 from raypatch.node.files.reading import as_utf8
 from raypatch.node.target.survey import Survey
@@ -50,11 +50,8 @@ def missing_paths(source: Row, fix: Fix, survey: Survey) -> list[str]:
         return []
     target = release_number(survey.release)
     own = release_number(nearest(source.releases, survey.release))
-    beyond = [
-        row
-        for row in fix.rows
-        if any((release_number(release) - own) * (target - own) > 0 for release in row.releases)
-    ]
+    numbered = ((row, release_number(release)) for row in fix.rows for release in row.releases)
+    beyond = [row for row, number in numbered if (number - own) * (target - own) > 0]
     wanted = {path for row in beyond for path in row.results if survey.stock_hash(path)}
     wanted.difference_update(source.results)
     # A later Ray may have lost that part again. It is trusted only if no row could supply the part.
@@ -82,16 +79,22 @@ def move_pair(pair: Pair, hunks: Sequence[Hunk], survey: Survey, *, trust_lines:
     header = as_utf8(pair.diff).partition(b"\n@@")[0]
     creates, deletes = (mark + b" /dev/null" in header for mark in (b"---", b"+++"))
     stock = survey.stock(pair.path)
-    return move_hunks(
-        pair.path, stock, hunks, creates=creates, deletes=deletes, trust_lines=trust_lines
-    )
+    return move_hunks(pair.path, stock, hunks, creates, deletes, trust_lines=trust_lines)
 
 
-def check_combines(fix: Resolved, others: Iterable[Resolved], survey: Survey) -> None:
-    """Refuse a fix that `apply` would refuse beside these others. All are loaded."""
-    changes = {}
-    for path, pairs in pairs_by_path([*others, fix]).items():
-        if fix.name in pairs and len(pairs) > 1:
-            stock = survey.stock(path)
-            changes[path] = (stock, combined_result(pairs, stock), " with ".join(pairs))
-    check_compiles(changes, survey.tree.interpreter)
+def merged(attempt: Attempt, survey: Survey, rays: StockRays) -> Attempt | None:
+    """The attempt with each file that conflicts merged. None if its own Ray cannot be had."""
+    source = attempt.source
+    paths = {conflict.path for conflict in attempt.conflicts}
+    base = rays.with_files_of(source) if paths else None
+    if base is None:
+        return None
+    contents, present = dict(attempt.contents), dict(attempt.present)
+    conflicts: list[Conflict] = []
+    results = contents_with([Resolved(Fix("", ""), source)], base.stock)
+    for path in sorted(paths):
+        moved = merge_file(path, base.stock(path), survey.stock(path), results[path])
+        contents[path], conflicts = moved.content, conflicts + moved.conflicts
+        present.update({path: moved.present} if moved.present else {})
+    edits = {path: each for path, each in attempt.edits.items() if path not in paths}
+    return Attempt(source, contents, conflicts, present, edits)

@@ -6,30 +6,29 @@ another row must fit exactly, and then a check that showed the defect must show 
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Callable, NamedTuple, Optional  # for the aliases, on Python 3.8
 
-from raypatch.desk.checks.run import DEFECT, NO_CHECK, OK, SKIPPED, Verdict, check_hash
+from raypatch.desk.checks import run
+from raypatch.desk.checks.run import DEFECT, NO_CHECK, OK, SKIPPED, Verdict
 from raypatch.desk.diffs.move import Conflict
 from raypatch.desk.folder.new_row import new_row
+from raypatch.desk.folder.overlaps import find_overlaps
 from raypatch.desk.port.attempt import Attempt, attempt, missing_paths, sources
+from raypatch.desk.port.proof import COMPILING, prove
+from raypatch.desk.stock.environments import Environments
 from raypatch.errors import PatchError
 from raypatch.node.catalog.catalog import SECURITY, Catalog
 from raypatch.node.catalog.loading import load
-from raypatch.node.catalog.model import UNAFFECTED, UPSTREAM, Contents, Fix, Resolved, Row
+from raypatch.node.catalog.model import UNAFFECTED, UPSTREAM, Fix, Resolved, Row
 from raypatch.node.catalog.releases import release_number
 from raypatch.node.files.names import name_of
-from raypatch.node.sandbox.script import side_by_side
 from raypatch.node.sandbox.trial import as_stock_with
 from raypatch.node.target.survey import Survey
 
-Checker = Callable[[Fix, Contents], Verdict]
-"""Runs a fix's check on this Ray, with these contents in place of its files."""
-
 Merger = Callable[[Attempt], Optional[Attempt]]
 """Returns the attempt with its conflicts merged, or None if the merge base is unavailable."""
-_COMPILING = threading.Lock()  # it changes the process's warning filters for a moment
+_NEVER_SHOWN = Verdict(SKIPPED, "It passes, but has never shown the defect, so that is no proof.")
 
 
 class Decision(NamedTuple):
@@ -44,6 +43,8 @@ class Decision(NamedTuple):
     present: int = 0
     """How many of its hunks this Ray has already."""
     merged: bool = False
+    is_untried: bool = False
+    """It was merged, and this Ray cannot be imported here for a trial."""
 
     @property
     def reason(self) -> str:
@@ -55,49 +56,66 @@ class Decision(NamedTuple):
         return bool(self.conflicts) and self.on_stock.result == SKIPPED
 
     def failed(self, problem: str) -> Decision:
-        return self._replace(row=None, problem=problem)
+        return self._replace(row=None, problem=problem.rstrip("."))
 
 
 def decide_all(
     fixes: Sequence[Fix],
-    settled: Mapping[str, Resolved],
-    survey: Survey,
-    check: Checker,
+    decided: Mapping[str, Resolved],
+    environments: Environments,
     merge: Merger = lambda attempt: None,
+    progress: run.Progress = lambda done, total: None,
 ) -> list[Decision]:
-    """`settled` are other fixes, already decided and loaded, which a check may need applied."""
-    settled, decisions, waiting = dict(settled), {}, list(fixes)
+    """`decided` are other fixes, loaded, which a check may need applied."""
+    decisions: dict[str, Decision] = {}
+    decided, waiting = dict(decided), list(fixes)
     while waiting:
         names = {fix.name for fix in waiting}
         ready = [fix for fix in waiting if names.isdisjoint(fix.needs.fixes)] or waiting
-        for decision in side_by_side(
-            lambda fix: _decide(fix, settled, survey, check, merge), ready
+        for decision in run.in_parallel(
+            lambda fix: _decide(fix, decided, environments, merge),
+            ready,
+            lambda done, _: progress(len(decisions) + done, len(fixes)),
         ):
             decisions[decision.fix.name] = decision
             if decision.row:
-                settled[decision.fix.name] = Resolved(decision.fix, decision.row)
+                decided[decision.fix.name] = Resolved(decision.fix, decision.row)
         waiting = [fix for fix in waiting if fix.name not in decisions]
     return [decisions[fix.name] for fix in fixes]
 
 
+def without_overlaps(
+    decisions: Sequence[Decision], others: Iterable[Resolved], survey: Survey
+) -> list[Decision]:
+    fitting = [Resolved(each.fix, each.row) for each in decisions if each.row]
+    found = find_overlaps([*others, *fitting], survey)
+    return [d.failed(found[d.fix.name].message) if d.fix.name in found else d for d in decisions]
+
+
 def _decide(
-    fix: Fix, settled: Mapping[str, Resolved], survey: Survey, check: Checker, merge: Merger
+    fix: Fix, decided: Mapping[str, Resolved], environments: Environments, merge: Merger
 ) -> Decision:
-    needed = [settled[name] for name in fix.needs.fixes if name in settled and name != fix.name]
-    on_stock = check(fix, as_stock_with(needed, survey)) if fix.check else NO_CHECK
+    survey = environments.survey
+    needed = [decided[name] for name in fix.needs.fixes if name in decided and name != fix.name]
+    on_stock = environments.check(fix, as_stock_with(needed, survey)) if fix.check else NO_CHECK
     if on_stock.result == OK:
-        return Decision(fix, _not_needed(fix, survey), on_stock)
-    if on_stock.result != DEFECT and SECURITY in fix.groups and fix.check:
+        if run.has_shown_defect(fix):
+            return Decision(fix, _not_needed(fix, survey), on_stock)
+        on_stock = _NEVER_SHOWN
+    has_defect = on_stock.result == DEFECT
+    if not has_defect and SECURITY in fix.groups and fix.check:
         return Decision(fix, None, on_stock, problem=f"on stock, its check says {on_stock}")
     failures = []
     for decision in _fitted(fix, survey, on_stock, merge):
-        row = decision.row
-        if row and row.pairs and on_stock.result == DEFECT:
-            patched = check(fix, as_stock_with([*needed, Resolved(fix, row)], survey))
-            if patched.result == OK:
-                return decision._replace(row=row._replace(checked=check_hash(fix)))
-            decision = decision.failed(f"its hunks fit, but then its check says {patched}")
-        elif row and on_stock.result == DEFECT:
+        row, is_merged = decision.row, decision.merged
+        if row and row.pairs:
+            # A merge can be clean and still be wrong, so it gets every test.
+            new, with_check = Resolved(fix, row), has_defect or is_merged
+            proof = prove(new, needed, environments, with_check, is_merged, on_stock)
+            if not proof.problems:
+                return decision._replace(row=proof.row, is_untried=proof.is_untried)
+            decision = decision.failed(proof.problems[0])
+        elif row and has_defect:
             decision = decision.failed(f"this Ray has its changes, but its check says {on_stock}")
         elif row:
             return decision
@@ -123,12 +141,13 @@ def _fitted(fix: Fix, survey: Survey, on_stock: Verdict, merge: Merger) -> Itera
             )
         elif version not in tried:
             tried.append(version)
-            with _COMPILING:
+            with COMPILING:
                 moved = attempt(source, survey, fix.origin)
                 decision = _with_row(decision, moved, survey)
-            conflicting += [moved] * bool(moved.conflicts)
+            if moved.conflicts:
+                conflicting.append(moved)
             yield decision
-    with _COMPILING:
+    with COMPILING:
         merged = merge(conflicting[0]) if conflicting else None
         last = merged and _with_row(Decision(fix, None, on_stock, merged=True), merged, survey)
     if last:
@@ -143,24 +162,18 @@ def _with_row(decision: Decision, moved: Attempt, survey: Survey) -> Decision:
     try:
         row = new_row(decision.fix.name, contents, survey, [*present, *source.relies_on], edits)
     except PatchError as error:
-        return decision.failed(error.message.rstrip("."))
-    if not row.pairs:
-        return decision._replace(
-            row=row._replace(outcome=UPSTREAM, stock=_hashes(decision.fix, survey))
-        )
+        return decision.failed(error.message)
     row = row._replace(stock=_hashes(decision.fix, survey))
+    if not row.pairs:
+        return decision._replace(row=row._replace(outcome=UPSTREAM))
     return decision._replace(row=row, present=sum(present.values()))
 
 
 def _not_needed(fix: Fix, survey: Survey) -> Row:
     needed_by = [release_number(r) for row in fix.rows if row.pairs for r in row.releases]
     had_it = any(number < release_number(survey.release) for number in needed_by)
-    return Row(
-        (survey.release,),
-        UPSTREAM if had_it else UNAFFECTED,
-        _hashes(fix, survey),
-        checked=check_hash(fix),
-    )
+    outcome = UPSTREAM if had_it else UNAFFECTED
+    return Row((survey.release,), outcome, _hashes(fix, survey), checked=run.check_hash(fix))
 
 
 def _hashes(fix: Fix, survey: Survey) -> dict[str, str | None]:

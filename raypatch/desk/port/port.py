@@ -2,30 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from raypatch.desk.checks.run import is_checked
-from raypatch.desk.folder.new_row import prove
+from raypatch.desk.checks.run import has_shown_defect, is_checked
+from raypatch.desk.folder.new_row import render_with_each_engine
 from raypatch.desk.folder.store import Changes, Fixes, own_fixes, update, with_new_row
-from raypatch.desk.port.attempt import check_combines
-from raypatch.desk.port.decision import Decision, decide_all, needed_by_checks
-from raypatch.desk.port.three_way import merge_problem, merged
+from raypatch.desk.port.attempt import merged
+from raypatch.desk.port.decision import Decision, decide_all, needed_by_checks, without_overlaps
+from raypatch.desk.port.proof import untried_warning
 from raypatch.desk.stock.environments import Environments
 from raypatch.desk.stock.rays import StockRays
-from raypatch.errors import PatchError
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.loading import load
-from raypatch.node.catalog.model import BUILTIN, PORTED, UNAFFECTED, Resolved
-from raypatch.node.catalog.pairs import hunks_of
-from raypatch.node.catalog.releases import nearest
+from raypatch.node.catalog.model import BUILTIN, PORTED, USER, Resolved
 from raypatch.node.catalog.request import Request
-from raypatch.node.catalog.selection import available, builtin, choose
-from raypatch.node.diffs.model import edits_of
+from raypatch.node.catalog.selection import available, choose
 from raypatch.node.target.survey import Survey
-
-UNCHANGED, MOVED, ALREADY_UPSTREAM, CONFLICT = "unchanged", "moved", "already upstream", "conflict"
-MERGED = "merged"
 
 
 class Ported(NamedTuple):
@@ -38,35 +32,35 @@ class Ported(NamedTuple):
         return [decision for decision in self.decisions if decision.row is None]
 
 
-def port(request: Request, folder: str, source: str, rays: StockRays) -> Ported:
+def port(
+    request: Request,
+    folder: str,
+    source: str,
+    rays: StockRays,
+    progress: Callable[[str, int, int], None],
+) -> Ported:
     """Save each fix that ports completely. Report the others, and save nothing of them."""
     catalog, own = available(request, may_be_empty=folder), own_fixes(folder)
     fixes, survey = choose(request, catalog).fixes, rays.survey(source)
     found = {name: fix.resolve(survey.release, survey.stock_hash) for name, fix in fixes.items()}
-    standing = [each for each in found.values() if each and _stands(each, own, survey)]
+    standing = [each for each in found.values() if each and _needs_no_decision(each, own, survey)]
     decisions = {e.name: Decision(e.fix, e.row, source=e.row) for e in load(standing, survey.stock)}
     kept = set(decisions)
-    notes: list[str] = []
     undecided = [fix for name, fix in fixes.items() if name not in decisions]
     needed = needed_by_checks(undecided, builtin().overlaid(catalog.fixes), survey)
-    with Environments(rays, source) as environments:
-        settled = {each.name: each for each in needed}
+    with Environments(survey, rays, source) as environments:
+        decided, told = {each.name: each for each in needed}, partial(progress, survey.release)
         merge = partial(merged, survey=survey, rays=rays)
-        for decision in decide_all(undecided, settled, survey, environments.check, merge):
-            fix = decision.fix
-            decision = _allowed(decision, found[fix.name], survey)
-            if decision.merged and decision.row and decision.row.pairs:
-                problem = merge_problem(fix, decision.row, environments, folder, notes)
-                decision = decision.failed(problem.rstrip(".")) if problem else decision
-            decisions[fix.name] = decision
-    results = _without_overlaps(decisions.values(), survey)
-    new = [
-        (d.fix, d.row)
-        for d in results
-        if d.row and d.fix.name not in kept and not d.row.is_declared
-    ]
+        for decision in decide_all(undecided, decided, environments, merge, told):
+            decisions[decision.fix.name] = _allowed(decision, found[decision.fix.name], survey)
+    in_order = sorted(decisions.values(), key=lambda d: (d.fix.origin != BUILTIN, d.fix.name))
+    results = without_overlaps(in_order, (), survey)
+    notes = [untried_warning(d.fix.name, survey.release) for d in results if d.row and d.is_untried]
+    decided_now = [decision for decision in results if decision.fix.name not in kept]
+    new = [(d.fix, d.row) for d in decided_now if d.row and not d.row.is_declared]
     for _, row in new:
-        prove(row, survey)
+        if row.pairs:
+            render_with_each_engine(row, survey)
 
     def change(now: Fixes) -> Changes:
         changes = {}
@@ -81,43 +75,32 @@ def port(request: Request, folder: str, source: str, rays: StockRays) -> Ported:
     return Ported(survey.release, results, notes)
 
 
-def outcome_of(decision: Decision) -> str:
-    row, source = decision.row, decision.source
-    if row is None:
-        return CONFLICT
-    if not row.pairs:
-        return UNAFFECTED if row.outcome == UNAFFECTED else ALREADY_UPSTREAM
-    if decision.merged:
-        return MERGED
-    if source is None or row.results == source.results:
-        return UNCHANGED
-    before, after = ([edits_of(hunks_of(pair)) for pair in each.pairs] for each in (source, row))
-    return UNCHANGED if before == after else MOVED
+def prove_checks(request: Request, folder: str, rays: StockRays) -> None:
+    """Run each check that has yet to show its defect, on a Ray that its fix was made for."""
+    for fix in choose(request, available(request, may_be_empty=folder)).fixes.values():
+        if fix.check and fix.origin == USER and not has_shown_defect(fix):
+            sources = (rays.source_with_files_of(row) for row in fix.rows if row.pairs)
+            source = next((each for each in sources if each is not None), None)
+            if source is not None:
+                alone = request._replace(defaults=False, only=(fix.name,), skip=(), with_=())
+                port(alone, folder, source, rays, lambda *_: None)
 
 
-def source_release(decision: Decision, release: str) -> str:
-    """The nearest release of the row whose pairs were used."""
-    return nearest(decision.source.releases, release) if decision.source else release
-
-
-def _stands(resolved: Resolved, own: Fixes, survey: Survey) -> bool:
+def _needs_no_decision(resolved: Resolved, own: Fixes, survey: Survey) -> bool:
     """Whether there is nothing to decide, and nothing to add to the folder."""
     fix, row = resolved
     if row.is_declared:
-        return not resolved.is_said_upstream
+        return not resolved.is_declared_upstream
     mine = own.get(fix.name)
     if mine is None or mine.origin == PORTED:
         return row.is_complete or not row.ported
-    return (
-        row.is_complete
-        and survey.release in row.releases
-        and (not fix.check or is_checked(fix, row))
-    )
+    is_proven = not fix.check or is_checked(fix, row)
+    return row.is_complete and survey.release in row.releases and is_proven
 
 
 def _allowed(decision: Decision, before: Resolved | None, survey: Survey) -> Decision:
     fix, row = decision.fix, decision.row
-    if before and before.is_said_upstream and decision.leaves_declaration:
+    if before and before.is_declared_upstream and decision.leaves_declaration:
         return Decision(fix, before.row, decision.on_stock)
     # Only `commit` and `drop` replace the pairs that someone has made for this very Ray.
     made = fix.row_for(survey.release, survey.stock_hash)
@@ -132,18 +115,3 @@ def _allowed(decision: Decision, before: Resolved | None, survey: Survey) -> Dec
     if row and fix.check and not row.checked and fix.origin != BUILTIN:
         return decision.failed(f"on stock, its check says {decision.on_stock}")
     return decision
-
-
-def _without_overlaps(decisions: Iterable[Decision], survey: Survey) -> list[Decision]:
-    """Built-in fixes go first, so that an overlap is blamed on the fix that the user can change."""
-    results = []
-    fitting: list[Resolved] = []
-    for decision in sorted(decisions, key=lambda d: (d.fix.origin != BUILTIN, d.fix.name)):
-        try:
-            if decision.row:
-                check_combines(Resolved(decision.fix, decision.row), fitting, survey)
-                fitting.append(Resolved(decision.fix, decision.row))
-            results.append(decision)
-        except PatchError as error:
-            results.append(decision.failed(error.message.rstrip(".")))
-    return results

@@ -11,7 +11,7 @@ import zlib
 from typing import BinaryIO
 
 from raypatch.errors import PatchError
-from raypatch.node.files.limits import MIB
+from raypatch.node.files.reading import MIB
 
 _LOCAL_HEADER_SIZE = 30
 _UTF8_NAMES = 0x800
@@ -49,9 +49,8 @@ class ArchiveWriter:
         year, month, day, hour, minute, second = like.date_time
         date, time = (year - 1980) << 9 | month << 5 | day, hour << 11 | minute << 5 | second // 2
         encoded = name.encode()
-        shared = _pack(
-            "<5H3L2H", _VERSION, _UTF8_NAMES, method, time, date, *sizes, len(encoded), 0
-        )
+        fields = (_VERSION, _UTF8_NAMES, method, time, date, *sizes, len(encoded), 0)
+        shared = _pack("<5H3L2H", *fields)
         place = _pack("<3H2L", 0, 0, 0, like.external_attr, self._stream.tell())
         maker = _pack("<2B", _VERSION, like.create_system)
         self._directory.append(b"PK\x01\x02" + maker + shared + place + encoded)
@@ -62,7 +61,5 @@ def _pack(layout: str, *values: int) -> bytes:
     try:
         return struct.pack(layout, *values)
     except struct.error as error:
-        raise PatchError(
-            "The wheel would exceed the limit of 4 GiB or 65,535 files.",
-            "Install it, and run `raypatch apply` there.",
-        ) from error
+        message = "The wheel would exceed the limit of 4 GiB or 65,535 files."
+        raise PatchError(message, "Install it, and run `raypatch apply` there.") from error

@@ -7,32 +7,39 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from raypatch.desk.folder.overlaps import find_overlaps
 from raypatch.errors import RefusedError
 from raypatch.node import PACKAGE
-from raypatch.node.catalog.advisories import CARRIED_ADVISORIES, dump_advisories
-from raypatch.node.catalog.coverage import refuse_overlaps
-from raypatch.node.catalog.formats.bundle import CARRIED, dump_carried, how_made
+from raypatch.node.catalog.advisories import ADVISORIES_FILE
+from raypatch.node.catalog.builtin import read_builtin, security_fixes
+from raypatch.node.catalog.coverage import resolve_recorded, users_releases
+from raypatch.node.catalog.formats.bundle import CARRIED, dump_carried
 from raypatch.node.catalog.loading import load_every_row
+from raypatch.node.catalog.model import BUILTIN
+from raypatch.node.catalog.pins import PINS_FILE
 from raypatch.node.catalog.request import Selection
-from raypatch.node.catalog.source import source_of
 from raypatch.node.diffs.engines import EngineError, load_library
 
 SIZE_GOAL = 512 * 1024
 
-_MAIN = "from raypatch.__main__ import run\n\nrun({!a})\n"
+_MAIN = b"from raypatch.__main__ import command\n\ncommand()\n"
 
 
 def build_bundle(selection: Selection, more: Mapping[str, bytes] = {}) -> bytes:
     """It carries every row of each fix, so it outlasts an upgrade of Ray. `more` goes in too."""
-    selection = selection._replace(source=source_of(selection))
     loaded = {name: load_every_row(fix) for name, fix in selection.fixes.items()}
-    refuse_overlaps(loaded.values())
+    for release in users_releases(loaded.values()):  # tests cover the built-in fixes alone
+        found = filter(None, resolve_recorded(loaded.values(), release).values())
+        if overlaps := list(find_overlaps(found, None).values()):
+            raise overlaps[0]
     sources = [*Path(PACKAGE).glob("*.py"), *Path(PACKAGE).glob("node/**/*.py")]
     files = {f"raypatch/{path.relative_to(PACKAGE)}": path.read_bytes() for path in sources}
     files.update(more)
-    files[CARRIED_ADVISORIES] = dump_advisories(selection)
-    files[CARRIED] = dump_carried(selection._replace(fixes=loaded))
-    files["__main__.py"] = _MAIN.format(how_made(selection)).encode()
+    files.update((f"raypatch/{name}", read_builtin(name)) for name in (ADVISORIES_FILE, PINS_FILE))
+    carried = {name for name, fix in loaded.items() if fix.origin == BUILTIN}
+    unselected = (load_every_row(fix) for fix in security_fixes() if fix.name not in carried)
+    files[CARRIED] = dump_carried(selection._replace(fixes=loaded), unselected)
+    files["__main__.py"] = _MAIN
     files["patch.py"] = _library_source()
     files["NOTICE"] = Path(__file__).with_name("bundle-notice.txt").read_bytes()
     buffer = io.BytesIO()
@@ -49,6 +56,5 @@ def _library_source() -> bytes:
     try:
         return Path(load_library().__file__ or "").read_bytes()
     except EngineError as error:
-        raise RefusedError(
-            f"A bundle carries the patch library, but {error}.", "Run: pip install patch==1.16"
-        ) from error
+        hint = "Run: pip install patch==1.16"
+        raise RefusedError(f"A bundle carries the patch library, but {error}.", hint) from error

@@ -14,7 +14,7 @@ from raypatch.desk.ship.archive import ArchiveWriter
 from raypatch.errors import PatchError, UsageError
 from raypatch.node.catalog.model import UNAFFECTED, UPSTREAM, Contents
 from raypatch.node.catalog.request import Selection
-from raypatch.node.change.bookkeeping import plan_records
+from raypatch.node.change.bookkeeping import plan_bookkeeping
 from raypatch.node.change.contents import render_plan
 from raypatch.node.change.plan import make_plan
 from raypatch.node.diffs.engines import Renderer
@@ -43,10 +43,8 @@ def build_wheel(wheel: WheelFile, selection: Selection, folder: str, engine: str
     # The tags come from the file name, as they do for installers: Ray's WHEEL file has others.
     named = re.fullmatch(r"ray-[^-]+((?:-[^-]+){3,4}\.whl)", os.path.basename(wheel.path))
     if not named:
-        raise UsageError(
-            f"The name of {wheel.path} has lost its platform tags.",
-            "Restore its original name, such as ray-2.9.3-cp311-cp311-manylinux2014_x86_64.whl.",
-        )
+        hint = "Restore its original name, such as ray-2.9.3-cp311-cp311-manylinux2014_x86_64.whl."
+        raise UsageError(f"The name of {wheel.path} has lost its platform tags.", hint)
     survey = Survey(wheel)
     wheel.verify(survey.record)
     plan = make_plan(survey, selection)
@@ -55,9 +53,8 @@ def build_wheel(wheel: WheelFile, selection: Selection, folder: str, engine: str
     with scratch_folder() as scratch:
         contents = render_plan(plan, Renderer(engine, scratch), wheel.interpreter)
     _check_grammar(contents, survey, named[1])
-    records = plan_records(survey, plan, contents, {})
-    old = version_of(wheel)
-    version = _local_version(old, records.state.fingerprint)
+    records = plan_bookkeeping(survey, plan, contents, {})
+    version = _local_version(version_of(wheel), records.state.fingerprint)
     files = {
         **{name_of(path): content for path, content in contents.items()},
         **{survey.backup_name(path): content for path, content in records.backups.items()},
@@ -66,18 +63,11 @@ def build_wheel(wheel: WheelFile, selection: Selection, folder: str, engine: str
     }
     path = os.path.join(folder, f"ray-{version}{named[1]}")
     with whole_file(path) as stream:
-        _write(stream, wheel, survey.record, files, (old, version))
+        _write(stream, wheel, survey.record, files, version)
     names = tuple(fix.name for fix in plan.fixes)
-    return Built(
-        path,
-        f"ray=={version}",
-        records.state.fingerprint,
-        names,
-        plan.left_out_as(UPSTREAM),
-        plan.left_out_as(UNAFFECTED),
-        plan.declared,
-        tuple(fix.name for fix in plan.fixes if not fix.is_shipped),
-    )
+    left_out = plan.left_out_as(UPSTREAM), plan.left_out_as(UNAFFECTED), plan.declared
+    untried = tuple(fix.name for fix in plan.fixes if not fix.is_shipped)
+    return Built(path, f"ray=={version}", records.state.fingerprint, names, *left_out, untried)
 
 
 def _check_grammar(contents: Contents, survey: Survey, tags: str) -> None:
@@ -89,10 +79,8 @@ def _check_grammar(contents: Contents, survey: Survey, tags: str) -> None:
         if content and path.endswith(".py"):
             problem = _syntax_error(content, int(match[1]))
             if problem and not _syntax_error(survey.stock(path) or b"", int(match[1])):
-                raise PatchError(
-                    f"{name_of(path)}:{problem}. This wheel is for Python 3.{match[1]}.",
-                    "Correct the fix, or leave it out with --skip.",
-                )
+                message = f"{name_of(path)}:{problem}. This wheel is for Python 3.{match[1]}."
+                raise PatchError(message, "Correct the fix, or leave it out with --skip.")
 
 
 def _syntax_error(source: bytes, minor: int) -> str:
@@ -119,13 +107,7 @@ def _metadata(wheel: WheelFile, version: str) -> bytes:
     return data
 
 
-def _write(
-    stream: BinaryIO,
-    wheel: WheelFile,
-    record: Record,
-    files: dict[str, bytes | None],
-    versions: tuple[str, str],
-) -> None:
+def _write(out: BinaryIO, wheel: WheelFile, record: Record, files: Contents, version: str) -> None:
     """`files` replace, add or with None remove members, by their installed names."""
     members = wheel.members
     library = members["ray/__init__.py"].filename[: -len("ray/__init__.py")]
@@ -136,13 +118,13 @@ def _write(
             name = members[name].filename
         elif path_of(name):
             name = library + name
-        pattern = rf"^ray-{re.escape(versions[0])}\.(?=(data|dist-info)/)"
-        return re.sub(pattern, f"ray-{versions[1]}.", name)
+        pattern = rf"^ray-{re.escape(version_of(wheel))}\.(?=(data|dist-info)/)"
+        return re.sub(pattern, f"ray-{version}.", name)
 
     # A signature of the old RECORD would be false now. The .dist-info goes last, by custom.
     names = [name for name in {**members, **files} if not name.startswith(record_name)]
     names.sort(key=lambda name: name.startswith(wheel.info))
-    writer = ArchiveWriter(stream)
+    writer = ArchiveWriter(out)
     rows = []
     with open(wheel.path, "rb") as source:
         for name in names:

@@ -14,16 +14,18 @@ import threading
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from raypatch.desk.checks.run import DEFECT, OK, SKIPPED, Verdict, run_check
+from raypatch.desk.checks.run import DEFECT, OK, SKIPPED, Checker, Verdict
 from raypatch.desk.output import whole_file
 from raypatch.desk.stock.installer import cache_path, find_installer, run_tool
 from raypatch.desk.stock.rays import INSTALLED, StockRays, is_number
 from raypatch.errors import RaypatchError, RefusedError, UnsupportedError, UsageError
 from raypatch.node.catalog.model import CheckNeeds, Contents, Fix
 from raypatch.node.files.lock import locked
+from raypatch.node.files.programs import find_programs
 from raypatch.node.files.reading import digest, read_file, sha256
 from raypatch.node.files.staging import scratch_folder
-from raypatch.node.target.interpreter import Interpreter, find_interpreter
+from raypatch.node.stamp import hash_of
+from raypatch.node.target.interpreter import Interpreter, find_interpreter, prefix_of
 from raypatch.node.target.locate import Install, locate
 from raypatch.node.target.survey import Survey
 
@@ -31,24 +33,31 @@ from raypatch.node.target.survey import Survey
 class Environment(NamedTuple):
     install: Install
     survey: Survey
+    checker: Checker
     verdicts: str
-    """The folder in which its checks' verdicts are kept."""
-    warming: threading.Lock
+    """The folder in which verdicts are kept for the versions that it has now."""
 
 
 class Environments(ExitStack):
     """For one Ray. `check` may be called from several threads."""
 
-    def __init__(self, rays: StockRays, source: str) -> None:
+    def __init__(
+        self, survey: Survey, rays: StockRays | None = None, source: str = INSTALLED
+    ) -> None:
+        """With no `rays` it builds nothing, and every check runs on the installed Ray."""
         super().__init__()
-        self._rays, self._source, self.survey = rays, source, rays.survey(source)
+        self.survey, self._source, self._rays = survey, source, rays
+        self._interpreter = survey.tree.interpreter
+        tree = survey.tree
+        self._installed = self.enter_context(Checker(tree)) if isinstance(tree, Install) else None
         self._built: dict[object, Environment | RaypatchError] = {}
         self._lock = threading.Lock()
+        self.may_update = True
+        """Whether an environment from the cache first gets the newest packages that it allows."""
 
     def check(self, fix: Fix, contents: Contents) -> Verdict:
-        tree = self.survey.tree
-        if isinstance(tree, Install) and runs_in_any_environment(fix):
-            return run_check(tree, fix, contents)
+        if self._installed and (runs_in_any_environment(fix) or not self._rays):
+            return self._installed.run(fix, contents)
         try:
             environment = self.get(fix.needs)
         except RaypatchError as error:
@@ -56,10 +65,18 @@ class Environments(ExitStack):
         paths = {*fix.paths, *contents}
         if any(environment.survey.stock_hash(p) != self.survey.stock_hash(p) for p in paths):
             return Verdict(SKIPPED, f"This Ray differs from the published {self.survey.release}.")
-        with environment.warming:
-            if not os.listdir(environment.verdicts):  # alone, so that Ray is compiled only once
-                return _remembered(environment, fix, contents)
-        return _remembered(environment, fix, contents)
+        files = sorted((path, digest(content)) for path, content in contents.items())
+        key = hash_of([digest(read_file(fix.check)), fix.needs.preload, files])
+        path = f"{environment.verdicts}/{key}"
+        with suppress(ValueError, TypeError):
+            return Verdict(*json.loads(read_file(path) or b""))
+        verdict = environment.checker.run(fix, contents)
+        # Another run may have updated the packages meanwhile.
+        is_same = environment.verdicts == _verdicts(environment.install)
+        if verdict.result in (OK, DEFECT) and is_same:
+            with whole_file(path) as stream:
+                stream.write(json.dumps(verdict).encode())
+        return verdict
 
     def runnable(self, needs: CheckNeeds) -> tuple[Install, Survey]:
         """This Ray if it is installed, and otherwise an environment that has it."""
@@ -94,7 +111,7 @@ class Environments(ExitStack):
         return self._install(newer)
 
     def _has_wheel(self, needs: CheckNeeds) -> bool:
-        installer = find_installer(self._rays.interpreter)
+        installer = find_installer(self._interpreter)
         with suppress(RefusedError), scratch_folder() as folder:
             installer.fetch(f"ray=={self.survey.release}", needs.python, folder)
             return True
@@ -104,7 +121,7 @@ class Environments(ExitStack):
         wheel = "" if self._source == INSTALLED or is_number(self._source) else self._source
         tagged = re.search(r"-cp3(\d+)-", os.path.basename(wheel))
         wheels_python = f"3.{tagged[1]}" if tagged else ""
-        version = self._supported(needs.python or wheels_python or self._rays.interpreter.version)
+        version = self._supported(needs.python or wheels_python or self._interpreter.version)
         extras = f"[{','.join(sorted(needs.extras))}]" if needs.extras else ""
         ray = f"ray{extras}=={self.survey.release}"
         if wheel and wheels_python in ("", version):
@@ -114,20 +131,25 @@ class Environments(ExitStack):
         name = f"{self.survey.release}-{sha256(json.dumps(identity).encode())[:12]}"
         folder = cache_path("environments", name)
         os.makedirs(folder, exist_ok=True)
-        installer, ready = find_installer(self._rays.interpreter), f"{folder}/verdicts"
+        installer, python = find_installer(self._interpreter), f"{folder}/venv/bin/python"
         with locked(folder, exclusive=True):
-            if not os.path.isdir(ready):
-                self._rays.note(f"Installing {' '.join(requirements)} for Python {version}")
-                python = _python(version, self._rays.interpreter)
+            if not os.path.isdir(f"{folder}/verdicts"):
+                if self._rays:
+                    self._rays.note(f"Installing {' '.join(requirements)} for Python {version}")
+                base = _python(version, self._interpreter)
                 if not installer.is_uv:
                     self.callback(shutil.rmtree, folder, ignore_errors=True)
-                run_tool([python, "-m", "venv", "--clear", "--without-pip", f"{folder}/venv"])
-                installer.install(f"{folder}/venv/bin/python", requirements)
-                os.mkdir(ready)
-        interpreter = find_interpreter(f"{folder}/venv")
+                run_tool([base, "-m", "venv", "--clear", "--without-pip", f"{folder}/venv"])
+                installer.install(python, requirements)
+                os.mkdir(f"{folder}/verdicts")
+            elif self.may_update:
+                with suppress(RefusedError):  # with no network, the versions that it has will do
+                    installer.install(python, ["--upgrade", *requirements])
+        interpreter = find_interpreter(python)
         own = tuple(entry for entry in interpreter.search_path if entry.startswith(folder + "/"))
         install = locate(interpreter._replace(search_path=own))
-        return Environment(install, Survey(install), ready, threading.Lock())
+        checker = self.enter_context(Checker(install, write_bytecode=True))
+        return Environment(install, Survey(install), checker, _verdicts(install))
 
     def _supported(self, version: str) -> str:
         """If this Ray no longer supports the Python that a check needs, its oldest one is used."""
@@ -140,23 +162,15 @@ def runs_in_any_environment(fix: Fix) -> bool:
     return not (fix.needs.python or fix.needs.packages)
 
 
-def _remembered(environment: Environment, fix: Fix, contents: Contents) -> Verdict:
-    files = sorted((path, digest(content)) for path, content in contents.items())
-    key = sha256(json.dumps([digest(read_file(fix.check)), files]).encode())
-    path = f"{environment.verdicts}/{key}"
-    with suppress(ValueError, TypeError):
-        return Verdict(*json.loads(read_file(path) or b""))
-    verdict = run_check(environment.install, fix, contents, write_bytecode=True)
-    if verdict.result in (OK, DEFECT):
-        with whole_file(path) as stream:
-            stream.write(json.dumps(verdict).encode())
-    return verdict
+def _verdicts(install: Install) -> str:
+    versions = sorted(name for name in os.listdir(install.site) if name.endswith(".dist-info"))
+    return f"{os.path.dirname(prefix_of(install.site))}/verdicts/{hash_of(versions)[:12]}"
 
 
 def _python(version: str, own: Interpreter) -> str:
     if own.version == version:
         return own.executable
-    for folder in os.get_exec_path():
+    for program in find_programs(f"python{version}"):
         with suppress(UsageError):  # a pyenv shim may be on PATH, and yet not run
-            return find_interpreter(f"{folder}/python{version}").executable
+            return find_interpreter(program).executable
     raise UnsupportedError(f"There is no python{version} on PATH.", "Install it.")

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import shutil
-import subprocess
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from raypatch.errors import RefusedError, UsageError
+from raypatch.node.files.programs import find_programs, run_program
 from raypatch.node.target.interpreter import Interpreter
 
 _TIMEOUT_SECONDS = 1800
@@ -37,9 +36,9 @@ def find_installer(interpreter: Interpreter) -> Installer:
     if wanted != "uv":
         if any(os.path.isfile(f"{entry}/pip/__main__.py") for entry in interpreter.search_path):
             return Installer((interpreter.executable, "-m", "pip"), False)
-        if pip := shutil.which("pip"):
+        if pip := next(find_programs("pip"), None):
             return Installer((pip,), False)
-    if wanted != "pip" and (uv := shutil.which("uv")):
+    if wanted != "pip" and (uv := next(find_programs("uv"), None)):
         return Installer((uv, "pip"), True)
     raise RefusedError(
         f"Downloading a release of Ray needs {wanted or 'pip or uv'}, and there is none on PATH.",
@@ -53,13 +52,9 @@ def cache_path(*parts: str) -> str:
 
 
 def run_tool(command: Sequence[str]) -> None:
-    hint = "Check the release, the network and the index settings."
-    try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise RefusedError(f"{command[0]} timed out after {_TIMEOUT_SECONDS} s.", hint) from None
-    if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())[-300:]
-        raise RefusedError(f"{os.path.basename(command[0])} failed: {said}", hint)
+    code, _, errors = run_program(command, _TIMEOUT_SECONDS)
+    if code != 0:
+        said = " ".join(errors.decode(errors="replace").split())[-300:]
+        problem = f"failed: {said}" if code else f"timed out after {_TIMEOUT_SECONDS} s."
+        hint = "Check the release, the network and the index settings."
+        raise RefusedError(f"{os.path.basename(command[0])} {problem}", hint)

@@ -13,19 +13,12 @@ from itertools import chain
 from raypatch.desk.output import whole_file
 from raypatch.desk.stock.installer import cache_path, find_installer
 from raypatch.errors import RaypatchError, RefusedError, UnsupportedError, UsageError
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.coverage import recorded_releases
 from raypatch.node.catalog.formats.folder import files_under
 from raypatch.node.catalog.model import Hashes, Row
-from raypatch.node.catalog.releases import (
-    in_order,
-    in_span,
-    is_dev_build,
-    is_release,
-    is_span,
-    release_number,
-)
-from raypatch.node.catalog.selection import builtin
-from raypatch.node.files.limits import MIB
+from raypatch.node.catalog.releases import in_order, in_span, is_dev_build, is_release, is_span
+from raypatch.node.files.reading import MIB
 from raypatch.node.files.staging import temporary_folder
 from raypatch.node.target.interpreter import Interpreter
 from raypatch.node.target.locate import locate
@@ -53,9 +46,8 @@ class StockRays(ExitStack):
     def survey(self, source: str) -> Survey:
         if source not in self._surveys:
             if os.path.isdir(source) and not is_number(source):
-                raise UsageError(
-                    f"{source} is a folder.", "Name a release, such as 2.40.0, or a wheel."
-                )
+                hint = "Name a release, such as 2.40.0, or a wheel."
+                raise UsageError(f"{source} is a folder.", hint)
             path = self._fetched(source) if is_number(source) else source
             tree = self.enter_context(open_wheel(path, self.interpreter)) if path else None
             self._surveys[source] = Survey(tree or locate(self.interpreter))
@@ -86,17 +78,17 @@ class StockRays(ExitStack):
                 self._unavailable.add(release)
             return None
 
-        candidates = chain(
-            [*self._surveys.values(), self.installed],
-            map(self.at_hand, row.releases),
-            map(fetched, row.releases[:1]),
-        )
+        opened, at_hand = [*self._surveys.values(), self.installed], map(self.at_hand, row.releases)
+        candidates = chain(opened, at_hand, map(fetched, row.releases[:1]))
         for survey in filter(None, candidates):
-            if all(survey.stock_hash(p.path) == p.stock for p in row.pairs) and not any(
-                survey.file(pair.path).stock_is_lost for pair in row.pairs
-            ):
+            has_them = all(survey.stock_hash(pair.path) == pair.stock for pair in row.pairs)
+            if has_them and not any(survey.file(pair.path).stock_is_lost for pair in row.pairs):
                 return survey
         return None
+
+    def source_with_files_of(self, row: Row) -> str | None:
+        found = self.with_files_of(row)
+        return next((source for source, each in self._surveys.items() if each is found), None)
 
     def hashes_at_hand(self, release: str) -> Hashes | None:
         survey = self.at_hand(release)
@@ -157,8 +149,7 @@ def expand_sources(targets: Iterable[str], users_releases: Iterable[str]) -> lis
 
 
 def _among(release: str, releases: list[str]) -> bool:
-    numbers = [release_number(each) for each in releases]
-    return bool(numbers) and numbers[0] <= release_number(release) <= numbers[-1]
+    return bool(releases) and in_span(release, f"{releases[0]}..{releases[-1]}")
 
 
 def _cached(release: str) -> str:
@@ -175,6 +166,7 @@ def _keep_text_files(folder: str, path: str) -> None:
                 for member in wheel.infolist():
                     if member.file_size <= _LARGEST_KEPT and not member.is_dir():
                         kept.writestr(member, wheel.read(member), zipfile.ZIP_DEFLATED, 1)
-        for file in () if wheels else files_under(folder):
-            if os.path.getsize(file) <= _LARGEST_KEPT:
-                kept.write(file, os.path.relpath(file, folder), compresslevel=1)
+        else:
+            for file in files_under(folder):
+                if os.path.getsize(file) <= _LARGEST_KEPT:
+                    kept.write(file, os.path.relpath(file, folder), compresslevel=1)

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import NamedTuple
 
 from raypatch.errors import UsageError
-from raypatch.node import BUILTIN_FIXES
 from raypatch.node.catalog.formats.folder import EMPTY_MARK, format1_releases, read_folder
-from raypatch.node.catalog.model import BUILTIN, PORTED, Fix, LazyRows, widened
+from raypatch.node.catalog.model import PORTED, Fix, LazyRows, widened
 
 SECURITY, RECOMMENDED, ALL = "security", "recommended", "all"
 _RECOMMENDED_GROUPS = {SECURITY, "compat", "bugs"}
@@ -42,20 +40,17 @@ class Catalog(NamedTuple):
     def defaults(self) -> list[Fix]:
         return [fix for fix in self.fixes.values() if not fix.optional]
 
+    @property
+    def usual(self) -> set[str]:
+        """The names of the default and the recommended fixes."""
+        return {fix.name for fix in self.defaults}.union(self.groups.get(RECOMMENDED, ()))
+
 
 def extended(fix: Fix, addition: Fix) -> Fix:
     """The added rows go first, so that a user's change to a ported pair takes effect."""
-    return fix._replace(
-        only=addition.only or fix.only,
-        upstream_from=addition.upstream_from or fix.upstream_from,
-        rows=LazyRows(lambda: widened([*addition.rows, *fix.rows])),
-    )
-
-
-@lru_cache(maxsize=1)
-def shipped() -> Catalog:
-    """The fixes that come with raypatch. A bundle has its own in their place."""
-    return Catalog(read_folder(BUILTIN_FIXES, BUILTIN))
+    only, upstream = addition.only or fix.only, addition.upstream_from or fix.upstream_from
+    rows = LazyRows(lambda: widened([*addition.rows, *fix.rows]))
+    return fix._replace(only=only, upstream_from=upstream, rows=rows)
 
 
 def read_user_folder(folder: str, *, required: bool = True) -> dict[str, Fix]:

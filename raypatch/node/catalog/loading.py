@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from raypatch.errors import PatchError
 from raypatch.node.catalog.formats.folder import refresh_command
 from raypatch.node.catalog.model import BUILTIN, Fix, Pair, PairFiles, Resolved, Stock
-from raypatch.node.diffs.positions import at_lines
-from raypatch.node.files.limits import SELECTION_LIMIT, too_large
-from raypatch.node.files.reading import read_file
+from raypatch.node.catalog.pairs import restored
+from raypatch.node.diffs.render import at_lines
+from raypatch.node.files.reading import SELECTION_LIMIT, read_file, too_large
 
 
 def load(fixes: Iterable[Resolved], stock: Stock | None) -> list[Resolved]:
@@ -37,7 +37,7 @@ def load_pair(pair: Pair, stock: Stock | None, origin: str = "") -> Pair:
         try:
             pair = _read(pair, files, stock)._replace(files=None, label=files.stem)
         except PatchError as error:
-            raise PatchError(error.message, _mend(files, origin)) from error
+            raise PatchError(error.message, _stale_hint(files, origin)) from error
     moved = at_lines(pair.diff, pair.lines)
     return pair._replace(diff=moved, patch=pair.patch if moved == pair.diff else None, lines=())
 
@@ -45,10 +45,8 @@ def load_pair(pair: Pair, stock: Stock | None, origin: str = "") -> Pair:
 def read_pair_file(pair: Pair, kind: str) -> bytes:
     data = read_file(pair.source(kind))
     if data is None:
-        raise PatchError(
-            f"{pair.source(kind)} is missing.",
-            "Restore it, or remove the fix with `raypatch drop`.",
-        )
+        hint = "Restore it, or remove the fix with `raypatch drop`."
+        raise PatchError(f"{pair.source(kind)} is missing.", hint)
     return data
 
 
@@ -56,12 +54,10 @@ def _read(pair: Pair, files: PairFiles, stock: Stock | None) -> Pair:
     pair = pair._replace(diff=read_pair_file(pair, "diff"), patch=read_pair_file(pair, "patch"))
     if pair.has_hashes_of(files):
         return pair
-    from raypatch.node.catalog.pairs import restored  # the parsers, which most runs never need
-
     return restored(pair, files, stock)
 
 
-def _mend(files: PairFiles, origin: str) -> str:
+def _stale_hint(files: PairFiles, origin: str) -> str:
     refresh = refresh_command(files.folder)
     if origin == BUILTIN:
         return f"Reinstall raypatch. If you meant to change a built-in fix, run: {refresh}"

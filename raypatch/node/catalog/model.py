@@ -15,6 +15,8 @@ APPLIES, UPSTREAM, UNAFFECTED = "applies", "upstream", "unaffected"
 UNKNOWN = "unknown"
 """Placeholder for a hash that could not be computed, because that Ray was not available."""
 
+THREADS = "https://github.com/ray-project/ray/issues/"
+
 Stock = Callable[[str], Optional[bytes]]
 """Gives the stock content of a path under Ray."""
 
@@ -92,7 +94,7 @@ class Row(NamedTuple):
         return not self.checked and all(found == UNKNOWN for found in self.hashes.values())
 
     @property
-    def rests_on_hunks(self) -> bool:
+    def is_upstream_by_hunks_alone(self) -> bool:
         """It is upstream only because this Ray had the fix's hunks already."""
         return not (self.pairs or self.checked or self.is_declared)
 
@@ -151,6 +153,15 @@ class CheckNeeds(NamedTuple):
     extras: tuple[str, ...] = ("default",)
     packages: tuple[str, ...] = ()
     fixes: tuple[str, ...] = ()
+    preload: tuple[str, ...] = ()
+    """Modules that may be imported before the check starts, by a process that it is forked from."""
+
+
+class Symptom(NamedTuple):
+    text: str
+    """Plain text from the error or the log."""
+    file: str = ""
+    """The path of Ray's file in the traceback."""
 
 
 class Fix(NamedTuple):
@@ -169,6 +180,15 @@ class Fix(NamedTuple):
     check: str = ""
     """The path of its check.py, if it has one."""
     rows: Sequence[Row] = ()
+    caveats: tuple[str, ...] = ()
+    symptoms: tuple[Symptom, ...] = ()
+    threads: tuple[int, ...] = ()
+    """The numbers of Ray's issues and pull requests."""
+
+    @property
+    def address(self) -> str:
+        """Where to read more."""
+        return self.link or (f"{THREADS}{self.threads[0]}" if self.threads else "")
 
     @property
     def paths(self) -> list[str]:
@@ -178,6 +198,11 @@ class Fix(NamedTuple):
     @property
     def releases(self) -> list[str]:
         return in_order(release for row in self.rows for release in row.releases)
+
+    @property
+    def version(self) -> str:
+        """A hash that changes whenever its pairs do."""
+        return sha256(ascii(sorted({ascii(row.results) for row in self.rows})).encode())[:12]
 
     def resolve(self, release: str, stock: StockHash) -> Resolved | None:
         """Look this Ray up. None means that the fix has no row for it."""
@@ -220,7 +245,7 @@ class Resolved(NamedTuple):
         return self.origin == BUILTIN and not self.row.adapted
 
     @property
-    def is_said_upstream(self) -> bool:
+    def is_declared_upstream(self) -> bool:
         """Only a declaration says that this Ray has the fix."""
         return self.row.is_declared and self.row.outcome == UPSTREAM
 
@@ -239,9 +264,8 @@ def pairs_by_path(fixes: Iterable[Resolved]) -> dict[str, dict[str, Pair]]:
 
 def widened(rows: Sequence[Row], paths: Iterable[str] = ()) -> list[Row]:
     """The rows, each with a hash for every file that any of them has: unknown, if need be."""
-    unknown = dict.fromkeys(
-        sorted({*paths, *(path for row in rows for path in row.stock)}), UNKNOWN
-    )
+    every = {*paths, *(path for row in rows for path in row.stock)}
+    unknown = dict.fromkeys(sorted(every), UNKNOWN)
     return [row._replace(stock={**unknown, **row.stock}) for row in rows]
 
 

@@ -1,21 +1,23 @@
-"""Write a pair's two files, verify them against its hashes, and apply them."""
+"""Write a pair's two files, verify them against its hashes, and apply one pair or several."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from raypatch.errors import PatchError
+from raypatch.node.catalog.formats.folder import refresh_command
 from raypatch.node.catalog.model import Contents, Pair, PairFiles, Resolved, Stock, pairs_by_path
 from raypatch.node.diffs import render
-from raypatch.node.diffs.combine import combine, overlap_error
 from raypatch.node.diffs.engines import Renderer, RenderJob
 from raypatch.node.diffs.fit import fit_in_place
-from raypatch.node.diffs.model import Edit, Hunk, context_of, edits_of, splice, split_lines
+from raypatch.node.diffs.model import Edit, Hunk, collide, context_of, edits_of, splice, split_lines
 from raypatch.node.diffs.normal import parse_normal
-from raypatch.node.diffs.positions import at_lines
+from raypatch.node.diffs.render import at_lines
 from raypatch.node.diffs.unified import parse_pair
 from raypatch.node.files.names import name_of
 from raypatch.node.files.reading import as_utf8, sha256
+from raypatch.node.hints import invocation
 
 
 def with_texts(pair: Pair, edits: Sequence[Edit], known: Mapping[int, bytes]) -> Pair:
@@ -34,9 +36,8 @@ def combined_edits(pairs: Mapping[str, Pair]) -> list[Edit]:
     """The edits of loaded pairs for one file, which are keyed by the names of their fixes."""
     (first, pair), *others = pairs.items()
     if others and not all(each.stock and each.result for each in pairs.values()):
-        raise overlap_error(
-            first, others[0][0], f"in {name_of(pair.path)}, which is added or deleted"
-        )
+        where = f"in {name_of(pair.path)}, which is added or deleted"
+        raise overlap_error(first, others[0][0], where)
     edits = {name: edits_of(hunks_of(each)) for name, each in pairs.items()}
     return combine(edits, name_of(pair.path))
 
@@ -120,16 +121,35 @@ def _line_end_readings(edits: list[Edit]) -> Iterator[list[Edit]]:
     """If a pair file's line ends were converted, the hash decides those of its new lines."""
     yield edits
     for ending in (b"\n", b"\r\n"):
-        yield [
-            edit._replace(
-                new=tuple(line.replace(b"\r\n", b"\n").replace(b"\n", ending) for line in edit.new)
-            )
-            for edit in edits
-        ]
+        new = (tuple(re.sub(rb"\r?\n", ending, line) for line in edit.new) for edit in edits)
+        yield [edit._replace(new=lines) for edit, lines in zip(edits, new)]
 
 
 def _stale(pair: Pair, kind: str) -> PatchError:
     return PatchError(
         f"{pair.source(kind)} is stale: it does not give the result that was recorded for it.",
-        "Run `raypatch refresh --patches DIR` on the folder of fixes that contains it.",
+        f"If it was edited on purpose, run: {refresh_command(invocation().folder)}",
     )
+
+
+def overlap_error(first: str, second: str, where: str) -> PatchError:
+    return PatchError(
+        f"The fixes {first} and {second} overlap {where}.",
+        f"Add --skip {first} or --skip {second}. To have both changes, first copy the skipped "
+        "fix's change into the other with `edit`.",
+    )
+
+
+def combine(edits_by_fix: Mapping[str, Sequence[Edit]], file: str) -> list[Edit]:
+    """All edits in order. Fixes whose changed lines overlap are refused."""
+    named = [(edit, name) for name, edits in edits_by_fix.items() for edit in edits]
+    named.sort(key=lambda item: (item[0].start, item[0].end))
+    for (first, first_name), (second, second_name) in zip(named, named[1:]):
+        if first_name != second_name and collide(first, second):
+            where = f"in {file}, at {' and '.join(dict.fromkeys(map(_lines, (first, second))))}"
+            raise overlap_error(first_name, second_name, where)
+    return [edit for edit, _ in named]
+
+
+def _lines(edit: Edit) -> str:
+    return f"lines {edit.start + 1}-{edit.end}" if len(edit.old) > 1 else f"line {edit.start + 1}"

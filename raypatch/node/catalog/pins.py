@@ -1,19 +1,47 @@
-"""What patches/pins/ holds: checks for clashes that only a pin cures, and the versions tested."""
+"""Pins: the clashes with other packages that no fix cures."""
 
 from __future__ import annotations
 
-from pathlib import Path
+from typing import Any, NamedTuple
 
 from raypatch.node import BUILTIN_FIXES
-from raypatch.node.catalog.model import Fix
+from raypatch.node.catalog.builtin import builtin_document
+from raypatch.node.catalog.formats.fix_json import check_requirement, fix_from_json
+from raypatch.node.catalog.model import BUILTIN, Fix
+from raypatch.node.catalog.releases import in_span
+from raypatch.node.catalog.validation import check_name, check_span
+from raypatch.node.files.documents import member, strings
+
+PINS_FILE = "pins/pins.json"
 
 
-def clashes() -> list[Fix]:
-    """Each as a fix that has only a check. Its message names the pin."""
-    scripts = sorted(Path(BUILTIN_FIXES, "pins").glob("*.py"))
-    return [Fix(script.stem, "", check=str(script)) for script in scripts]
+class Pin(NamedTuple):
+    about: Fix
+    """Its name, reason, symptoms and check, as of a fix that has no rows."""
+    requirements: tuple[str, ...]
+    releases: tuple[str, ...]
+    """The spans of releases on which its check showed the clash."""
+    hides: tuple[str, ...]
+    """Where Ray itself asks for this pin: the fixes whose defects only that keeps from showing."""
+
+    def is_for(self, release: str) -> bool:
+        return any(in_span(release, span) for span in self.releases)
 
 
-def tested_versions() -> tuple[str, ...]:
+class Pins(NamedTuple):
+    pins: list[Pin]
+    tested_with: tuple[str, ...]
     """The newest packages with which the compat fixes were proven, each as NAME==VERSION."""
-    return tuple(Path(BUILTIN_FIXES, "pins", "tested.txt").read_text("utf-8").split())
+
+
+def read_pins() -> Pins:
+    with builtin_document(PINS_FILE) as document:
+        pins = [_pin(name, entry) for name, entry in member(document, "pins", dict).items()]
+        return Pins(pins, strings(document, "tested_with", check_requirement))
+
+
+def _pin(name: str, entry: Any) -> Pin:
+    own = {"requirements": check_requirement, "releases": check_span, "hides": check_name}
+    values = [strings(entry, key, check) for key, check in own.items()]
+    about = fix_from_json({key: entry[key] for key in entry.keys() - own.keys()}, name, BUILTIN)
+    return Pin(about._replace(check=f"{BUILTIN_FIXES}/pins/{name}.py"), *values)

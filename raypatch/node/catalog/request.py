@@ -28,6 +28,19 @@ class Request(NamedTuple):
     def names(self) -> tuple[str, ...]:
         return (*self.only, *self.skip, *self.with_)
 
+    @property
+    def is_given(self) -> bool:
+        return self != Request()
+
+    def to_flags(self) -> list[str]:
+        switches = {"--defaults": self.defaults, "--no-builtin": self.no_builtin}
+        lists = {"--only": self.only, "--skip": self.skip, "--with": self.with_}
+        return [
+            *(flag for flag, is_set in switches.items() if is_set),
+            *(word for folder in self.patches for word in ("--patches", folder)),
+            *(word for flag, names in lists.items() if names for word in (flag, ",".join(names))),
+        ]
+
     def to_json(self) -> dict[str, object]:
         """Without the folders, whose paths mean nothing on another machine."""
         names = {"only": self.only, "skip": self.skip, "with": self.with_}
@@ -48,8 +61,8 @@ class Selection(NamedTuple):
     """They are the node's earlier selection."""
     groups: Mapping[str, list[str]] = {}
     """The groups of the catalogue that the fixes were chosen from."""
-    source: str | None = ""
-    """A hash of that catalogue. It is "" if unknown, and None until `source_of` works it out."""
+    adapted: Mapping[str, str] = {}
+    """For each fix that `--adapt` fitted or found needless, the version that it started from."""
 
 
 def request_from_json(entry: Any) -> Request | None:
@@ -63,18 +76,13 @@ def request_from_json(entry: Any) -> Request | None:
 def make_request(
     patches: Paths, defaults: bool, no_builtin: bool, only: Names, skip: Names, with_: Names
 ) -> Request:
-    """Takes one value or several, and commas between names."""
-    folders = patch_folders(patches)
+    """Takes one value or several, and commas between names. RAYPATCH_PATCHES is the default."""
     if defaults and (no_builtin or only):
         raise UsageError("--defaults contradicts --only and --no-builtin.", "Leave one out.")
-    return Request(folders, defaults, no_builtin, *map(split_names, (only, skip, with_)))
-
-
-def patch_folders(patches: Paths) -> tuple[str, ...]:
-    """The folders that were named, or else those of RAYPATCH_PATCHES."""
     given = [patches] if isinstance(patches, (str, os.PathLike)) else patches
     inherited = os.environ.get("RAYPATCH_PATCHES", "").split(os.pathsep)
-    return tuple(os.fspath(path) for path in given) or tuple(filter(None, inherited))
+    folders = tuple(os.fspath(path) for path in given) or tuple(filter(None, inherited))
+    return Request(folders, defaults, no_builtin, *map(split_names, (only, skip, with_)))
 
 
 def split_names(names: Names) -> tuple[str, ...]:

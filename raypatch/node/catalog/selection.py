@@ -6,24 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 
 from raypatch.errors import UnsupportedError, UsageError
 from raypatch.node import IN_BUNDLE
-from raypatch.node.catalog.catalog import Catalog, read_user_folder, shipped
+from raypatch.node.catalog.builtin import as_made, builtin
+from raypatch.node.catalog.catalog import Catalog, read_user_folder
 from raypatch.node.catalog.model import Fix, Resolved, StockHash
 from raypatch.node.catalog.request import Request, Selection
+from raypatch.node.hints import port_hint
 
 NO_FIXES = Selection({}, given=True)
-
-
-def builtin() -> Catalog:
-    return _as_made()[0]
-
-
-def _as_made() -> tuple[Catalog, Selection]:
-    """The fixes that come with this raypatch, and if it is a bundle, what it was made with."""
-    if not IN_BUNDLE:
-        return shipped(), Selection({})
-    from raypatch.node.catalog.formats.bundle import own_bundle
-
-    return own_bundle()
 
 
 def available(request: Request, may_be_empty: str | None = None) -> Catalog:
@@ -46,12 +35,12 @@ def select(request: Request, applied: Callable[[], Mapping[str, Fix]] = dict) ->
 
 def choose(request: Request, catalog: Catalog) -> Selection:
     names = chosen_names(request, catalog)
-    for name in sorted(names.difference(catalog.fixes)):
+    if absent := names.difference(catalog.fixes):
         raise UsageError(
-            f"This bundle was made without {name}, which belongs to a group that you selected.",
+            f"This bundle was made without {min(absent)}, which is in a group that you selected.",
             "Make the bundle again with that group, or select only fixes that the bundle contains.",
         )
-    made = _as_made()[1]
+    made = as_made()[1]
     earlier = made.request or Request()
     whole = request._replace(
         no_builtin=request.no_builtin or earlier.no_builtin,
@@ -59,15 +48,10 @@ def choose(request: Request, catalog: Catalog) -> Selection:
         skip=earlier.skip + request.skip,
         with_=request.with_ + (() if request.only else earlier.with_),
     )
-    is_as_made = not (request.patches or request.no_builtin) and names == made.fixes.keys()
-    return Selection(
-        {name: catalog.fixes[name] for name in sorted(names)},
-        whole,
-        given=any(request) or made.given,
-        pinned=any(request._replace(defaults=False)) or made.pinned,
-        groups=catalog.groups,
-        source=(made.source if is_as_made else "") if IN_BUNDLE else None,
-    )
+    fixes = {name: catalog.fixes[name] for name in sorted(names)}
+    given = request.is_given or made.given
+    pinned = request._replace(defaults=False).is_given or made.pinned
+    return Selection(fixes, whole, given, pinned, groups=catalog.groups, adapted=made.adapted)
 
 
 def chosen_names(request: Request, catalog: Catalog) -> set[str]:
@@ -94,7 +78,7 @@ def require_rows(found: Mapping[str, Resolved | None], release: str) -> list[Res
     """A selected fix with no row for this Ray is an error, never a skip."""
     missing = [name for name, resolved in found.items() if resolved is None]
     if missing:
-        port = "add this Ray to a folder of fixes with `raypatch port --patches DIR`"
+        port = f"add this Ray to a folder of fixes with `{port_hint()}`"
         raise UnsupportedError(
             f"This Ray {release} is not supported by {', '.join(missing)}: its files match no "
             "recorded release.",
@@ -106,7 +90,7 @@ def require_rows(found: Mapping[str, Resolved | None], release: str) -> list[Res
     return [resolved for resolved in found.values() if resolved]
 
 
-def serves(fixes: Iterable[Fix], release: str, stock: StockHash) -> bool:
+def all_support(fixes: Iterable[Fix], release: str, stock: StockHash) -> bool:
     return all(fix.resolve(release, stock) for fix in fixes)
 
 

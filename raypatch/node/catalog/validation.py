@@ -15,11 +15,8 @@ _HEX = "0123456789abcdef"
 
 def check_name(name: str) -> str:
     plain = name.replace("-", "").replace("_", "").replace(".", "")
-    if (
-        not (plain.isascii() and plain.isalnum() and name[0].isalnum())
-        or name == MANIFEST
-        or len(name) > 100
-    ):
+    is_sound = plain.isascii() and plain.isalnum() and name[0].isalnum() and len(name) <= 100
+    if not is_sound or name == MANIFEST:
         raise ValueError(f"{name!r} cannot be a name: use letters, digits, '-', '_' and '.'")
     return name
 

@@ -26,7 +26,7 @@ def results_by_hashes(
     return answers
 
 
-def with_last_resort_witnesses(rows: Sequence[Row]) -> list[Row]:
+def told_apart(rows: Sequence[Row]) -> list[Row]:
     """Rows that no known hash distinguishes match only the releases that they list."""
     answers = results_by_hashes(rows, lambda row: row.hashes)
 

@@ -22,15 +22,16 @@ def adopted(
 
     Taking the fixes back out must give the stock hash, which also recovers the stock file.
     """
-    for pairs in islice(_mixes(wanted, applied), _MOST_TRIES) if seen.state == MODIFIED else ():
+    if seen.state != MODIFIED:
+        return seen
+    for pairs in islice(_mixes(wanted, applied), _MOST_TRIES):
         with suppress(PatchError):  # these overlap
             edits = combined_edits(pairs)
             stock = splice(split_lines(seen.content), invert(edits))
             exists = all(pair.result for pair in pairs.values())
             is_whole = seen.content == (splice(split_lines(stock), edits) if exists else None)
-            if is_whole and survey.offer_stock(
-                seen.path, stock if stock or seen.stock_hash else None
-            ):
+            original = stock if stock or seen.stock_hash else None
+            if is_whole and survey.offer_stock(seen.path, original):
                 return survey.file(seen.path)._replace(state=OUTDATED)
     return seen
 

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
-from raypatch.node.catalog.model import UNAFFECTED, UPSTREAM, Contents, pairs_by_path
-from raypatch.node.catalog.source import source_of
+from raypatch.node.catalog.model import Contents
 from raypatch.node.change.plan import Plan, Target
-from raypatch.node.files.limits import STATE_LIMIT, too_large
 from raypatch.node.files.names import name_of, path_of
-from raypatch.node.files.reading import digest, sha256
-from raypatch.node.settled import record_hash
-from raypatch.node.target import skypilot
+from raypatch.node.files.reading import STATE_LIMIT, digest, sha256, too_large
 from raypatch.node.target.bytecode import source_name
-from raypatch.node.target.record import Record, RecordRow, row_tail
-from raypatch.node.target.state import FileRecord, Settled, State, dump_state
+from raypatch.node.target.locate import STATE_FILE
+from raypatch.node.target.record import Record, RecordRow, parse_record, row_tail
+from raypatch.node.target.state import FileRecord, State, dump_state
 from raypatch.node.target.survey import OUTDATED, PATCHED, Survey
 
+Finish = Callable[[State, Contents], State]
+"""Completes the final state. It gets the new content of each name that changes, RECORD included."""
 
-class Records(NamedTuple):
+
+class Bookkeeping(NamedTuple):
     state: State
     """The final state. It has no files after a revert."""
     state_bytes: bytes | None
@@ -33,9 +33,13 @@ class Records(NamedTuple):
     """While the change is under way: lists both what comes and what goes."""
 
 
-def plan_records(
-    survey: Survey, plan: Plan, contents: Contents, bytecode: Mapping[str, dict[str, int]]
-) -> Records:
+def plan_bookkeeping(
+    survey: Survey,
+    plan: Plan,
+    contents: Contents,
+    bytecode: Mapping[str, dict[str, int]],
+    finish: Finish = lambda state, files: state,
+) -> Bookkeeping:
     stock = _stock_record(survey)
     compiled = _compiled_rows(stock, [path for path in contents if contents[path] is None])
     pending, final, backups = {}, {}, {}
@@ -52,29 +56,32 @@ def plan_records(
         pending[path] = file._replace(rows={**known.rows, **rows}, earlier=earlier, bytecode=pycs)
         if _backup_must_change(target, survey):
             backups[path] = target.seen.stock_bytes if target.backup_hash else None
-    state = State(plan.fixes, final, plan.selection.pinned, request=plan.selection.request)
-    written, gone = _changed_rows(survey, state, contents)
-    record = stock.edited(written, gone) if final else stock  # so far without the state's row
-    state = state._replace(settled=_settled(survey, plan, record))
+    chosen = plan.selection
+    state = State(plan.fixes, final, chosen.pinned, False, chosen.request, chosen.adapted)
     journal = dump_state(state._replace(files=pending, pending=True), survey.release)
     if len(journal) > STATE_LIMIT:
         raise too_large("The selection", STATE_LIMIT)
-    state_bytes = dump_state(state, survey.release) if final else None
-    if state_bytes:
-        record = stock.edited({survey.state_name: _last_row(state_bytes), **written}, gone)
+    files = {name_of(path): content for path, content in contents.items()}
+    files.update((survey.backup_name(path), content) for path, content in backups.items())
+    record, state_bytes = stock, None
+    if final:
+        written, gone = _changed_rows(survey, state, contents)
+        record = stock.edited({survey.state_name: _last_row(b""), **written}, gone)
+        state = finish(state, {**files, survey.record_name: record.data})
+        state_bytes = dump_state(state, survey.release)
+        before, after = (f"{STATE_FILE},{_last_row(data).tail}" for data in (b"", state_bytes))
+        record = parse_record(record.data.replace(before.encode(), after.encode()))
     going = {name: survey.record.row(name) for name in survey.record.names() - record.names()}
-    return Records(
-        state, state_bytes, journal, backups, record, record.edited(going) if going else record
-    )
+    interim = record.edited(going) if going else record
+    return Bookkeeping(state, state_bytes, journal, backups, record, interim)
 
 
 def _backup_must_change(target: Target, survey: Survey) -> bool:
     seen = target.seen
     # A file of that name which is neither stock nor ours is someone's, and not in our way.
-    concerns_us = (
-        target.pairs or seen.path in survey.state.files or seen.backup_hash == seen.stock_hash
-    )
-    return seen.backup_is_owed or (seen.backup_hash != target.backup_hash and bool(concerns_us))
+    is_ours = seen.path in survey.state.files or seen.backup_hash == seen.stock_hash
+    concerns_us = target.pairs or is_ours
+    return seen.lacks_backup or (seen.backup_hash != target.backup_hash and bool(concerns_us))
 
 
 def _stock_record(survey: Survey) -> Record:
@@ -110,32 +117,12 @@ def _last_row(data: bytes) -> RecordRow:
     return RecordRow(sys.maxsize, row_tail(sha256(data), len(data)))
 
 
-def _settled(survey: Survey, plan: Plan, record: Record) -> Settled:
-    earlier, selection = survey.state.settled, plan.selection
-    left_out = {name: kind for kind in (UPSTREAM, UNAFFECTED) for name in plan.left_out_as(kind)}
-    if selection.kept and earlier and survey.state.fixes:
-        left_out = earlier.left_out
-    # These add lines to the output that settled.py does not write.
-    is_unusual = (
-        plan.declared
-        or any(fix.row.adapted for fix in (*plan.fixes, *plan.left_out))
-        or any(pair.result is None for fix in plan.fixes for pair in fix.pairs)
-        or (selection.kept and earlier and not earlier.record)
-    )
-    patched = pairs_by_path(plan.fixes)
-    watched = {p: survey.stock_hash(p) for p in skypilot.CONTENTS if p not in patched}
-    return Settled(
-        source_of(selection) if patched else "",
-        "" if is_unusual or not survey.tree.has_record else record_hash(record.data),
-        left_out,
-        {path: found for path, found in watched.items() if found},
-    )
-
-
 def _compiled_rows(record: Record, paths: list[str]) -> dict[str, list[str]]:
     """pip lists each .pyc, and those rows come and go with their source."""
+    if not paths:
+        return {}
     found: dict[str, list[str]] = {path: [] for path in paths}
-    for name in record.names() if paths else ():
+    for name in record.names():
         source = path_of(source_name(name) or "")
         if source in found:
             found[source].append(name)

@@ -43,10 +43,8 @@ def check_compiles(
         stock, _, cause = changes[path]
         # A file that was not valid Python before, such as a template, need not compile now.
         if isinstance(outcome, str) and _compiles(stock or b"", interpreter):
-            raise PatchError(
-                f"{outcome}. The result of {cause} does not compile on {interpreter.tag}.",
-                "Correct the fix, or leave it out with --skip.",
-            )
+            message = f"{outcome}. The result of {cause} does not compile on {interpreter.tag}."
+            raise PatchError(message, "Correct the fix, or leave it out with --skip.")
 
 
 def _compiles(source: bytes, interpreter: Interpreter) -> bool:

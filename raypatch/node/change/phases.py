@@ -7,9 +7,10 @@ import time
 from collections.abc import Iterable, Mapping
 
 from raypatch.node.catalog.model import Contents
-from raypatch.node.change.bookkeeping import Records, plan_records
+from raypatch.node.change.bookkeeping import Bookkeeping, Finish, plan_bookkeeping
 from raypatch.node.change.plan import Plan
 from raypatch.node.files.names import name_of
+from raypatch.node.files.reading import sha256
 from raypatch.node.files.staging import Attributes, attributes_of
 from raypatch.node.files.transaction import Phases, Put, Remove, Step, Touch
 from raypatch.node.target.bytecode import CACHE, find_bytecode, level_for
@@ -28,21 +29,15 @@ def saved_edits(install: Install, plan: Plan) -> dict[str, bytes]:
 
     Equal names mean equal content.
     """
+    edited = (seen for seen, _, in_place in plan.targets if seen.state == MODIFIED and not in_place)
     return {
-        install.path(f"{SAVED_EDITS}/{seen.path}.{seen.content_hash[:12]}"): seen.content
-        for seen, _, in_place in plan.targets
-        if seen.state == MODIFIED
-        and seen.content is not None
-        and seen.content_hash
-        and not in_place
+        install.path(f"{SAVED_EDITS}/{seen.path}.{sha256(seen.content)[:12]}"): seen.content
+        for seen in edited
+        if seen.content is not None
     }
 
 
-def phases_for(install: Install, survey: Survey, plan: Plan, contents: Contents) -> Phases:
-    return _PhaseBuilder(install, survey, plan, contents).phases()
-
-
-class _PhaseBuilder:
+class PhaseBuilder:
     def __init__(self, install: Install, survey: Survey, plan: Plan, contents: Contents) -> None:
         self._install, self._survey, self._plan, self._contents = install, survey, plan, contents
         model = survey.record_name if install.has_record else install.metadata_name
@@ -51,25 +46,25 @@ class _PhaseBuilder:
         self._changing = [file for file in seen if contents[file.path] != file.content]
         self._now = time.time_ns()
 
-    def phases(self) -> Phases:
+    def phases(self, finish: Finish) -> Phases:
         install, survey, contents = self._install, self._survey, self._contents
         # After a crash, files that already have the right content may still need their bytecode.
         owed = {path: file.bytecode for path, file in survey.state.files.items() if file.bytecode}
-        stale = find_bytecode(install, {*owed, *(seen.path for seen in self._changing)})
+        # A hand edit that is adopted or undone does not change now, yet its bytecode is as old.
+        edited = [seen.path for seen, _, _ in self._plan.targets if self._was_edited(seen)]
+        stale = find_bytecode(install, {*owed, *edited, *(seen.path for seen in self._changing)})
         bytecode = {path: {**owed.get(path, {}), **found} for path, found in stale.items()}
-        records = plan_records(survey, self._plan, contents, bytecode)
+        books = plan_bookkeeping(survey, self._plan, contents, bytecode, finish)
         written = [seen for seen in self._changing if contents[seen.path] is not None]
         puts = {seen.path: self._put(seen) for seen in written}
         new = {seen.path for seen in self._changing if seen.content is None}
-        announce, conclude = self._bookkeeping(records)
+        lost = [seen for seen, _, _ in self._plan.targets if seen.lacks_backup]
+        restored = [path for path, data in books.backups.items() if data is None]
+        spare = [install.path(survey.backup_name(path)) for path in restored]
+        announce, conclude = self._bookkeeping(books)
         return [
-            # Rebuild lost backups first, since the journal replaces the diffs that they are rebuilt
-            # from.
-            [
-                self._backup(seen.path, seen.stock_bytes)
-                for seen, _, _ in self._plan.targets
-                if seen.backup_is_owed and seen.stock_bytes is not None
-            ],
+            # Lost backups first, since the journal replaces the diffs that they are rebuilt from.
+            [self._backup(s.path, s.stock_bytes) for s in lost if s.stock_bytes is not None],
             # The journal, then RECORD. From here, status can explain any mix of old and new
             # files, and an uninstall takes all that we add.
             *announce,
@@ -77,37 +72,32 @@ class _PhaseBuilder:
             # edits, backups, new files that others may import, and no bytecode to go stale.
             [
                 *(Put(*item, self._ours) for item in saved_edits(install, self._plan).items()),
-                *(self._backup(p, data) for p, data in records.backups.items() if data is not None),
+                *(self._backup(p, data) for p, data in books.backups.items() if data is not None),
                 *self._dated(put for path, put in puts.items() if path in new),
                 *(Remove(install.path(name)) for found in stale.values() for name in found),
             ],
             # Ray's code changes, file by file.
             self._dated(put for path, put in puts.items() if path not in new),
-            # Remove the deleted files, and the backups of restored ones, which nothing needs any
-            # more.
-            [
-                *self._rebuilt(bytecode, puts),
-                *(
-                    Remove(install.path(survey.backup_name(path)))
-                    for path, data in records.backups.items()
-                    if data is None
-                ),
-                *self._removals(),
-            ],
+            # What nothing needs any more: the deleted files, and the backups of restored ones.
+            [*self._rebuilt(bytecode, puts), *map(Remove, spare), *self._removals()],
             # RECORD before the state, which is the only record of what is stock until then.
             *conclude,
         ]
+
+    def _was_edited(self, seen: Seen) -> bool:
+        known = self._survey.state.files.get(seen.path)
+        return seen.content_hash != (known.result if known else seen.stock_hash)
 
     def _dated(self, steps: Iterable[Step]) -> list[Step]:
         """If we die midway, `status` takes the .dist-info's time for that of the last change."""
         touch = Touch(self._install.path(self._install.info))
         return [each for step in steps for each in (touch, step)]
 
-    def _bookkeeping(self, records: Records) -> tuple[Phases, Phases]:
+    def _bookkeeping(self, books: Bookkeeping) -> tuple[Phases, Phases]:
         survey = self._survey
         state, record = map(self._install.path, (survey.state_name, survey.record_name))
-        announce: list[list[Step]] = [[Put(state, records.journal, self._ours)]]
-        final = records.state_bytes
+        announce: list[list[Step]] = [[Put(state, books.journal, self._ours)]]
+        final = books.state_bytes
         conclude: list[list[Step]] = [[Put(state, final, self._ours) if final else Remove(state)]]
         if not self._install.has_record:
             return announce, conclude
@@ -116,16 +106,15 @@ class _PhaseBuilder:
             first = b"" if survey.state_name in rows else self._install.journal_row
             return [Put(record, first + rows.data, self._ours)]
 
-        # RECORD must list the state file whenever that exists, or an uninstall would leave it
-        # behind.
+        # RECORD must list the state file whenever that exists, or an uninstall would leave it.
         if survey.state_name not in survey.record:
             announce.insert(0, listing_state(survey.record))
-        if not records.interim.names() <= survey.record.names():
-            announce.append(listing_state(records.interim))
+        if not books.interim.names() <= survey.record.names():
+            announce.append(listing_state(books.interim))
         # RECORD's time is that of the last change, so it is rewritten even if it is right already.
-        conclude.insert(0, listing_state(records.record))
+        conclude.insert(0, listing_state(books.record))
         if not final:
-            conclude.append([Put(record, records.record.data, self._ours)])
+            conclude.append([Put(record, books.record.data, self._ours)])
         return announce, conclude
 
     def _put(self, seen: Seen) -> Put:
@@ -142,9 +131,7 @@ class _PhaseBuilder:
     def _backup(self, path: str, data: bytes) -> Put:
         seen = self._survey.file(path)
         name = self._survey.backup_name(path)
-        is_replaced = seen.content == data != self._contents[path]
-        twin = self._install.path(name_of(path)) if is_replaced else ""
-        return Put(self._install.path(name), data, self._like(seen), self._stock_mtime(seen), twin)
+        return Put(self._install.path(name), data, self._like(seen), self._stock_mtime(seen))
 
     def _stock_mtime(self, seen: Seen) -> int | None:
         name = name_of(seen.path) if seen.state == STOCK else self._survey.backup_name(seen.path)

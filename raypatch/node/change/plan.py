@@ -9,12 +9,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from raypatch.errors import ModifiedError
+from raypatch.node.catalog.builtin import security_fixes
 from raypatch.node.catalog.loading import load
 from raypatch.node.catalog.model import UNAFFECTED, UPSTREAM, USER, Pair, Resolved, pairs_by_path
 from raypatch.node.catalog.request import Selection
 from raypatch.node.catalog.selection import resolve_all
+from raypatch.node.change.adoption import adopted
 from raypatch.node.files.names import name_of
-from raypatch.node.target.kept_selection import in_force
+from raypatch.node.target.kept_selection import selection_in_force
 from raypatch.node.target.results import Result, Status
 from raypatch.node.target.state import State
 from raypatch.node.target.status import is_in_order, watched_paths
@@ -41,8 +43,10 @@ class Plan(NamedTuple):
     left_out: tuple[Resolved, ...]
     removed: tuple[str, ...]
     targets: tuple[Target, ...]
-    settled: bool
-    """There is nothing to write."""
+    is_done: bool
+    """Ray's files, their backups and RECORD are as they should be."""
+    is_new_request: bool
+    """The state records another request than this one."""
 
     @property
     def identity(self) -> object:
@@ -55,10 +59,10 @@ class Plan(NamedTuple):
     def left_out_as(self, outcome: str) -> tuple[str, ...]:
         return tuple(fix.name for fix in self.left_out if fix.row.outcome == outcome)
 
-    def result(self, status: Status) -> Result:
+    def result(self, status: Status, survey: Survey) -> Result:
         adapted = [fix for fix in self.fixes if fix.row.adapted]
         return Result(
-            changed=not self.settled,
+            changed=not self.is_done,
             status=status,
             fixes=tuple(fix.name for fix in self.fixes),
             upstream=self.left_out_as(UPSTREAM),
@@ -69,18 +73,24 @@ class Plan(NamedTuple):
             adapted=tuple(fix.name for fix in adapted),
             unproven=tuple(fix.name for fix in adapted if not fix.row.checked),
             deleted=tuple(p.path for fix in self.fixes for p in fix.pairs if p.result is None),
+            left_open=self._left_open(survey) if self.selection.fixes else (),
+            recorded=self.is_done and self.is_new_request,
         )
+
+    def _left_open(self, survey: Survey) -> tuple[str, ...]:
+        closing = [fix for fix in security_fixes() if fix.advisories]
+        others = [fix for fix in closing if fix.name not in self.selection.fixes]
+        found = filter(None, (fix.resolve(survey.release, survey.stock_hash) for fix in others))
+        return tuple(name for each in found if each.pairs for name in each.fix.advisories)
 
 
 def make_plan(survey: Survey, selection: Selection, *, force: bool = False) -> Plan:
-    state, selection = survey.state, in_force(selection, survey)
+    state, selection = survey.state, selection_in_force(selection, survey)
     resolved = resolve_all(selection.fixes, survey.release, survey.stock_hash)
     fixes = tuple(load([fix for fix in resolved if fix.pairs], survey.stock))
     wanted, applied = pairs_by_path(fixes), pairs_by_path(state.fixes)
     files = survey.files(wanted if wanted or state.files else watched_paths(survey))
     if any(seen.state == MODIFIED for seen in files):
-        from raypatch.node.change.adoption import adopted  # the parsers, which most runs never need
-
         files = [adopted(s, wanted.get(s.path, {}), applied.get(s.path, {}), survey) for s in files]
     for seen in files:
         _check_replaceable(survey, seen, force)
@@ -88,15 +98,17 @@ def make_plan(survey: Survey, selection: Selection, *, force: bool = False) -> P
         _target(seen, wanted.get(seen.path, {}), applied.get(seen.path, {}), state)
         for seen in files
     )
-    settled = (
-        _identity(fixes) == _identity(state.fixes)
-        and (selection.pinned or not state.pinned)
-        and all(target.in_place for target in targets)
-        and is_in_order(survey, [target.seen for target in targets])
-    )
+    is_same = _identity(fixes) == _identity(state.fixes) and all(t.in_place for t in targets)
+    is_done = is_same and is_in_order(survey, files)
     removed = tuple(fix.name for fix in state.fixes if fix.name not in selection.fixes)
     left_out = tuple(fix for fix in resolved if not fix.pairs)
-    return Plan(selection, fixes, left_out, removed, targets, settled)
+    is_new_request = bool(state.files) and _as_recorded(selection) != _as_recorded(state)
+    return Plan(selection, fixes, left_out, removed, targets, is_done, is_new_request)
+
+
+def _as_recorded(asked: Selection | State) -> object:
+    """The request counts only if a later run would keep it."""
+    return (asked.request and asked.request.to_json(), asked.adapted) if asked.pinned else None
 
 
 def _check_replaceable(survey: Survey, seen: Seen, force: bool) -> None:
@@ -115,12 +127,10 @@ def _target(
 ) -> Target:
     results = sorted(str(pair.result) for pair in pairs.values())
     if len(pairs) <= 1:
-        in_place = seen.content_hash == next(
-            (pair.result for pair in pairs.values()), seen.stock_hash
-        )
+        wanted = next((pair.result for pair in pairs.values()), seen.stock_hash)
+        in_place = seen.content_hash == wanted
     else:
-        # A combination's hash is known only after rendering, unless it is the one that we wrote
-        # last.
+        # A combination's hash is known only after rendering, unless we wrote that one last.
         as_before = results == sorted(str(pair.result) for pair in applied.values())
         in_place = as_before and seen.content_hash == state.files[seen.path].result
     return Target(seen, pairs, in_place)

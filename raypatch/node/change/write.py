@@ -5,22 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
+from functools import partial
 
-from raypatch.errors import RefusedError, cure_for, describe
-from raypatch.node import IN_BUNDLE
-from raypatch.node.catalog.catalog import SECURITY, shipped
-from raypatch.node.catalog.model import Contents, Fix
+from raypatch.errors import RefusedError, describe, hint_for
+from raypatch.node.catalog.model import Contents
 from raypatch.node.change.contents import render_plan
-from raypatch.node.change.phases import phases_for, saved_edits
+from raypatch.node.change.phases import PhaseBuilder, saved_edits
 from raypatch.node.change.plan import Plan
+from raypatch.node.change.stamper import Stamper
 from raypatch.node.diffs.engines import Renderer
 from raypatch.node.files.names import name_of
 from raypatch.node.files.staging import scratch_folder
 from raypatch.node.files.transaction import write_all
 from raypatch.node.target.locate import Install
 from raypatch.node.target.results import Result, Status
-from raypatch.node.target.status import status_of
-from raypatch.node.target.survey import Survey
+from raypatch.node.target.state import State
+from raypatch.node.target.status import ray_of, status_of
+from raypatch.node.target.survey import PATCHED, Survey
 
 
 def rehearse(install: Install, survey: Survey, plan: Plan, engine: str) -> Result:
@@ -29,58 +30,47 @@ def rehearse(install: Install, survey: Survey, plan: Plan, engine: str) -> Resul
         with suppress(OSError):  # with no temporary folder the pairs are proven, but no engine runs
             renderer = Renderer(engine, stack.enter_context(scratch_folder()))
         contents = render_plan(plan, renderer, install.interpreter)
-    return _result(install, plan, status_of(install, survey, plan.selection), contents, renderer)
+    result = plan.result(status_of(install, survey, plan.selection), survey)
+    return _result(install, result, plan, contents, renderer)
 
 
-def write(install: Install, survey: Survey, plan: Plan, engine: str) -> Result:
+def write(
+    install: Install, survey: Survey, plan: Plan, engine: str, stamper: Stamper | None
+) -> Result:
     """The caller holds the lock."""
     with scratch_folder(install.staging_folder) as scratch:
         renderer = Renderer(engine, scratch)
         contents = render_plan(plan, renderer, install.interpreter)
-    phases = phases_for(install, survey, plan, contents)
-    left_open = _left_open(survey, plan) if plan.selection.fixes else ()
+    status = status_of(install, survey, plan.selection) if plan.is_done else None
+    # Until the change is written, only these parts of the status are known, or needed.
+    planned = Status(PATCHED, ray_of(install, survey), None, (), (), False, 0)
+    result = _result(install, plan.result(planned, survey), plan, contents, renderer)
+
+    def finish(state: State, files: Contents) -> State:
+        state = state._replace(changed_at=status.changed_at if status else 0.0)
+        if stamper and install.has_record:
+            patched = planned._replace(fingerprint=state.fingerprint, fixes=result.fixes)
+            repeat = result._replace(status=patched, changed=False, recorded=False)
+            repeat = repeat._replace(removed=(), changes=(), saved=(), engine_failures=())
+            with suppress(OSError, ValueError):  # a repeat then takes the full path
+                return state._replace(stamp=stamper.stamp(install, survey, plan, files, repeat))
+        return state
+
+    phases = PhaseBuilder(install, survey, plan, contents).phases(finish)
     owners = _owners(install, contents)
-    statuses = []
-
-    def verify() -> None:
-        statuses.append(_read_back(install, plan, contents))
-
     try:
-        write_all(phases, install.staging_folder, verify)
+        verify = partial(_read_back, install, plan, contents)
+        status = write_all(phases, install.staging_folder, verify)
     except OSError as error:
-        raise RefusedError(
-            f"Writing to Ray failed: {describe(error)}.",
-            f"{cure_for(error.errno)} `status` shows the state of Ray's files.",
-        ) from error
-    result = _result(install, plan, statuses[0], contents, renderer)
+        hint = f"{hint_for(error.errno)} `status` shows the state of Ray's files."
+        raise RefusedError(f"Writing to Ray failed: {describe(error)}.", hint) from error
     taken_over = (path for path, uid in _owners(install, owners).items() if uid != owners[path])
-    return result._replace(left_open=left_open, owner_changed=tuple(sorted(taken_over)))
+    return result._replace(status=status or planned, owner_changed=tuple(sorted(taken_over)))
 
 
 def _owners(install: Install, paths: Iterable[str]) -> dict[str, int]:
     files = {path: install.path(name_of(path)) for path in paths}
     return {path: os.lstat(file).st_uid for path, file in files.items() if os.path.lexists(file)}
-
-
-def _left_open(survey: Survey, plan: Plan) -> tuple[str, ...]:
-    closed = {name for each in plan.fixes for name in each.fix.advisories}
-    others = [fix for fix in _security_fixes() if not closed.issuperset(fix.advisories)]
-    found = (fix.resolve(survey.release, survey.stock_hash) for fix in others)
-    return tuple(
-        name
-        for each in found
-        if each and each.pairs
-        for name in each.fix.advisories
-        if name not in closed
-    )
-
-
-def _security_fixes() -> list[Fix]:
-    if IN_BUNDLE:  # its list of advisories also has the security fixes that were not selected
-        from raypatch.node.catalog.advisories import read_advisories
-
-        return read_advisories().security_fixes
-    return [fix for fix in shipped().fixes.values() if SECURITY in fix.groups]
 
 
 def _read_back(install: Install, plan: Plan, contents: Contents) -> Status:
@@ -100,13 +90,9 @@ def _read_back(install: Install, plan: Plan, contents: Contents) -> Status:
 
 
 def _result(
-    install: Install, plan: Plan, status: Status, contents: Contents, renderer: Renderer | None
+    install: Install, result: Result, plan: Plan, contents: Contents, renderer: Renderer | None
 ) -> Result:
-    return plan.result(status)._replace(
-        changes=tuple(
-            seen.path for seen, _, _ in plan.targets if contents[seen.path] != seen.content
-        ),
-        saved=tuple(saved_edits(install, plan)),
-        engine=renderer.used if renderer else None,
-        engine_failures=tuple(renderer.failures) if renderer else (),
-    )
+    changes = (seen.path for seen, _, _ in plan.targets if contents[seen.path] != seen.content)
+    if renderer:
+        result = result._replace(engine=renderer.used, engine_failures=tuple(renderer.failures))
+    return result._replace(changes=tuple(changes), saved=tuple(saved_edits(install, plan)))

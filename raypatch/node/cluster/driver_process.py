@@ -10,20 +10,14 @@ import socket
 import subprocess
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 from raypatch.errors import RaypatchError, RefusedError, UnsupportedError
-from raypatch.node.cluster.rollout import (
-    DRAINING,
-    Answer,
-    ClusterResult,
-    Node,
-    Order,
-    Progress,
-    carry_out,
-    label,
-)
+from raypatch.node.cluster import rollout
+from raypatch.node.cluster.rollout import Answer, ClusterResult, Node, NodeRequest, Order
+from raypatch.node.files.programs import started
+from raypatch.node.files.streams import write_whole
 from raypatch.node.target.interpreter import Interpreter, script_text
 
 IN_FLIGHT = 64
@@ -37,15 +31,24 @@ def run_through_driver(
     address: str,
     bundle: bytes,
     order: Order,
-    progress: Progress,
+    progress: rollout.Progress,
     verbose: bool = False,
 ) -> ClusterResult:
-    with _connect(interpreter, address, bundle, order.seconds, verbose) as driver:
-        return carry_out(driver, order, progress)
+    command = [interpreter.executable, "-c", _START, script_text("node/cluster/driver.py")]
+    errors = None if verbose else subprocess.DEVNULL
+    with started(command, env=_environment(address), stderr=errors) as process:
+        driver = DriverProcess(process)
+        driver.greet(address, bundle, order.seconds)
+        outcome = rollout.carry_out(driver, order, progress)
+        if process.stdin:
+            process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GRACE_SECONDS)
+        return outcome
 
 
 class DriverProcess:
-    def __init__(self, process: subprocess.Popen[str]) -> None:
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
         self._messages: queue.Queue[dict[str, Any] | None] = queue.Queue()
         self._alive = True
@@ -64,8 +67,9 @@ class DriverProcess:
         self.nodes = sorted(ports)
         self._own = next((own for own in ports.items() if own[0].node_id == message["own"]), None)
 
-    def ask(self, ids: Sequence[str], request: dict[str, Any], seconds: float) -> Iterator[Answer]:
-        self._send({"nodes": ids, "request": request, "seconds": seconds, "bound": IN_FLIGHT})
+    def ask(self, ids: Sequence[str], request: NodeRequest, seconds: float) -> Iterator[Answer]:
+        asked = request._asdict()
+        self._send({"nodes": ids, "request": asked, "seconds": seconds, "bound": IN_FLIGHT})
         for unanswered in range(len(ids), 0, -1):
             message = self._receive(seconds + _GRACE_SECONDS)
             # Every task goes through the driver's own node. Its death is not the other nodes'.
@@ -73,7 +77,7 @@ class DriverProcess:
             if dead or not message:
                 self._process.kill()
                 raise _cut_off(dead, unanswered, len(ids))
-            reply = {"state": DRAINING} if message.get("draining") else message.get("reply")
+            reply = {"state": rollout.DRAINING} if message.get("draining") else message.get("reply")
             yield Answer(message["node"], reply, message.get("lost", ""))
 
     def _own_node_if_dead(self) -> Node | None:
@@ -90,7 +94,7 @@ class DriverProcess:
     def _send(self, message: dict[str, Any]) -> None:
         with suppress(BrokenPipeError):  # its silence is reported when we listen
             if self._alive and self._process.stdin:
-                print(json.dumps(message), file=self._process.stdin, flush=True)
+                write_whole(self._process.stdin.fileno(), json.dumps(message).encode() + b"\n")
 
     def _receive(self, seconds: float) -> dict[str, Any] | None:
         message = None
@@ -104,36 +108,9 @@ class DriverProcess:
     def _listen(self) -> None:
         with suppress(ValueError):  # a line cut off by its death, or the pipe closed under us
             for line in self._process.stdout or ():
-                if line.startswith('{"'):  # start-up code may print before the driver runs
+                if line.startswith(b'{"'):  # start-up code may print before the driver runs
                     self._messages.put(json.loads(line))
         self._messages.put(None)
-
-
-@contextmanager
-def _connect(
-    interpreter: Interpreter, address: str, bundle: bytes, seconds: float, verbose: bool
-) -> Iterator[DriverProcess]:
-    process = subprocess.Popen(
-        [interpreter.executable, "-c", _START, script_text("node/cluster/driver.py")],
-        env=_environment(address),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=None if verbose else subprocess.DEVNULL,
-        text=True,
-        errors="replace",
-        start_new_session=True,  # Ctrl-C is for us, and we end it
-    )
-    try:
-        driver = DriverProcess(process)
-        driver.greet(address, bundle, seconds)
-        yield driver
-        with suppress(subprocess.TimeoutExpired, BrokenPipeError):
-            if process.stdin:
-                process.stdin.close()
-            process.wait(_GRACE_SECONDS)
-    finally:
-        process.kill()
-        process.wait()
 
 
 def _environment(address: str) -> dict[str, str]:
@@ -153,11 +130,9 @@ def _environment(address: str) -> dict[str, str]:
 
 
 def _cut_off(dead: Node | None, unanswered: int, asked: int) -> RefusedError:
-    cause = (
-        f"This command went through node {label(dead._asdict())}, which has died."
-        if dead
-        else "The connection to the cluster was lost: the Ray driver ended or hung."
-    )
+    cause = "The connection to the cluster was lost: the Ray driver ended or hung."
+    if dead:
+        cause = f"This command went through node {rollout.label(dead._asdict())}, which has died."
     return RefusedError(
         f"{cause} {unanswered:,} of the {asked:,} asked had not answered; their state is unknown.",
         "Run the command again, on a live node or through the dashboard.",

@@ -13,7 +13,7 @@ import zlib
 
 from raypatch.errors import RefusedError, error_from_json
 from raypatch.node.cluster.rollout import ClusterResult
-from raypatch.node.files.limits import MIB
+from raypatch.node.files.reading import MIB
 
 OUTCOME_LIMIT = 512 * MIB
 _PART_LENGTH = 3000
@@ -52,6 +52,5 @@ def outcome_in(log: str) -> ClusterResult | None:
         error = document["error"] and error_from_json(document["error"])
         return ClusterResult(document["nodes"], error)
     except (ValueError, LookupError, TypeError, zlib.error):
-        raise RefusedError(
-            "The outcome in the job's log is damaged or too large.", "Run the command again."
-        ) from None
+        hint = "Run the command again."
+        raise RefusedError("The outcome in the job's log is damaged or too large.", hint) from None

@@ -1,7 +1,5 @@
 """The job of the dashboard route. It does on the head node what the command would do there."""
 
-from __future__ import annotations
-
 import json
 import os
 import threading

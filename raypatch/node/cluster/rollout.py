@@ -47,6 +47,21 @@ class Order(NamedTuple):
         return self.action in ("apply", "revert") and not self.check
 
 
+class NodeRequest(NamedTuple):
+    """What a bundle is asked to do on one node, by a cluster's task or by the import hook."""
+
+    action: str
+    """That of an order, or restore for the hook."""
+    site: str = ""
+    """The folder that holds the node's Ray. In a cluster, the task fills it in."""
+    check: bool = False
+    force: bool = False
+    trial: bool = True
+    is_first: bool = False
+    """This node tries the change before the others get it."""
+    seconds: float | None = None
+
+
 class Node(NamedTuple):
     node_id: str
     address: str
@@ -63,7 +78,7 @@ class Answer(NamedTuple):
 class Transport(Protocol):
     nodes: list[Node]
 
-    def ask(self, ids: Sequence[str], request: dict[str, Any], seconds: float) -> Iterator[Answer]:
+    def ask(self, ids: Sequence[str], request: NodeRequest, seconds: float) -> Iterator[Answer]:
         """One answer for each node. Raises RefusedError if the way to the cluster is lost."""
 
 
@@ -96,13 +111,15 @@ class _Rollout:
         self._nodes = {node.node_id: node for node in _chosen(transport.nodes, order.node_ids)}
         self._reports: dict[str, Report] = {}
         self._cut_off: RefusedError | None = None
+        flags = order.check, order.force, order.trial
+        self._request = NodeRequest(order.action, "", *flags, seconds=order.seconds)
 
     def look(self) -> ClusterResult:
-        self._ask("Asking", list(self._nodes), {"compare": self._order.check})
+        self._ask("Asking", list(self._nodes), self._request)
         return self._outcome("")
 
     def check(self) -> ClusterResult:
-        self._ask("Checking", list(self._nodes), {"force": self._order.force, "check": True})
+        self._ask("Checking", list(self._nodes), self._request._replace(check=True))
         return self._outcome(" No node was changed.")
 
     def change(self) -> ClusterResult:
@@ -112,34 +129,32 @@ class _Rollout:
         changing.sort(key=lambda report: (report["state"] == "stock", len(report["changes"])))
         waiting = {report["node_id"]: _situation(report) for report in changing}
         for node_id in waiting:
-            self._reports[node_id].update(
-                changed=False, changes=[], removed=[], saved=[], engine=None
-            )
+            report = self._reports[node_id]
+            report.update(changed=False, changes=[], removed=[], saved=[], engine=None)
         if checked.error:
             return checked
-        request = {"force": order.force, "trial": order.trial, "seconds": order.seconds}
         # A fix that breaks `import ray` stops the workers that could undo it. So one node tries
         # any change first, even of built-in fixes. It vouches only for nodes that are like it.
         tried: set[object] = set()
-        for canary in reversed(list(waiting) if order.action == "apply" else []):
-            if waiting[canary] in tried:
+        for canary in reversed(list(waiting)):
+            if order.action != "apply" or waiting[canary] in tried:
                 continue
             situation = waiting.pop(canary)
-            self._ask("Trying", [canary], {**request, "first": True}, rounds=3)
+            self._ask("Trying", [canary], self._request._replace(is_first=True), rounds=3)
             done = "Only the nodes that tried before it were" if tried else "No other node was"
             outcome = self._outcome(f" {done} changed.")
             if outcome.error:
                 return outcome
             if self._reports[canary].get("changed"):
                 tried.add(situation)
-        self._ask("Changing", list(waiting), request, rounds=3 if order.action == "apply" else 1)
+        ids = [*waiting, *(each["node_id"] for each in checked.reports if each.get("recorded"))]
+        self._ask("Changing", ids, self._request, rounds=3 if order.action == "apply" else 1)
         return self._outcome(" The other nodes are done.")
 
-    def _ask(self, step: str, ids: list[str], request: dict[str, Any], rounds: int = 1) -> None:
+    def _ask(self, step: str, ids: list[str], request: NodeRequest, rounds: int = 1) -> None:
         self._progress(step, 0, len(ids))
         for node_id in ids:  # what a node said before is no longer known to be true
             self._note(node_id, {})
-        request = {"action": self._order.action, **request}
         answers = self._transport.ask(ids, request, self._order.seconds * rounds)
         try:
             for done, (node_id, reply, lost) in enumerate(answers, 1):
@@ -175,10 +190,8 @@ def label(report: Report) -> str:
 
 
 def _out_of_reach(reason: str) -> dict[str, Any]:
-    error = RefusedError(
-        f"It is out of reach: {reason.rstrip('.')}.",
-        "Run this again, with a longer --timeout or with --skip-unreachable.",
-    )
+    hint = "Run this again, with a longer --timeout or with --skip-unreachable."
+    error = RefusedError(f"It is out of reach: {reason.rstrip('.')}.", hint)
     return {"state": UNREACHABLE, "error": error.to_json()}
 
 

@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import suppress
+
 from raypatch import api
-from raypatch.node import IN_BUNDLE
-from raypatch.node.catalog.selection import available
+from raypatch.errors import UnsupportedError
+from raypatch.node import IN_BUNDLE, stamp
+from raypatch.node.catalog.builtin import as_made
+from raypatch.node.change.run import Change
+from raypatch.node.change.stamper import Stamper
 from raypatch.node.commands import options
 from raypatch.node.commands.console import Console
 from raypatch.node.commands.options import Arguments, Parser
-from raypatch.node.commands.reports import show_result
+from raypatch.node.commands.reports import report, show_result
+from raypatch.node.hints import invoked_with
 from raypatch.node.target.results import Result
 
 
 def define(parser: Parser) -> None:
     options.add_check(parser)
     add_apply_options(parser)
-    parser.handled_by(
-        _apply, "raypatch apply", "raypatch apply --patches ./fixes --skip progress-bars"
-    )
+    example = "raypatch apply --patches ./fixes --skip progress-bars"
+    parser.handled_by(_apply, "raypatch apply", example)
 
 
 def add_apply_options(parser: Parser) -> None:
@@ -26,35 +32,20 @@ def add_apply_options(parser: Parser) -> None:
     options.add_no_trial(parser)
     parser.set_defaults(adapt=False)
     if not IN_BUNDLE:  # which has no checks
-        parser.add_argument(
-            "--adapt",
-            action="store_true",
-            help="fit the fixes to an unknown Ray, like a nightly",
-        )
-    parser.add_argument(
-        "--ray-version", metavar="V", help="exit 3 unless this release is installed"
-    )
+        parser.add_switch("--adapt", "fit the fixes to an unknown Ray, like a nightly")
+    parser.add_value("--ray-version", "V", "exit 3 unless this release is installed")
     options.add_selection(parser)
 
 
-def applied(arguments: Arguments, console: Console) -> Result:
-    options.warn_of_uncommitted(arguments, console)
-    return api.apply(
-        **options.selection_keywords(arguments),
-        check=arguments.check,
-        force=arguments.force,
-        engine=arguments.engine,
-        ray_version=arguments.ray_version,
-        python=arguments.python,
-        adapt=arguments.adapt,
-        no_trial=arguments.no_trial,
-    )
-
-
 def _apply(arguments: Arguments, console: Console) -> int:
-    result = applied(arguments, console)
-    code = report(result, arguments, console)
-    if _removed_by_surprise(result, arguments):
+    change = change_of(arguments, arguments.words, console)
+    result = change.check() if arguments.check else change.run()
+    code = report(result, console, check=arguments.check)
+    request = arguments.request
+    groups = change.selection.groups
+    skipped = {fix for name in request.skip for fix in (name, *groups.get(name, ()))}
+    is_asked_for = request.only or request.defaults or request.no_builtin
+    if not (is_asked_for or skipped.issuperset(result.removed)):
         how = "give their --with and --patches flags too"
         if IN_BUNDLE:
             how = "make the bundle again with them"
@@ -66,23 +57,41 @@ def _apply(arguments: Arguments, console: Console) -> int:
     return code
 
 
-def _removed_by_surprise(result: Result, arguments: Arguments) -> bool:
-    """Whether a fix was removed that no flag asked to leave out."""
-    if not result.removed or arguments.only or arguments.defaults or arguments.no_builtin:
-        return False
-    request = options.request_of(arguments)
-    groups = available(request).groups
-    skipped = {fix for name in request.skip for fix in (name, *groups.get(name, ()))}
-    return not skipped.issuperset(result.removed)
+def change_of(arguments: Arguments, flags: list[str], console: Console) -> Change:
+    """`flags` are the words that ask for it."""
+    options.warn_of_uncommitted(arguments, console)
+    stamper = None
+    with suppress(OSError):  # the run itself reports a file that cannot be read
+        stamper = _stamper(arguments, flags, console)
+    request, python = arguments.request, arguments.python
+    change = api.change_for(request, python, arguments.ray_version, arguments.adapt)
+    change = change._replace(force=arguments.force, engine=arguments.engine)
+    return change._replace(trial=not arguments.no_trial, stamper=stamper)
 
 
-def report(result: Result, arguments: Arguments, console: Console) -> int:
-    if result.status.hook and not (result.fixes or result.upstream or result.unaffected):
-        console.warn(
-            "the import hook will apply the fixes again on the next `import ray`. "
-            "To keep Ray unpatched, run `raypatch hook remove`."
-        )
-    if console.as_json:
-        console.data(result.to_json())
-    show_result(result, console, check=arguments.check)
-    return int(arguments.check and result.changed)
+def _stamper(arguments: Arguments, flags: list[str], console: Console) -> Stamper:
+    folders = arguments.request.patches
+    # These depend on what a stamp cannot cover: another Python, its packages, processes, or a path.
+    has_path = any(map(os.path.isabs, folders))
+    asked = ""
+    if not (arguments.python or arguments.adapt or console.as_json or has_path):
+        with suppress(UnsupportedError):
+            asked = stamp.question(flags, api.find_ray(None).site)
+
+    def answers(repeat: Result, is_pinned: bool) -> dict[str, list[tuple[int, str]]]:
+        found = {}
+        if not as_made()[1].given:  # so a run with no flag keeps what this one selected
+            kept = repeat._replace(kept=True, upstream=(), unaffected=(), declared=())
+            with invoked_with(python=None, selection=()):
+                plain = _lines(kept if is_pinned else repeat, Console().silent_copy())
+            found[stamp.hash_of(stamp.PLAIN)] = plain
+        if asked:
+            found[asked] = _lines(repeat, console.silent_copy())
+        return found
+
+    return Stamper(folders if asked else (), answers)
+
+
+def _lines(result: Result, console: Console) -> list[tuple[int, str]]:
+    show_result(result, console, check=False)
+    return console.lines

@@ -9,9 +9,9 @@ from raypatch.errors import UsageError
 from raypatch.node import IN_BUNDLE
 from raypatch.node.commands.console import GREEN, RED, YELLOW, Console, count
 from raypatch.node.commands.options import Arguments, Parser
-from raypatch.node.commands.reports import shortened
+from raypatch.node.commands.reports import shortened, show_ray
 from raypatch.node.target.audit import OPEN, PATCHED, UNKNOWN
-from raypatch.node.target.findings import Advisory, Audit
+from raypatch.node.target.results import Advisory, Audit
 from raypatch.node.target.scanners import FORMATS
 
 _COLOURS = {PATCHED: GREEN, "upstream": "", "unaffected": "", UNKNOWN: YELLOW, OPEN: RED}
@@ -19,7 +19,7 @@ _COLOURS = {PATCHED: GREEN, "upstream": "", "unaffected": "", UNKNOWN: YELLOW, O
 
 def define(parser: Parser) -> None:
     parser.add_argument("--format", choices=FORMATS, help="print a document for a scanner")
-    parser.add_argument("--wheel", metavar="RAY_WHEEL", help="audit this wheel, not an install")
+    parser.add_value("--wheel", "RAY_WHEEL", "audit this wheel, not an install")
     parser.handled_by(_audit, "raypatch audit", "raypatch audit --format openvex")
 
 
@@ -43,7 +43,7 @@ def _audit(arguments: Arguments, console: Console) -> int:
 
 
 def _show(audit: Audit, console: Console) -> None:
-    console.say(f"Ray {audit.ray.version} at {audit.ray.path}")
+    show_ray(audit.ray, console)
     ordered = sorted(audit.advisories, key=lambda each: list(_COLOURS).index(each.state))
     shown = [each for each in ordered if console.verbose or each.action or _COLOURS[each.state]]
     width = max((len(each.id) for each in shown), default=0)
@@ -55,15 +55,14 @@ def _show(audit: Audit, console: Console) -> None:
         if IN_BUNDLE and each.state == OPEN and each.fix:
             console.say("    Make the bundle with `--with security`, apply it, and restart Ray.")
         elif action:
-            console.say(console.runnable(f"    {action}"))
+            console.say(f"    {action}")
     states = [each.state for each in ordered]
     totals = ", ".join(f"{states.count(state)} {state}" for state in dict.fromkeys(states))
     console.say(f"{len(states)} advisories: {totals}.", GREEN if audit.passed else RED)
     if audit.awaits_restart:
         pids = [str(pid) for pid in audit.restart_needed]
-        console.say(
-            f"{count(len(pids), 'process')} with the old code: {shortened(pids, console)}", RED
-        )
+        old = f"{count(len(pids), 'process')} with the old code"
+        console.say(f"{old}: {shortened(pids, console)}", RED)
     show_scope(audit.as_of, console)
 
 

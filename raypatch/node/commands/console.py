@@ -6,104 +6,97 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import TextIO
 
 from raypatch.errors import SCHEMA, RaypatchError
-from raypatch.node.commands.hints import with_flags
+from raypatch.node.files.streams import write_whole
 
 GREEN, YELLOW, RED = "32", "33", "31"
+_STDOUT, _STDERR = 1, 2
 
 
 class Console:
-    def __init__(
-        self, *, quiet: bool = False, verbose: bool = False, as_json: bool = False
-    ) -> None:
+    def __init__(self, quiet: bool = False, verbose: bool = False, as_json: bool = False) -> None:
         self.quiet, self.verbose, self.as_json = quiet, verbose, as_json
-        self.results: TextIO | None = sys.stdout
-        self.program = "raypatch"
-        """What to type for another command. A node with a bundle has no `raypatch`."""
-        self.given: dict[str, str] = {}
-        """This run's --python, --wheel and --patches, which the commands in hints need too."""
-        self.selection: list[str] = []
-        """This run's selection flags, likewise."""
+        self.results_to_stderr = False
         self.facts: dict[str, object] = {}
         """Keys that every JSON object of this run gets."""
+        self.lines: list[tuple[int, str]] = []
+        """What it has said so far, each line with its descriptor."""
+        self._is_silent = False
 
-    def runnable(self, text: str) -> str:
-        has_flags = self.given or self.selection
-        return with_flags(text, self.program, self.given, self.selection) if has_flags else text
+    def silent_copy(self) -> Console:
+        """It goes on from here, but only adds to its `lines`."""
+        other = Console(quiet=self.quiet, verbose=self.verbose)
+        other.facts, other.lines, other._is_silent = self.facts, [*self.lines], True
+        return other
 
     def say(self, text: str, colour: str = "") -> None:
         """A line of the result, for people."""
         if not (self.quiet or self.as_json):
-            _write(self.results, text, colour)
+            self._line(_STDOUT, text, colour)
 
     def data(self, document: Mapping[str, object]) -> None:
         """The result, for programs."""
         if self.as_json:
-            _write(self.results, json.dumps({"schema": SCHEMA, **document, **self.facts}))
+            text = json.dumps({"schema": SCHEMA, **document, **self.facts})
+            _write(sys.stdout, f"{text}\n".encode())
 
     def raw(self, data: bytes) -> None:
         """Write a result byte for byte."""
-        if self.results and not self.as_json:
-            with _giving_up_on(self.results):
-                self.results.buffer.write(data)
-                self.results.flush()
+        if not self.as_json:
+            _write(sys.stdout, data)
 
-    def note(self, text: str) -> None:
+    def note(self, text: str, colour: str = "") -> None:
         if not self.quiet:
-            _write(sys.stderr, self.runnable(text))
+            self._line(_STDERR, text, colour)
 
-    def detail(self, text: str) -> None:
-        if self.verbose:
-            self.note(text)
-
-    def warn(self, text: str) -> None:
-        if not self.quiet:
-            _write(sys.stderr, f"raypatch: warning: {self.runnable(text)}", YELLOW)
+    def warn(self, *texts: str) -> None:
+        for text in texts:
+            self.note(f"raypatch: warning: {text}", YELLOW)
 
     def fail(self, error: RaypatchError, document: Mapping[str, object] | None = None) -> int:
-        error.hint = self.runnable(error.hint)
         with suppress(OSError):  # report the original error, not this one
             self.data({**(document or {}), "error": error.to_json()})
-        _write(sys.stderr, f"raypatch: {error.message}", RED)
+        self._line(_STDERR, f"raypatch: {error.message}", RED)
         if error.hint:
-            _write(sys.stderr, f"  {error.hint}")
+            self._line(_STDERR, f"  {error.hint}")
         return error.exit_code
 
-    def progress(self, step: str, done: int, total: int) -> None:
+    def progress(self, step: str, done: int, total: int, noun: str = "node") -> None:
+        """On a terminal, one line that is redrawn, and cleared at the end."""
         if not self.quiet and sys.stderr and sys.stderr.isatty():
-            line = f"{step}: {done} of {count(total, 'node')}" if done < total else ""
-            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+            line = f"{step}: {done} of {count(total, noun)}" if done < total else ""
+            _write(sys.stderr, f"\r\x1b[K{line}".encode())
+
+    def _line(self, descriptor: int, text: str, colour: str = "") -> None:
+        self.lines.append((descriptor, text))
+        stream = sys.stderr if descriptor == _STDERR or self.results_to_stderr else sys.stdout
+        if self._is_silent or stream is None:
+            return
+        if not text.isprintable():  # a name from a diff or a node may hold escape codes
+            text = re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
+        if colour and stream.isatty() and not os.environ.get("NO_COLOR"):
+            text = f"\x1b[{colour}m{text}\x1b[0m"
+        try:
+            _write(stream, f"{text}\n".encode(stream.encoding, stream.errors or "strict"))
+        except UnicodeEncodeError:
+            _write(stream, f"{text}\n".encode("ascii", "backslashreplace"))
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun[-1] in 'xs' else 's'}"
+    plural = f"{noun}es" if noun.endswith(("x", "s")) else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
-def _write(stream: TextIO | None, text: str, colour: str = "") -> None:
-    if stream is None:  # it was closed, as for some daemons
-        return
-    if not text.isprintable():  # a name from a diff or a node may hold escape codes
-        text = re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
-    if colour and stream.isatty() and not os.environ.get("NO_COLOR"):
-        text = f"\x1b[{colour}m{text}\x1b[0m"
-    with _giving_up_on(stream):
-        try:
-            print(text, file=stream, flush=True)
-        except UnicodeEncodeError:
-            print(text.encode("ascii", "backslashreplace").decode(), file=stream, flush=True)
-
-
-@contextmanager
-def _giving_up_on(stream: TextIO) -> Iterator[None]:
-    """A full or closed stream fails the command once. Losing a message on stderr fails nothing."""
+def _write(stream: TextIO | None, data: bytes) -> None:
+    """A full or broken stdout fails the command. Losing a message on stderr fails nothing."""
     try:
-        yield
+        if stream:  # it is closed for some daemons
+            write_whole(stream.fileno(), data)
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         if stream is not sys.stderr:
             error.filename = "stdout"
             raise

@@ -1,7 +1,5 @@
 """`diff`: the selected fixes as one unified diff. It works without Ray, for a named release."""
 
-from __future__ import annotations
-
 from raypatch.node.catalog.model import pairs_by_path
 from raypatch.node.catalog.pairs import combined_diff
 from raypatch.node.commands import options
@@ -21,9 +19,8 @@ def _diff(arguments: Arguments, console: Console) -> int:
     fixes = ray.needed()
     for fix in fixes:
         if not fix.pairs:
-            console.note(
-                f"raypatch: Ray {ray.release} does not need {fix.name}: {fix.row.outcome}."
-            )
+            why = fix.row.outcome
+            console.note(f"raypatch: Ray {ray.release} does not need {fix.name}: {why}.")
     diff = b"".join(combined_diff(p) for _, p in sorted(pairs_by_path(fixes).items()))
     console.data({"ray": {"version": ray.release}, "diff": diff.decode(errors="surrogateescape")})
     if not console.quiet:

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import shlex
 import sys
 from collections.abc import Sequence
 from types import ModuleType
 
 from raypatch import __version__
-from raypatch.errors import RaypatchError, RefusedError, refusals, shell_word
+from raypatch.errors import RaypatchError, RefusedError, refusals
 from raypatch.node import IN_BUNDLE
 from raypatch.node.commands.console import Console
-from raypatch.node.commands.options import (
-    Arguments,
-    Parser,
-    add_general,
-    add_settings,
-    given_flags,
-    selection_flags,
-)
+from raypatch.node.commands.options import Arguments, Parser, add_general, add_request
+from raypatch.node.hints import invoked_with
 
 _EPILOG = """\
 exit codes:
@@ -36,14 +31,12 @@ def run(words: Sequence[str], packages: Sequence[ModuleType]) -> int:
     try:
         with refusals():
             arguments = _parse(words, packages)
-            console = Console(
-                quiet=arguments.quiet, verbose=arguments.verbose, as_json=arguments.json
-            )
-            console.program = _program()
-            console.selection = selection_flags(arguments)  # before the settings are added
-            add_settings(arguments, console)
-            console.given = given_flags(arguments)
-            return int(arguments.handler(arguments, console))
+            console = Console(arguments.quiet, arguments.verbose, arguments.json)
+            given = {"python": arguments.python, **add_request(arguments, console)}
+            if IN_BUNDLE and words[0] != "serve":  # whose hints are read elsewhere
+                given.update(bundle=sys.argv[0], bundle_commands=packages[0].COMMANDS)
+            with invoked_with(**given):
+                return int(arguments.handler(arguments, console))
     except KeyboardInterrupt:
         console.note("raypatch: interrupted. No file is half written. Run the command again.")
         return _INTERRUPTED
@@ -58,14 +51,10 @@ def run(words: Sequence[str], packages: Sequence[ModuleType]) -> int:
         return console.fail(RefusedError(f"{type(error).__name__}: {error}", hint))
 
 
-def _program() -> str:
-    return f"python {shell_word(sys.argv[0])}" if IN_BUNDLE else "raypatch"
-
-
 def _parse(words: Sequence[str], packages: Sequence[ModuleType]) -> Arguments:
     """Only the chosen command's module is imported, and only its parser is built."""
     package_of = {name: package for package in packages for name in package.COMMANDS}
-    program = _program()
+    program = shlex.join(["python", sys.argv[0]]) if IN_BUNDLE else "raypatch"
     arguments = Arguments(python=None, json=False, quiet=False, verbose=False)
     if words and words[0] in package_of:
         name, *rest = words
@@ -78,6 +67,7 @@ def _parse(words: Sequence[str], packages: Sequence[ModuleType]) -> Arguments:
         name, *rest = arguments.words
         if name not in listed:
             top.error(f"there is no command {name!r} here; there are {', '.join(listed)}")
+    arguments.words = list(words[1:])
     _, summary = package_of[name].COMMANDS[name]
     parser = Parser(prog=f"{program} {name}", description=f"{summary[:1].upper()}{summary[1:]}.")
     importlib.import_module(f"{package_of[name].__name__}.{name}").define(parser)
@@ -91,12 +81,9 @@ def _top_parser(program: str, commands: dict[str, tuple[str, str]]) -> Parser:
     for task in dict.fromkeys(task for task, _ in commands.values()):
         lines = [f"\n  {name:<9}{text}" for name, (its, text) in commands.items() if its == task]
         listing += f"\n\nto {task}:{''.join(lines)}"
-    parser = Parser(
-        prog=program,
-        usage="%(prog)s COMMAND [OPTION ...]",
-        description=f"Fix and secure a pinned Ray, and keep it working with new packages.{listing}",
-        epilog=_EPILOG,
-    )
+    text = f"Fix and secure a pinned Ray, and keep it working with new packages.{listing}"
+    usage = "%(prog)s COMMAND [OPTION ...]"
+    parser = Parser(prog=program, usage=usage, description=text, epilog=_EPILOG)
     parser.add_argument("--version", action="version", version=f"raypatch {__version__}")
     parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     add_general(parser)

@@ -6,21 +6,19 @@ import argparse
 from typing import Any, Callable, NoReturn
 
 from raypatch.api import select_for, with_settings
-from raypatch.errors import UsageError, shell_word
+from raypatch.errors import UsageError
 from raypatch.node.catalog.formats.folder import uncommitted
-from raypatch.node.catalog.request import Request, Selection, make_request, patch_folders
+from raypatch.node.catalog.request import Request, Selection, make_request
 from raypatch.node.commands.console import Console
 from raypatch.node.diffs import ENGINES
+from raypatch.node.hints import command
 
 Arguments = argparse.Namespace
 Handler = Callable[[Arguments, Console], int]
 
-_SELECT = ("patches", "defaults", "no_builtin", "only", "skip", "with_")
-
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
     def __init__(self, prog: str) -> None:
-        # With no width, argparse imports shutil to find one: a tenth of a run with nothing to do.
         super().__init__(prog, max_help_position=26, width=96)
 
 
@@ -30,6 +28,15 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message[0].upper()}{message[1:]}.", f"See `{self.prog} --help`.")
+
+    def add_switch(self, flag: str, text: str) -> None:
+        self.add_argument(flag, action="store_true", help=text)
+
+    def add_value(self, name: str, metavar: str, text: str, **settings: Any) -> None:
+        self.add_argument(name, metavar=metavar, help=text, **settings)
+
+    def add_repeatable(self, flag: str, metavar: str, text: str) -> None:
+        self.add_argument(flag, action="append", default=[], metavar=metavar, help=text)
 
     def handled_by(self, handler: Handler, *examples: str, reports: bool = True) -> None:
         """Finish a command: its handler, its examples, and the options that all commands take."""
@@ -53,26 +60,16 @@ def add_general(parser: Parser, *, reports: bool = True) -> None:
 
 
 def add_selection(parser: Parser) -> None:
-    add = parser.add_argument_group(
-        "selection (NAME is a fix or a group; repeat the flag or use commas for several)"
-    ).add_argument
+    title = "selection (NAME is a fix or a group; repeat the flag or use commas for several)"
+    add = parser.add_argument_group(title).add_argument
     several: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
     folders = {**several, "metavar": "DIR"}
     add("--patches", **folders, help="add the fixes in DIR; repeatable, or set RAYPATCH_PATCHES")
-    add(
-        "--defaults",
-        action="store_true",
-        help="select the default fixes, replacing an earlier choice",
-    )
+    add("--defaults", action="store_true", help="select the default fixes, not an earlier choice")
     add("--no-builtin", action="store_true", help="leave out the built-in fixes")
     add("--only", **several, help="select only these fixes")
     add("--skip", **several, help="leave out these fixes")
-    add(
-        "--with",
-        dest="with_",
-        **several,
-        help="add these optional fixes, or a group such as recommended",
-    )
+    add("--with", dest="with_", **several, help="select these too, beside the default fixes")
     add_no_config(add)
 
 
@@ -81,84 +78,51 @@ def add_no_config(add: Callable[..., object]) -> None:
 
 
 def add_engine(parser: Parser) -> None:
-    parser.add_argument(
-        "--engine",
-        choices=ENGINES,
-        default="auto",
-        help="use the system's patch program or the patch library (auto: the first that works)",
-    )
+    text = "use the system's patch program or the patch library (auto: the first that works)"
+    parser.add_argument("--engine", choices=ENGINES, default="auto", help=text)
 
 
 def add_force(parser: Parser) -> None:
-    parser.add_argument(
-        "--force", action="store_true", help="replace a hand-edited file, after saving the edit"
-    )
+    parser.add_switch("--force", "replace a hand-edited file, after saving the edit")
 
 
 def add_no_trial(parser: Parser) -> None:
-    parser.add_argument(
-        "--no-trial", action="store_true", help="skip testing that Ray imports with your fixes"
-    )
+    parser.add_switch("--no-trial", "skip testing that Ray imports with your fixes")
 
 
 def add_check(parser: Parser) -> None:
-    parser.add_argument(
-        "--check", action="store_true", help="write nothing, and exit 1 if anything would change"
-    )
-
-
-def selection_keywords(arguments: Arguments) -> dict[str, Any]:
-    """For the API. The project's settings are in the arguments by now."""
-    return {**{name: getattr(arguments, name) for name in _SELECT}, "no_config": True}
-
-
-def add_settings(arguments: Arguments, console: Console) -> None:
-    """Fill in the selection flags that were not given from the project's settings."""
-    if "patches" not in arguments:
-        return
-    given = request_of(Arguments(**{**Request()._asdict(), **vars(arguments)}))
-    request, path = with_settings(given, arguments.python, arguments.no_config)
-    if path and ("only" in arguments or request.patches != given.patches):
-        vars(arguments).update((k, v) for k, v in request._asdict().items() if k in arguments)
-        named = {
-            "patches": given.patches,
-            "only": given.only,
-            "skip": given.skip,
-            "with": given.with_,
-        }
-        replaced = " and ".join(f"--{flag}" for flag, value in named.items() if value)
-        but = f" ({replaced} replaces the setting of that name)" if replaced else ""
-        console.note(f"raypatch: using the settings in {path}{but}")
-        console.facts["config"] = path
-
-
-def given_flags(arguments: Arguments) -> dict[str, str]:
-    folders = patch_folders(getattr(arguments, "patches", ()))
-    # To `audit` and `capture`, a wheel is not the Ray that the fixes are for.
-    wheel = arguments.wheel if getattr(arguments, "works_on_wheel", False) else ""
-    flags = {"--python": arguments.python, "--wheel": wheel, "--patches": "".join(folders[-1:])}
-    return {flag: value for flag, value in flags.items() if value}
-
-
-def selection_flags(arguments: Arguments) -> list[str]:
-    flags = []
-    for name in (*_SELECT, "no_config") if "only" in arguments else ():
-        flag, value = "--" + name.rstrip("_").replace("_", "-"), getattr(arguments, name)
-        flags += [flag] if value is True else [f"{flag} {shell_word(each)}" for each in value or ()]
-    return flags
-
-
-def request_of(arguments: Arguments) -> Request:
-    return make_request(*(getattr(arguments, name) for name in _SELECT))
+    parser.add_switch("--check", "write nothing, and exit 1 if anything would change")
 
 
 def selected(arguments: Arguments, console: Console) -> Selection:
     warn_of_uncommitted(arguments, console)
-    return select_for(request_of(arguments), arguments.python)
+    return select_for(arguments.request, arguments.python)
 
 
 def warn_of_uncommitted(arguments: Arguments, console: Console) -> None:
-    for folder in patch_folders(arguments.patches):
+    for folder in arguments.request.patches:
         for name in uncommitted(folder):
-            commit = f"raypatch commit {shell_word(name)} --patches {shell_word(folder)}"
+            commit = command("commit", name, "--patches", folder)
             console.warn(f"edits to {name} have no effect until you run: {commit}")
+
+
+def add_request(arguments: Arguments, console: Console) -> dict[str, object]:
+    """Set `arguments.request`, from the flags and the settings. Gives what hints must repeat."""
+    if "patches" not in arguments:
+        return {}
+    values = {**Request()._asdict(), **vars(arguments)}
+    given = make_request(*(values[name] for name in Request._fields))
+    request, path = with_settings(given, arguments.python, arguments.no_config, console.warn)
+    arguments.request = request
+    if path and ("only" in arguments or request.patches != given.patches):
+        flags = [w for w in given.to_flags() if w in ("--patches", "--only", "--skip", "--with")]
+        replaced = " and ".join(dict.fromkeys(flags))
+        but = f" ({replaced} replaces the setting of that name)" if replaced else ""
+        console.note(f"raypatch: using the settings in {path}{but}")
+        console.facts["config"] = path
+    repeated: dict[str, object] = {"folder": request.patches[-1]} if request.patches else {}
+    if "only" in arguments:
+        repeated["selection"] = given.to_flags() + (["--no-config"] if arguments.no_config else [])
+    if "works_on_wheel" in arguments:  # to `audit` and `capture`, a wheel is not the fixes' Ray
+        repeated["wheel"] = arguments.wheel
+    return repeated

@@ -7,39 +7,47 @@ from collections.abc import Collection, Sequence
 from raypatch.node import IN_BUNDLE
 from raypatch.node.commands.console import GREEN, YELLOW, Console, count
 from raypatch.node.files.names import name_of
-from raypatch.node.settled import MOST_LEFT_OUT, MOST_NAMES
-from raypatch.node.target.results import Result, Status
+from raypatch.node.hints import command
+from raypatch.node.target.results import Ray, Result, Status
+
+MOST_NAMES, MOST_LEFT_OUT = 12, 3
+"""How many names a line of output shows, unless -v is given."""
 
 
 def show_result(result: Result, console: Console, *, check: bool) -> None:
-    for failure in result.engine_failures:
-        console.detail(f"raypatch: {failure}")
-    show_heading(result.status, console)
-    verdict = console.runnable(_verdict(result, check, console.program))
-    console.say(verdict, YELLOW if check and result.changed else GREEN)
+    if console.verbose and result.engine_failures:
+        console.note(f"raypatch: {'; '.join(result.engine_failures)}")
+    show_ray(result.status.ray, console)
+    console.say(_verdict(result, check), YELLOW if check and result.changed else GREEN)
     show_field(console, "fixes", result.fixes)
     if result.fixes:
         show_field(console, "to remove" if check else "removed", result.removed)
     show_field(console, "deleted", [name_of(path) for path in result.deleted])
     if result.kept:
-        show_field(console, "kept", ["the selection given earlier; --defaults replaces it"])
+        show_field(console, "kept", "the selection given earlier; --defaults replaces it")
+    if result.recorded and not check:
+        show_field(console, "recorded", "this selection, in place of the earlier one")
     show_left_out(console, result.upstream, result.unaffected, result.declared)
     show_field(console, "adapted", result.adapted)
     show_field(console, "unproven", result.unproven)
-    if result.trial == "inconclusive":
-        console.warn("`import ray` fails with or without these fixes, so they could not be tested.")
     if check or console.verbose:
         for path in result.changes:
             show_field(console, "file", [name_of(path)])
     for path in result.saved:
         show_field(console, "to save" if check else "saved", [f"the hand edit, as {path}"])
+    if result.changed and not check:
+        show_restarts(result.status, console)
+    _show_warnings(result, console)
+
+
+def _show_warnings(result: Result, console: Console) -> None:
+    if result.trial == "inconclusive":
+        console.warn("`import ray` fails with or without these fixes, so they could not be tested.")
     if result.owner_changed:
         console.warn(
             f"the owner of {count(len(result.owner_changed), 'file')} changed to this user, "
             "since only root can make another user a file's owner."
         )
-    if result.changed and not check:
-        show_restarts(result.status, console)
     show_left_open(result.left_open, console)
 
 
@@ -53,7 +61,7 @@ def show_left_open(advisories: Collection[str], console: Console) -> None:
             how = "Add `--with security` to your usual flags"
         console.note(
             f"raypatch: {len(advisories)} of Ray's published vulnerabilities can be closed, "
-            f"and are open now. {how}, and see `{console.program} audit`."
+            f"and are open now. {how}, and see `{command('audit')}`."
         )
 
 
@@ -61,11 +69,8 @@ def show_left_out(
     console: Console, upstream: Sequence[str], unaffected: Sequence[str], declared: Sequence[str]
 ) -> None:
     """The selected fixes that this Ray does not need. A few are named, and more are counted."""
-    why = {
-        name: f"declared {outcome}" if name in declared else outcome
-        for outcome, names in (("upstream", upstream), ("unaffected", unaffected))
-        for name in names
-    }
+    why = {**dict.fromkeys(upstream, "upstream"), **dict.fromkeys(unaffected, "unaffected")}
+    why.update((name, f"declared {why[name]}") for name in declared)
     parts = [f"{name} ({reason})" for name, reason in why.items()]
     if len(parts) > MOST_LEFT_OUT and not console.verbose:
         reasons = list(why.values())
@@ -75,8 +80,10 @@ def show_left_out(
 
 
 def show_field(console: Console, name: str, values: Sequence[str]) -> None:
+    """`values` is one text, or several names. With none, nothing is shown."""
     if values:
-        console.say(f"  {name:<9} {shortened(values, console)}")
+        text = values if isinstance(values, str) else shortened(values, console)
+        console.say(f"  {name:<9} {text}")
 
 
 def shortened(values: Sequence[str], console: Console) -> str:
@@ -85,27 +92,23 @@ def shortened(values: Sequence[str], console: Console) -> str:
     return ", ".join(values[: len(values) - hidden]) + more
 
 
-def show_heading(status: Status, console: Console) -> None:
-    console.say(f"Ray {status.ray.version} at {status.ray.path}")
+def show_ray(ray: Ray, console: Console) -> None:
+    console.say(f"Ray {ray.version} at {ray.path}")
 
 
 def fixes_and_fingerprint(status: Status) -> str:
     return f"{count(len(status.fixes), 'fix')}, fingerprint {status.fingerprint}"
 
 
-def _verdict(result: Result, check: bool, program: str) -> str:
+def _verdict(result: Result, check: bool) -> str:
     files = count(len(result.changes), "file")
     if not result.changed:
-        now = (
-            f"Already patched: {fixes_and_fingerprint(result.status)}"
-            if result.fixes
-            else "No fix is applied"
-        )
-        return f"{now}. Nothing changed."
+        now = f"Already patched: {fixes_and_fingerprint(result.status)}"
+        return f"{now if result.fixes else 'No fix is applied'}. Nothing changed."
     if check:
         return f"Would change {files}." if result.changes else "Would update backups or records."
     if not result.fixes:
-        return f"Restored {files} to stock. `{program} verify` checks the rest of Ray."
+        return f"Restored {files} to stock. `{command('verify')}` checks the rest of Ray."
     engine = f" with the {result.engine} engine" if result.engine and result.changes else ""
     return f"Patched: {fixes_and_fingerprint(result.status)}. Changed {files}{engine}."
 
@@ -116,3 +119,15 @@ def show_restarts(status: Status, console: Console) -> None:
     pids = shortened([str(pid) for pid in status.restart_needed], console)
     if pids:
         show_field(console, "restart", [f"these Ray processes still run the old code: {pids}"])
+
+
+def report(result: Result, console: Console, *, check: bool) -> int:
+    if result.status.hook and not (result.fixes or result.upstream or result.unaffected):
+        console.warn(
+            "the import hook will apply the fixes again on the next `import ray`. "
+            f"To keep Ray unpatched, run `{command('hook', 'remove')}`."
+        )
+    if console.as_json:
+        console.data(result.to_json())
+    show_result(result, console, check=check)
+    return int(check and result.changed)

@@ -1,12 +1,10 @@
 """`revert`: remove the fixes."""
 
-from __future__ import annotations
-
 from raypatch import api
 from raypatch.node.commands import options
-from raypatch.node.commands.apply import report
 from raypatch.node.commands.console import Console
 from raypatch.node.commands.options import Arguments, Parser
+from raypatch.node.commands.reports import report
 
 
 def define(parser: Parser) -> None:
@@ -17,4 +15,4 @@ def define(parser: Parser) -> None:
 
 def _revert(arguments: Arguments, console: Console) -> int:
     result = api.revert(check=arguments.check, force=arguments.force, python=arguments.python)
-    return report(result, arguments, console)
+    return report(result, console, check=arguments.check)

@@ -1,13 +1,17 @@
 """`verify`: hash the whole install, and list the files that differ."""
 
-from __future__ import annotations
+import shlex
 
 from raypatch import api
 from raypatch.errors import ModifiedError
-from raypatch.node import IN_BUNDLE
 from raypatch.node.commands.console import GREEN, RED, Console, count
 from raypatch.node.commands.options import Arguments, Parser
-from raypatch.node.files.names import name_of
+from raypatch.node.commands.reports import show_ray
+from raypatch.node.files.names import is_library, name_of
+from raypatch.node.hints import command
+from raypatch.node.target.results import Verification
+from raypatch.node.target.survey import Survey
+from raypatch.node.target.verify import EXTRA, LACKS_FIXES, capture_obstacle
 
 _MOST_FILES = 40
 
@@ -19,7 +23,7 @@ def define(parser: Parser) -> None:
 def _verify(arguments: Arguments, console: Console) -> int:
     found = api.verify(python=arguments.python)
     console.data(found.to_json())
-    console.say(f"Ray {found.ray.version} at {found.ray.path}")
+    show_ray(found.ray, console)
     if found.intact:
         console.say(f"All {count(found.checked, 'file')} are as installed or patched.", GREEN)
         return 0
@@ -30,7 +34,19 @@ def _verify(arguments: Arguments, console: Console) -> int:
         console.say(f"  and {len(found.files) - len(shown):,} more (-v shows all)")
     differences = count(len(found.files), "difference")
     console.say(f"Checked {count(found.checked, 'file')}, and found {differences}.", RED)
-    if not IN_BUNDLE:
-        console.say("Reinstalling Ray discards hand edits. To keep any that no fix holds yet, run:")
-        console.say(console.runnable("  raypatch capture hand-edits --patches fixes"))
+    console.say(_next_step(found, Survey(api.find_ray(arguments.python))))
     return ModifiedError.exit_code
+
+
+def _next_step(found: Verification, survey: Survey) -> str:
+    """One step at a time. An editor's backup may be the only copy of a stock file."""
+    obstacles = {path: capture_obstacle(path, survey) for path, _ in found.files}
+    if "" in obstacles.values() and not any(map(is_library, obstacles)):
+        capture = command("capture", "hand-edits", "--patches", "fixes")
+        return f"A reinstall discards hand edits. To keep any that no fix holds, run:\n  {capture}"
+    if LACKS_FIXES in obstacles.values():
+        return f"To restore the fixes, run:\n  {command('apply')}"
+    if extra := [f"{found.ray.path}/{path}" for path, state in found.files if state == EXTRA]:
+        remove = shlex.join(["rm", *extra[:_MOST_FILES]])
+        return f"No installer removes the extra files. If you do not need them, run:\n  {remove}"
+    return f"No fix can hold these changes. {survey.tree.reinstall_hint()}"

@@ -17,11 +17,11 @@ from typing import NamedTuple
 from raypatch.errors import RaypatchError, RefusedError
 from raypatch.node.diffs import render
 from raypatch.node.diffs.model import Edit, split_lines
-from raypatch.node.diffs.program import TIMEOUT_SECONDS, find_program, run_program
-from raypatch.node.files.limits import INPUT_LIMIT
-from raypatch.node.files.reading import digest, is_working_folder, read_file, sha256
+from raypatch.node.files.programs import ends_in_time, find_programs
+from raypatch.node.files.reading import INPUT_LIMIT, digest, is_working_folder, read_file, sha256
 
 _BATCH = 50
+_TIMEOUT_SECONDS = 5
 _ESCAPE = b"\x01"
 _END_OF_FILE = _ESCAPE + b"end\n"
 _GET_ONE = "Install GNU patch (apt-get install patch), or the library (pip install patch==1.16)."
@@ -77,10 +77,8 @@ class Renderer:
         first_line = 0
         for job in jobs:
             own = job.normal if engine == "system" else job.unified
-            edits += [
-                Edit(first_line + edit.start, _hex_escaped(edit.old), _hex_escaped(edit.new))
-                for edit in own
-            ]
+            for start, old, new in own:
+                edits.append(Edit(first_line + start, _hex_escaped(old), _hex_escaped(new)))
             is_plain = _is_plain(job.stock)
             stock = job.stock if is_plain else b"".join(_hex_escaped(split_lines(job.stock)))
             parts += stock, _END_OF_FILE
@@ -96,7 +94,7 @@ class Renderer:
         return outputs
 
 
-def engines_at_hand(scratch: str) -> list[Renderer]:
+def working_engines(scratch: str) -> list[Renderer]:
     """A renderer for each engine that works here, as shown on a one-line file."""
     edits = [Edit(0, (b"old\n",), (b"new\n",))]
     renderers = [Renderer("system", scratch), Renderer("library", scratch)]
@@ -162,7 +160,7 @@ def _run_library(text: bytes, edits: Sequence[Edit]) -> bytes:
 
 
 def _run_system(text: bytes, edits: Sequence[Edit], scratch: str) -> bytes:
-    program = find_program()
+    program = next(filter(os.path.isabs, find_programs("patch")), None)  # not the working folder's
     if not program:
         raise EngineError("there is no patch program on PATH")
     # It gets a diff written afresh from parsed edits, so never an ed script.
@@ -174,8 +172,10 @@ def _run_system(text: bytes, edits: Sequence[Edit], scratch: str) -> bytes:
         os.unlink(output)
     # These flags suit GNU's and BSD's. -f: never ask, and never reverse.
     flags = ["-f", "-N", "-s", "-n", "-F0", "-r", "rej", "-o", "out", "-i", "pair"]
-    if not run_program([program, "-d", scratch, *flags, "in"]):
-        raise EngineError(f"{program} did not end in {TIMEOUT_SECONDS} s")
+    # POSIXLY_CORRECT, VERSION_CONTROL and PATCH_GET all change it, so it gets no environment.
+    command = [program, "-d", scratch, *flags, "in"]
+    if not ends_in_time(command, _TIMEOUT_SECONDS, {"LC_ALL": "C"}):
+        raise EngineError(f"{program} did not end in {_TIMEOUT_SECONDS} s")
     result = read_file(output, _BATCH * INPUT_LIMIT)
     if result is None:
         raise EngineError(f"{program} wrote no result; it may be BusyBox's, which cannot")

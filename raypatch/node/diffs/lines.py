@@ -69,10 +69,8 @@ class Reader:
 
 
 def diff_error(source: str, number: int, problem: str, hint: str = "") -> PatchError:
-    return PatchError(
-        f"{source}:{number}: {problem}.",
-        hint or "Save the diff again, whole, from `git diff`, `git format-patch` or `diff -u`.",
-    )
+    hint = hint or "Save the diff again, whole, from `git diff`, `git format-patch` or `diff -u`."
+    return PatchError(f"{source}:{number}: {problem}.", hint)
 
 
 def file_name(text: bytes) -> str:

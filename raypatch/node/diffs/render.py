@@ -1,13 +1,14 @@
-"""Write edits as a normal diff or a unified diff."""
+"""Write edits as a normal diff or a unified diff, and renumber the hunks of one so written."""
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
+from raypatch.node.diffs.fit import LineIndex
 from raypatch.node.diffs.model import Edit, Hunk, invert
-from raypatch.node.diffs.search import LineIndex
 
 CONTEXT = 3
 _CONTEXTS = (CONTEXT, 6, 12, 24, 48)
@@ -30,11 +31,8 @@ def unified(old_name: str | None, new_name: str | None, hunks: Iterable[Hunk]) -
     shift = 0
     for hunk in hunks:
         old_count, new_count = len(hunk.old), len(hunk.reversed().old)
-        ranges = (
-            _unified_range(hunk.start, old_count),
-            _unified_range(hunk.start + shift, new_count),
-        )
-        out.append(b"@@ -%s +%s @@\n" % ranges)
+        old = _unified_range(hunk.start, old_count)
+        out.append(b"@@ -%s +%s @@\n" % (old, _unified_range(hunk.start + shift, new_count)))
         out += map(_terminated, hunk.lines)
         shift += new_count - old_count
     return b"".join(out)
@@ -119,3 +117,27 @@ def _normal_range(edit: Edit) -> bytes:
 
 def _unified_range(start: int, count: int) -> bytes:
     return b"%d" % (start + 1) if count == 1 else b"%d,%d" % (start + bool(count), count)
+
+
+_HEADER = re.compile(rb"(?m)^@@ -(\d+)(,\d+)? \+(\d+)(,\d+)? @@")
+
+
+def hunk_lines(diff: bytes) -> tuple[int, ...]:
+    return tuple(int(match[1]) for match in _HEADER.finditer(diff))
+
+
+def without_lines(diff: bytes) -> bytes:
+    """Equal for two diffs that make the same change at different lines."""
+    return _HEADER.sub(b"@@", diff)
+
+
+def at_lines(diff: bytes, lines: Sequence[int]) -> bytes:
+    """The diff with each hunk at its new line."""
+    remaining = iter(lines)
+
+    def moved(match: re.Match[bytes]) -> bytes:
+        old = next(remaining, int(match[1]))
+        new = max(int(match[3]) + old - int(match[1]), 0)
+        return b"@@ -%d%s +%d%s @@" % (old, match[2] or b"", new, match[4] or b"")
+
+    return _HEADER.sub(moved, diff)

@@ -94,6 +94,8 @@ def _hunk(reader: Reader, crlf: bool, recount: bool) -> Hunk:
             line = b" " + reader.take_content(crlf)
         elif line.startswith((b" ", b"-", b"+")) and not _has_ended(reader, old_left, new_left):
             line = reader.take_content(crlf)
+        elif line.startswith((b"\xc2\xa0", b"\xa0")):
+            raise reader.error("this line starts with a no-break space, as on a web page")
         else:
             break
         old_left -= not line.startswith(b"+")

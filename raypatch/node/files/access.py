@@ -1,13 +1,12 @@
 """Refuse, before anything is written, a change that this user cannot make safely."""
 
-from __future__ import annotations
-
 import errno
 import os
+import shlex
 import stat
 from contextlib import suppress
 
-from raypatch.errors import RefusedError, cure_for, shell_word
+from raypatch.errors import RefusedError, hint_for
 
 
 def is_writable(folder: str) -> bool:
@@ -23,19 +22,19 @@ def require_writable(path: str) -> None:
         return
     if os.statvfs(folder).f_flag & os.ST_RDONLY:
         raise RefusedError(
-            f"{folder} cannot be written: it is on a read-only file system.", cure_for(errno.EROFS)
+            f"{folder} cannot be written: it is on a read-only file system.", hint_for(errno.EROFS)
         )
     info = os.stat(folder)
     if os.geteuid() == 0:
         raise RefusedError(
             f"{folder} cannot be written, even by root. It belongs to {_user(info.st_uid)}.",
             "Run this as that user if the folder is on NFS, or if the container drops root's "
-            f"capabilities. Otherwise look for the immutable flag: lsattr -d {shell_word(folder)}",
+            f"capabilities. Otherwise look for the immutable flag: lsattr -d {shlex.quote(folder)}",
         )
     if os.geteuid() == info.st_uid:
         raise RefusedError(
             f"{folder} cannot be written: its mode is {stat.filemode(info.st_mode)}.",
-            f"Make it writable, then run the command again: chmod u+wx {shell_word(folder)}",
+            f"Make it writable, then run the command again: chmod u+wx {shlex.quote(folder)}",
         )
     raise _not_ours(folder, "cannot be written")
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from raypatch.node.files.reading import as_utf8
@@ -59,32 +61,25 @@ def member(holder: object, key: str, kind: type[T], default: T | None = None) ->
 def strings(holder: object, key: str, check: Callable[[str], str]) -> tuple[str, ...]:
     """An optional list of strings, each of which passes `check`. Raises ValueError."""
     values = member(holder, key, list, [])
-    if not values:
-        return ()
     with about(key):
         if not all(type(value) is str for value in values):
             raise ValueError("each item must be a string")
         return tuple(map(check, values))
 
 
-class about:
-    """Name the key in any ValueError. A class, since a run enters it hundreds of times."""
-
-    def __init__(self, key: str) -> None:
-        self._key = key
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
-        if isinstance(error, ValueError):
-            raise ValueError(f'in "{self._key}", {error}') from error
+@contextmanager
+def about(key: str) -> Iterator[None]:
+    """Name the key in any ValueError."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f'in "{key}", {error}') from error
 
 
 def _without_repeats(items: list[tuple[str, object]]) -> dict[str, object]:
     found = dict(items)
     if len(found) < len(items):
-        repeated, _ = next(item for item in items if found.pop(item[0], items) is items)
+        ((repeated, _),) = Counter(key for key, _ in items).most_common(1)
         raise ValueError(f'"{repeated[:200]}" is there twice')
     return found
 

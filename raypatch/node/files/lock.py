@@ -42,10 +42,8 @@ def _acquire(path: str, mode: int, operation: int) -> int:
     try:
         while not _try(path, descriptor, operation):
             if time.monotonic() >= deadline:
-                raise RefusedError(
-                    f"Another run has held the lock on {path} for {wait:g} s.",
-                    "Let it finish or end it, or wait longer with RAYPATCH_LOCK_TIMEOUT=SECONDS.",
-                )
+                hint = "Let it finish or end it, or wait longer with RAYPATCH_LOCK_TIMEOUT=SECONDS."
+                raise RefusedError(f"Another run has held the lock on {path} for {wait:g} s.", hint)
             time.sleep(0.005 + os.urandom(1)[0] / 10_000)  # so that waiters do not retry together
     except BaseException:
         os.close(descriptor)

@@ -3,8 +3,6 @@
 Fixes, the state file and JSON output use paths. RECORD, wheels, diffs and messages use names.
 """
 
-from __future__ import annotations
-
 import re
 
 _PREFIX = "ray/"
@@ -34,3 +32,22 @@ def is_compiled(name: str) -> bool:
 def is_editors_own(name: str) -> bool:
     """A backup or a scratch file that an editor or `sed -i` leaves beside the real one."""
     return bool(re.search(_EDITORS_OWN, name))
+
+
+def is_library(name: str) -> bool:
+    return bool(re.search(r"\.(so(\.\d+)*|dylib)$", name))
+
+
+def vendored_folder(path: str) -> str:
+    """The folder of other projects' packages that a path lies in, or "" if it lies in none."""
+    match = re.match(r"(.*/)?(thirdparty|pickle5)_files(?=/)", path)
+    return match[0] if match else ""
+
+
+def module_of(path: str) -> str:
+    """The name under which Ray imports a file, or "" if it is not a module."""
+    folder = vendored_folder(path)
+    name = path[len(folder) + 1 :] if folder else name_of(path)
+    parts = re.sub(r"(/__init__)?\.py$", "", name).split("/")
+    is_module = path.endswith(".py") and all(map(str.isidentifier, parts))
+    return ".".join(parts) if is_module and parts[-1] != "__main__" else ""

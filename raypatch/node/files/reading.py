@@ -1,4 +1,4 @@
-"""Bounded reading of files, as people really save them."""
+"""Read files as people really save them, within limits, so that none can fill the memory."""
 
 from __future__ import annotations
 
@@ -9,8 +9,21 @@ import os
 import stat
 from typing import BinaryIO
 
-from raypatch.errors import naming
-from raypatch.node.files.limits import INPUT_LIMIT, too_large
+from raypatch.errors import PatchError, naming
+
+MIB = 1024 * 1024
+INPUT_LIMIT = 16 * MIB
+"""A diff, a pair file, or a JSON file in a folder of fixes."""
+SELECTION_LIMIT = 64 * MIB
+"""All the diffs of the selected fixes."""
+STATE_LIMIT = 64 * MIB
+"""A node's state file."""
+RAY_FILE_LIMIT = 64 * MIB
+"""One of Ray's files, installed or in a wheel."""
+CONDA_LIST_LIMIT = 64 * MIB
+"""conda's list of the files of one package."""
+PAIR_COUNT_LIMIT = 10_000
+"""The files that one fix changes."""
 
 
 def digest(data: bytes | None) -> str | None:
@@ -53,9 +66,8 @@ def read_file(path: str, limit: int = INPUT_LIMIT) -> bytes | None:
 
 
 def is_working_folder(path: str) -> bool:
-    return path == "" or (
-        os.path.exists(path) and os.path.exists(".") and os.path.samefile(path, ".")
-    )
+    exists = os.path.exists(path) and os.path.exists(".")
+    return path == "" or (exists and os.path.samefile(path, "."))
 
 
 def as_utf8(data: bytes) -> bytes:
@@ -63,3 +75,8 @@ def as_utf8(data: bytes) -> bytes:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         data = data.decode("utf-16").encode()
     return data[len(codecs.BOM_UTF8) :] if data.startswith(codecs.BOM_UTF8) else data
+
+
+def too_large(name: str, limit: int) -> PatchError:
+    hint = "Check that it is the right file, or split the change."
+    return PatchError(f"{name} is larger than the limit of {limit // MIB} MiB.", hint)

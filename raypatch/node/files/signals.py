@@ -31,11 +31,9 @@ def unwinding_on_signals() -> Iterator[None]:
             raise _Signalled
 
     handled = _handled_signals()
-    numbers = [
-        number
-        for number in (getattr(signal, name) for name in _FATAL)
-        if signal.getsignal(number) == signal.SIG_DFL and not handled >> (number - 1) & 1
-    ]
+    numbers = [getattr(signal, name) for name in _FATAL]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    numbers = [number for number in numbers if not handled >> (number - 1) & 1]
     try:
         with suppress(ValueError):
             for number in numbers:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from raypatch.errors import naming
 from raypatch.node.files.signals import unwinding_on_signals
+from raypatch.node.files.streams import write_whole
 
 _PREFIX = ".raypatch-tmp."
 
@@ -41,9 +42,7 @@ def stage_file(folder: str, data: bytes, like: Attributes | None, mtime: int | N
     path = temporary_name(folder)
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if like else 0o666)
     try:
-        remaining = memoryview(data)
-        while remaining:
-            remaining = remaining[os.write(descriptor, remaining) :]
+        write_whole(descriptor, data)
         if like:
             _give(descriptor, like)
         if mtime is not None:
@@ -54,21 +53,6 @@ def stage_file(folder: str, data: bytes, like: Attributes | None, mtime: int | N
     finally:
         os.close(descriptor)
     return path
-
-
-def stage_link(folder: str, path: str) -> str | None:
-    """A hard link to the file, which is much faster than a copy, or None if it must be copied.
-
-    It must be if it is linked to a cache, where others could change it, or if linking fails.
-    """
-    info, name = os.lstat(path), temporary_name(folder)
-    if not stat.S_ISREG(info.st_mode) or info.st_nlink > 1:
-        return None
-    try:
-        os.link(path, name)
-    except OSError:
-        return None
-    return name
 
 
 def stage_folder(folder: str, like: Attributes | None) -> str:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple, Sequence, Union
+from typing import NamedTuple, Sequence, TypeVar, Union
 
 from raypatch.errors import RefusedError, describe, naming
 from raypatch.node.files import staging
@@ -23,8 +23,6 @@ class Put(NamedTuple):
     data: bytes
     like: Attributes | None = None
     mtime: int | None = None
-    twin: str = ""
-    """A file that is just like the new one, and that a later step replaces or removes."""
 
 
 class Remove(NamedTuple):
@@ -39,6 +37,7 @@ class Touch(NamedTuple):
     path: str
 
 
+T = TypeVar("T")
 Step = Union[Put, Remove, Touch]
 Phases = Sequence[Sequence[Step]]
 """Each phase is on the disk before the next begins, so their order outlasts a power cut."""
@@ -52,14 +51,14 @@ class _Undo(NamedTuple):
     """What was at `path`, under a temporary name."""
 
 
-def write_all(phases: Phases, folder: str, verify: Callable[[], None] = lambda: None) -> None:
+def write_all(phases: Phases, folder: str, verify: Callable[[], T] | None = None) -> T | None:
     """Do all the steps and `verify` them, or none. `folder` takes the temporary files."""
     transaction = _Transaction(folder)
     # The commit point is the end of this block, when the links to the old files are removed.
     with staging.swept(folder):
         try:
             transaction.run(phases)
-            verify()
+            return verify() if verify else None
         except BaseException:
             try:
                 transaction.roll_back()
@@ -111,8 +110,7 @@ class _Transaction:
         if not isinstance(step, Put):
             return None
         with naming(step.path):
-            linked = step.twin and staging.stage_link(self._folder, step.twin)
-            return linked or staging.stage_file(self._folder, step.data, step.like, step.mtime)
+            return staging.stage_file(self._folder, step.data, step.like, step.mtime)
 
     def _take(self, step: Step, staged: str | None) -> None:
         if isinstance(step, Put) and staged:

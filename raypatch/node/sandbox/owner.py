@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import pwd
 import stat
-import subprocess
 import tempfile
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
 from raypatch.errors import RefusedError
+from raypatch.node.files.programs import run_program
 
 _BECOME = """
 import os, sys
@@ -51,8 +51,7 @@ def owner_of(python: str, package: str) -> User | None:
     prefix = [python, "-I", "-S", "-B", "-c", _BECOME, " ".join(map(str, [uid, gid, *groups]))]
     reads = "import os, sys; os.listdir(sys.argv[1])"
     probe = [*prefix, python, "-I", "-S", "-B", "-c", reads, package]
-    works = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
-    return User(uid, gid, home, prefix) if works else None
+    return User(uid, gid, home, prefix) if run_program(probe, seconds=60).code == 0 else None
 
 
 def temporary_root(user: User | None) -> str:
@@ -62,10 +61,8 @@ def temporary_root(user: User | None) -> str:
     for folder in map(os.path.realpath, folders):
         if os.access(folder, os.W_OK | os.X_OK) and (user is None or _anyone_can_enter(folder)):
             return folder
-    raise RefusedError(
-        "There is no temporary folder in which to test the change.",
-        "Set TMPDIR to a folder that Ray's owner can write to. `apply` also takes --no-trial.",
-    )
+    hint = "Set TMPDIR to a folder that Ray's owner can write to. `apply` also takes --no-trial."
+    raise RefusedError("There is no temporary folder in which to test the change.", hint)
 
 
 def _anyone_can_enter(folder: str) -> bool:

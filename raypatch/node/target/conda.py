@@ -9,9 +9,8 @@ from collections.abc import Iterator
 
 from raypatch.errors import UnsupportedError
 from raypatch.node.files.documents import member
-from raypatch.node.files.limits import CONDA_LIST_LIMIT
 from raypatch.node.files.names import path_of
-from raypatch.node.files.reading import read_file
+from raypatch.node.files.reading import CONDA_LIST_LIMIT, read_file
 from raypatch.node.target.interpreter import prefix_of
 from raypatch.node.target.record import quoted, row_tail
 
@@ -48,7 +47,5 @@ def _rows(source: str, inside: str) -> Iterator[str]:
                 tail = row_tail(digest, member(entry, "size_in_bytes", int, 0))
                 yield f"{quoted(path[len(inside) :])},{tail}\n"
     except (ValueError, RecursionError) as error:
-        raise UnsupportedError(
-            f"{source} is damaged, so raypatch cannot tell original files from edited ones.",
-            "Create the conda environment again.",
-        ) from error
+        message = f"{source} is damaged, so raypatch cannot tell original files from edited ones."
+        raise UnsupportedError(message, "Create the conda environment again.") from error

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from raypatch.errors import RefusedError, UsageError
+from raypatch.node.files.programs import find_programs, run_program
 from raypatch.node.target import compiler
 
 _TIMEOUT_SECONDS = 300
@@ -84,24 +85,15 @@ def script_text(name: str) -> str:
 
 
 def _executable(python: str) -> str:
-    candidates = [os.path.join(python, "bin", "python"), python] if python else []
-    if os.sep not in python:
-        candidates += [os.path.join(folder, python) for folder in os.get_exec_path()]
+    candidates = [os.path.join(python, "bin", "python"), python, *find_programs(python)]
     for candidate in candidates:
-        if os.path.isfile(candidate):
+        if python and os.path.isfile(candidate):
             return os.path.abspath(candidate)  # not realpath: a venv's python is a link out of it
-    raise UsageError(
-        f"There is no Python at {python!r}.",
-        _WHAT_IT_TAKES,
-    )
+    raise UsageError(f"There is no Python at {python!r}.", _WHAT_IT_TAKES)
 
 
 def _run(command: Sequence[str], data: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-    import subprocess
-
-    try:
-        return subprocess.run(
-            command, input=data, env=env, capture_output=True, check=True, timeout=_TIMEOUT_SECONDS
-        ).stdout
-    except subprocess.SubprocessError as error:
-        raise RefusedError(f"{command[0]} failed to run.", "Check that it starts.") from error
+    done = run_program(command, _TIMEOUT_SECONDS, data, env=env)
+    if done.code != 0:
+        raise RefusedError(f"{command[0]} failed to run.", "Check that it starts.")
+    return done.output

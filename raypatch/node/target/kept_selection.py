@@ -1,4 +1,4 @@
-"""The one rule for when a node keeps the selection that it was given earlier."""
+"""When a node keeps the selection that it was given earlier."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from raypatch.errors import ModifiedError
 from raypatch.node.catalog.catalog import by_name
 from raypatch.node.catalog.model import Fix
 from raypatch.node.catalog.request import Selection
+from raypatch.node.hints import command
 from raypatch.node.target.locate import Tree
 from raypatch.node.target.survey import Survey
 
 
-def in_force(selection: Selection, survey: Survey) -> Selection:
+def selection_in_force(selection: Selection, survey: Survey) -> Selection:
     """A selection that someone gives now wins. Otherwise an earlier one goes before the defaults.
 
     That protects images and wheels that were patched with more than the defaults. A reinstall
@@ -20,10 +21,8 @@ def in_force(selection: Selection, survey: Survey) -> Selection:
     if selection.given:
         return selection
     if state.fixes:
-        source = state.settled.source if state.settled else ""
-        earlier = Selection(
-            applied_fixes(survey), state.request, pinned=state.pinned, source=source
-        )
+        fixes = applied_fixes(survey)
+        earlier = Selection(fixes, state.request, pinned=state.pinned, adapted=state.adapted)
     else:
         earlier = hook_selection(survey.tree) or selection
     is_kept = earlier is not selection and earlier.pinned
@@ -47,5 +46,5 @@ def hook_selection(tree: Tree) -> Selection | None:
     except Exception as error:  # zipimport passes on whatever a damaged archive raises
         raise ModifiedError(
             f"{bundle} is damaged, so the node's selection is not known.",
-            "Give a selection, such as --defaults, here and to `raypatch hook install`.",
+            f"Give a selection, such as --defaults, here and to `{command('hook', 'install')}`.",
         ) from error

@@ -1,16 +1,19 @@
-"""Work out, without running a command, which Python it starts and where that looks for Ray."""
+"""Start `exec`'s command, and before that, work out which Python it runs and which Ray it finds."""
 
 from __future__ import annotations
 
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+import signal
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from raypatch.errors import RefusedError
-from raypatch.node.target.interpreter import Interpreter, probe
+from raypatch.node.files.programs import find_programs
+from raypatch.node.target.interpreter import Interpreter, prefix_of, probe
+from raypatch.node.target.processes import mark_as_fresh
 
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
 _SHELLS = ("sh", "bash", "dash", "zsh")
@@ -24,10 +27,36 @@ _SHELL_LAUNCHER = re.compile(r"'''exec' (.*) \"\$0\" \"\$@\"")
 class Launch(NamedTuple):
     """What is known of how a command comes to import Ray."""
 
+    is_found: bool
+    """Its first word names a program."""
     program: str | None
     """The file that it runs, past any wrappers such as `env`, if that is Python or `ray`."""
     interpreter: Interpreter | None
     """That program's Python, with the search path that the command gives it, if that is certain."""
+
+    def other_ray(self, site: str) -> str | None:
+        """The folder of the Ray that it imports, if that is not the one in `site`."""
+        # Whichever Python an unknown command starts, that reads PYTHONPATH first.
+        given = callers_environment().get("PYTHONPATH")
+        folders = given.split(os.pathsep) if given else []
+        found = imported_from(self.interpreter.search_path if self.interpreter else folders)
+        return found if found and not is_same_ray(found, site) else None
+
+    def doubt_about(self, site: str) -> str | None:
+        """A warning for a `ray` whose Python is unknown, as after `conda run` or a pyenv shim."""
+        ours = f"{prefix_of(site)}/bin/ray"
+        is_unknown = self.program and not self.interpreter and os.path.exists(ours)
+        if is_unknown and not os.path.samefile(str(self.program), ours):
+            return f"{self.program} may start another Ray. The patched one is started by {ours}."
+        return None
+
+
+def become(command: list[str], changed_at: float) -> NoReturn:
+    """Replace this process with the command, which has yet to load the Ray that changed then."""
+    mark_as_fresh(changed_at)
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and that is inherited
+        signal.signal(number, signal.SIG_DFL)
+    os.execvpe(command[0], command, callers_environment())
 
 
 def callers_environment() -> dict[str, str]:
@@ -44,13 +73,13 @@ def callers_environment() -> dict[str, str]:
     return found
 
 
-def launch_of(command: Sequence[str], environment: Mapping[str, str]) -> Launch:
+def launch_of(command: Sequence[str]) -> Launch:
     """After a program that we do not know, such as `conda run` or `sudo`, no Python is asked.
 
     It may not be the one that runs, or may be meant to run as another user.
     """
-    words, environment, is_certain = list(command), dict(environment), True
-    is_shell_text = False
+    words, environment, is_certain = list(command), callers_environment(), True
+    is_found, is_shell_text = bool(_which(command[0], environment)), False
     while words:
         word = words.pop(0)
         name = os.path.basename(word)
@@ -64,9 +93,9 @@ def launch_of(command: Sequence[str], environment: Mapping[str, str]) -> Launch:
             if program and is_certain:
                 interpreter = _interpreter_of(program, words, environment)
             if interpreter or (program and name == "ray"):
-                return Launch(program, interpreter)
+                return Launch(is_found, program, interpreter)
             is_certain = False
-    return Launch(None, None)
+    return Launch(is_found, None, None)
 
 
 def _interpreter_of(
@@ -99,7 +128,7 @@ def _python_options(words: Sequence[str]) -> tuple[set[str], str]:
         if not word.startswith("-"):
             script = os.path.realpath(word)
             return flags, script if os.path.isdir(script) else os.path.dirname(script)
-        letters, takes_value, value = (*re.split("([cmWX])", word[1:], maxsplit=1), "", "")[:3]
+        letters, takes_value, value = re.findall("(?s)-([^cmWX]*)(.?)(.*)", word)[0]
         if not word.startswith("--"):
             flags.update(letters)
             if takes_value in ("c", "m") or word == "-":
@@ -134,6 +163,14 @@ def _shell_words(text: str) -> list[str]:
 
 
 def _which(name: str, environment: Mapping[str, str]) -> str | None:
-    folders = [""] if os.sep in name else os.get_exec_path(environment)
-    paths = (os.path.abspath(os.path.join(folder, name)) for folder in folders)
-    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+    return next(map(os.path.abspath, find_programs(name, environment)), None)
+
+
+def imported_from(search_path: Iterable[str]) -> str | None:
+    """The folder in which `import ray` finds its package, be that installed or a checkout."""
+    sites = (os.path.abspath(entry) for entry in search_path)
+    return next((site for site in sites if os.path.isfile(f"{site}/ray/__init__.py")), None)
+
+
+def is_same_ray(site: str, other: str) -> bool:
+    return os.path.realpath(f"{site}/ray") == os.path.realpath(f"{other}/ray")

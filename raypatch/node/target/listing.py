@@ -9,11 +9,11 @@ from raypatch.errors import UnsupportedError, UsageError
 from raypatch.node.catalog.catalog import Catalog
 from raypatch.node.catalog.coverage import recorded_releases, resolve_recorded
 from raypatch.node.catalog.loading import load
-from raypatch.node.catalog.model import USER, Fix, Resolved
+from raypatch.node.catalog.model import USER, Fix, Pair, Resolved
 from raypatch.node.catalog.request import Request, Selection
 from raypatch.node.catalog.selection import available, chosen_names, require_rows, select
 from raypatch.node.target.interpreter import Interpreter
-from raypatch.node.target.kept_selection import applied_fixes, in_force
+from raypatch.node.target.kept_selection import applied_fixes, selection_in_force
 from raypatch.node.target.locate import locate
 from raypatch.node.target.state import NO_STATE
 from raypatch.node.target.survey import Survey
@@ -31,6 +31,10 @@ class Listed(NamedTuple):
     new: bool
     """The request that the node was given would add it today."""
 
+    @property
+    def pairs(self) -> tuple[Pair, ...]:
+        return self.resolved.pairs if self.resolved else ()
+
 
 class View(NamedTuple):
     request: Request
@@ -45,7 +49,7 @@ class View(NamedTuple):
     def selection(self) -> Selection:
         """What `apply` would make of the request."""
         selection = select(self.request, lambda: self.applied)
-        return in_force(selection, self.survey) if self.survey else selection
+        return selection_in_force(selection, self.survey) if self.survey else selection
 
     def needed(self) -> list[Resolved]:
         """The selection's fixes, loaded. Raises if one has no row."""
@@ -65,11 +69,8 @@ class View(NamedTuple):
         for name in [*selected, *others]:
             state = APPLIED if name in applied else _state(found[name])
             is_new = name in new and state == AVAILABLE
-            listed.append(
-                Listed(
-                    fixes.get(name) or selected[name], found[name], state, name in selected, is_new
-                )
-            )
+            fix = fixes.get(name) or selected[name]
+            listed.append(Listed(fix, found[name], state, name in selected, is_new))
         return listed
 
     def _resolve(self, fixes: dict[str, Fix]) -> dict[str, Resolved | None]:
@@ -82,9 +83,8 @@ class View(NamedTuple):
         state = self.survey.state if self.survey else NO_STATE
         asked = state.request if state.pinned else Request()
         if state.fixes and asked is not None:
-            offered = {
-                n: f for n, f in catalog.fixes.items() if not asked.no_builtin or f.origin == USER
-            }
+            own = {name: fix for name, fix in catalog.fixes.items() if fix.origin == USER}
+            offered = own if asked.no_builtin else catalog.fixes
             with suppress(UsageError):  # it names a fix or group of a folder that is not given now
                 return chosen_names(asked, Catalog({**self.applied, **offered}))
         return set()
@@ -104,6 +104,6 @@ def view(request: Request, interpreter: Interpreter, release: str | None) -> Vie
 
 
 def _state(resolved: Resolved | None) -> str:
-    return (
-        UNSUPPORTED if resolved is None else AVAILABLE if resolved.pairs else resolved.row.outcome
-    )
+    if resolved is None:
+        return UNSUPPORTED
+    return AVAILABLE if resolved.pairs else resolved.row.outcome

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+import shlex
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
-from raypatch.errors import PatchError, UnsupportedError, shell_word
+from raypatch.errors import PatchError, UnsupportedError
 from raypatch.node.files.access import is_writable
-from raypatch.node.files.limits import RAY_FILE_LIMIT
-from raypatch.node.files.reading import is_working_folder, read_file
+from raypatch.node.files.reading import RAY_FILE_LIMIT, is_working_folder, read_file
 from raypatch.node.files.staging import is_temporary
 from raypatch.node.target.conda import conda_packages, record_from_conda
 from raypatch.node.target.interpreter import Interpreter, prefix_of
@@ -46,7 +45,7 @@ class Tree(Protocol):
 
     def is_executable(self, name: str) -> bool: ...
 
-    def renew_hint(self) -> str:
+    def reinstall_hint(self) -> str:
         """A hint on how to reinstall Ray, for when the stock files cannot be recovered."""
 
 
@@ -74,6 +73,10 @@ class Install(NamedTuple):
     def metadata_name(self) -> str:
         return _metadata_name(self.info)
 
+    @property
+    def installer(self) -> bytes:
+        return (read_file(f"{self.site}/{self.info}/INSTALLER") or b"").strip()
+
     def path(self, name: str) -> str:
         """The full path of a name, which may not lead out of the install through a link.
 
@@ -85,7 +88,7 @@ class Install(NamedTuple):
             if os.path.islink(folder):
                 raise PatchError(
                     f"{folder} is a link, so changing {name} would write outside this Ray.",
-                    self.renew_hint(),
+                    self.reinstall_hint(),
                 )
         return f"{self.site}/{name}"
 
@@ -110,22 +113,21 @@ class Install(NamedTuple):
     def is_executable(self, name: str) -> bool:
         return os.access(self.path(name), os.X_OK)
 
-    def renew_hint(self) -> str:
-        python, release = shell_word(self.interpreter.executable), release_of(self)
-        installer = (read_file(f"{self.site}/{self.info}/INSTALLER") or b"").strip()
-        by_conda = installer == b"conda" or not self.has_record
+    def reinstall_hint(self) -> str:
+        python, release = shlex.quote(self.interpreter.executable), release_of(self)
+        by_conda = self.installer == b"conda" or not self.has_record
         packages = conda_packages(self.site, release) if by_conda else {}
-        site = shell_word(self.site)
+        site = shlex.quote(self.site)
         is_target, is_users = _is_target(self.site), _is_users(self.site)
         if packages:
-            command = f"conda install -p {shell_word(prefix_of(self.site))} --force-reinstall"
-        elif installer == b"uv":
+            command = f"conda install -p {shlex.quote(prefix_of(self.site))} --force-reinstall"
+        elif self.installer == b"uv":
             # No cache: a patcher that wrote through uv's links has spoiled it too.
             command = f"uv pip install --python {python} --reinstall --no-cache"
             command += f" --target {site}" if is_target or is_users else ""
         else:
-            command = f"{python} -m pip install --force-reinstall"
-            command += f" --upgrade --target {site}" if is_target else " --user" * is_users
+            place = f" --upgrade --target {site}" if is_target else " --user" if is_users else ""
+            command = f"{python} -m pip install --force-reinstall{place}"
         pins = " ".join(f"{name}=={release}" for name in packages or ["ray"])
         return f"Reinstall Ray: {command} --no-deps {pins}"
 
@@ -169,7 +171,7 @@ def locate(interpreter: Interpreter) -> Install:
     hint = "Run `pip install 'ray[default]==2.9.3'`, or point --python at a Python that has Ray."
     abandoned = [path for site in interpreter.search_path for path in abandoned_infos(site)]
     if abandoned:
-        words = " ".join(map(shell_word, abandoned))
+        words = shlex.join(abandoned)
         hint += f" First remove a killed run's leftovers, which make uv fail: rm -r {words}"
     raise UnsupportedError(f"Ray is not installed for {interpreter.executable}.", hint)
 
@@ -177,16 +179,6 @@ def locate(interpreter: Interpreter) -> Install:
 def locate_in(site: str, interpreter: Interpreter) -> Install:
     """The Ray in this very folder, whatever else `interpreter` would find first."""
     return locate(interpreter._replace(search_path=(site,)))
-
-
-def imported_from(search_path: Iterable[str]) -> str | None:
-    """The folder in which `import ray` finds its package, be that installed or a checkout."""
-    sites = (os.path.abspath(entry) for entry in search_path)
-    return next((site for site in sites if os.path.isfile(f"{site}/ray/__init__.py")), None)
-
-
-def is_same_ray(site: str, other: str) -> bool:
-    return os.path.realpath(f"{site}/ray") == os.path.realpath(f"{other}/ray")
 
 
 def abandoned_infos(site: str) -> list[str]:
@@ -231,7 +223,5 @@ def _metadata_name(info: str) -> str:
 
 
 def _not_installed(what: str) -> UnsupportedError:
-    return UnsupportedError(
-        f"{what}: this Ray is editable, or a source checkout.",
-        "Change a checkout with git, or install Ray from a wheel.",
-    )
+    hint = "Change a checkout with git, or install Ray from a wheel."
+    return UnsupportedError(f"{what}: this Ray is editable, or a source checkout.", hint)

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from raypatch.node.files.programs import run_program
+
 _MARKER = "raypatch-started-"
 """The import hook makes the same marker as `mark_as_fresh`, with code of its own."""
 _OLD_MARKER = b"RAYPATCH_STARTED="  # in the environment, from the `exec` of raypatch 0.1
@@ -26,15 +28,9 @@ class _Process(NamedTuple):
 def older_processes(package: str, changed: float) -> tuple[int, ...]:
     folders = {package + "/", os.path.realpath(package) + "/"}
     processes = _from_proc() if os.path.exists("/proc/self/stat") else _from_ps()
-    return tuple(
-        sorted(
-            process.pid
-            for process in processes
-            if process.started + _SLACK_SECONDS < changed
-            and any(_runs(process, folder) for folder in folders)
-            and _marked_at(process) < changed
-        )
-    )
+    older = (process for process in processes if process.started + _SLACK_SECONDS < changed)
+    ours = (process for process in older if any(_runs(process, folder) for folder in folders))
+    return tuple(sorted(process.pid for process in ours if _marked_at(process) < changed))
 
 
 def mark_as_fresh(changed: float) -> None:
@@ -92,11 +88,9 @@ def _process(name: str) -> _Process | None:
 
 
 def _from_ps() -> Iterator[_Process]:
-    import subprocess
-
     command = ["/bin/ps", "-Aww", "-o", "pid=", "-o", "etime=", "-o", "args="]
-    with suppress(OSError, subprocess.SubprocessError):
-        listing = subprocess.run(command, capture_output=True, check=True, timeout=10).stdout
+    with suppress(OSError):
+        listing = run_program(command, seconds=10).output
         now = time.time()
         for pid, elapsed, *arguments in map(str.split, os.fsdecode(listing).splitlines()):
             parts = reversed(elapsed.replace("-", ":").split(":"))

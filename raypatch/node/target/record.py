@@ -86,11 +86,11 @@ class Record:
             lines[self._index[name]] = None
         for name in self._index.keys() & put:
             old = self._lines[self._index[name]]
-            head = old.rsplit(",", 2)[0]
-            lines[self._index[name]] = f"{head},{put[name].tail}" + "\r" * old.endswith("\r")
+            head, own_ending = old.rsplit(",", 2)[0], "\r" if old.endswith("\r") else ""
+            lines[self._index[name]] = f"{head},{put[name].tail}{own_ending}"
         kept = [line for line in lines if line is not None]
         for line, name in sorted((row.line, name) for name, row in put.items() if name not in self):
-            last_row = len(kept) - 1 - (kept[-1:] == [""])
+            last_row = len(kept) - (2 if kept[-1:] == [""] else 1)
             at = line if line < len(kept) else max(last_row, 0)
             kept.insert(at, f"{quoted(name)},{put[name].tail}{ending}")
         return parse_record("\n".join(kept).encode(errors="surrogateescape"))

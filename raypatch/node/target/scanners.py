@@ -10,7 +10,7 @@ from urllib.parse import quote
 from raypatch.errors import UsageError
 from raypatch.node.files.reading import sha256
 from raypatch.node.target.audit import OPEN, PATCHED, UNKNOWN
-from raypatch.node.target.findings import Advisory, Audit
+from raypatch.node.target.results import Advisory, Audit
 
 _REASONS = {
     PATCHED: "raypatch's fix {} is installed, verified by hash.",
@@ -71,11 +71,8 @@ def _vex_status(advisory: Advisory) -> dict[str, str]:
     if advisory.state == UNKNOWN:
         return {"status": "under_investigation", "status_notes": advisory.action}
     if advisory.state == "unaffected":
-        why = {
-            "justification": "vulnerable_code_not_present",
-            "impact_statement": _reason(advisory),
-        }
-        return {"status": "not_affected", **why}
+        why = {"justification": "vulnerable_code_not_present"}
+        return {"status": "not_affected", **why, "impact_statement": _reason(advisory)}
     return {"status": "fixed", "status_notes": _reason(advisory)}
 
 

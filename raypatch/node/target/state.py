@@ -7,8 +7,10 @@ old or new, and writes the final state last.
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from raypatch import __version__
 from raypatch.node.catalog.formats.state_entry import pack, unpack
 from raypatch.node.catalog.model import Resolved, pairs_by_path
 from raypatch.node.catalog.request import Request, request_from_json
@@ -33,19 +35,6 @@ class FileRecord(NamedTuple):
     """The .pyc files that we removed and must build again, with their flags."""
 
 
-class Settled(NamedTuple):
-    """The hashes that let settled.py finish a repeat `apply` early, if nothing has changed."""
-
-    source: str
-    """A hash of the catalogue that the fixes were chosen from, or "" if that is not known."""
-    record: str
-    """A hash of RECORD's rows for Ray's files, or "" if settled.py must leave this state alone."""
-    left_out: dict[str, str]
-    """The outcome of each selected fix that this Ray does not need."""
-    watched: dict[str, str | None]
-    """The stock hashes of the files that no fix changes, but that `apply` looks at."""
-
-
 class State(NamedTuple):
     fixes: tuple[Resolved, ...]
     files: dict[str, FileRecord]
@@ -53,7 +42,12 @@ class State(NamedTuple):
     pending: bool = False
     request: Request | None = None
     """What was asked for. raypatch 0.1 did not record it."""
-    settled: Settled | None = None
+    adapted: Mapping[str, str] = {}
+    """As in a `Selection`."""
+    changed_at: float = 0.0
+    """If only the request was recorded since Ray's files last changed, the time of that change."""
+    stamp: Mapping[str, object] | None = None
+    """Only the short path reads it."""
 
     @property
     def fingerprint(self) -> str:
@@ -66,41 +60,31 @@ NO_STATE = State((), {})
 
 
 def dump_state(state: State, release: str) -> bytes:
-    dump = dump_compact if state.pending else dump_document  # indenting is slow
-    return dump(
-        {
-            "format": FORMAT,
-            "pending": state.pending,
-            "pinned": state.pinned,
-            "request": state.request and state.request.to_json(),
-            "settled": state.settled and state.settled._asdict(),
-            "files": {path: file._asdict() for path, file in sorted(state.files.items())},
-            "fixes": [pack(fix, release) for fix in state.fixes],
-        }
-    )
+    document = {
+        "format": FORMAT,
+        **state._asdict(),
+        "request": state.request and state.request.to_json(),
+        "written_by": __version__,
+        "files": {path: file._asdict() for path, file in sorted(state.files.items())},
+        "fixes": [pack(fix, release) for fix in state.fixes],
+    }
+    return dump_compact(document) if state.pending else dump_document(document)  # which is slow
 
 
 def parse_state(data: bytes) -> State:
     """Raises ValueError."""
     document = parse_document(data, FORMAT)
-    files = {
-        check_path(path): _file(path, entry)
-        for path, entry in member(document, "files", dict).items()
-    }
+    entries = member(document, "files", dict)
+    files = {check_path(path): _file(path, entry) for path, entry in entries.items()}
     fixes = tuple(map(unpack, member(document, "fixes", list)))
     flags = member(document, "pinned", bool), member(document, "pending", bool)
-    request, entry = request_from_json(document.get("request")), document.get("settled")
-    settled = _settled(entry) if entry else None
-    state = State(fixes, files, *flags, request, settled)
+    request = request_from_json(document.get("request"))
+    newer = member(document, "adapted", dict, {}), member(document, "changed_at", float, 0.0)
+    state = State(fixes, files, *flags, request, *newer)
     patched = pairs_by_path(fixes).keys()
     if not (patched <= files.keys() if state.pending else patched == files.keys()) or not files:
         raise ValueError("its fixes and its files do not agree")
     return state
-
-
-def _settled(entry: Any) -> Settled:
-    source, record = member(entry, "source", str), member(entry, "record", str)
-    return Settled(source, record, member(entry, "left_out", dict), member(entry, "watched", dict))
 
 
 def _file(path: str, entry: Any) -> FileRecord:

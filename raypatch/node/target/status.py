@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from raypatch.errors import ModifiedError
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.model import BUILTIN, Fix
 from raypatch.node.catalog.request import Selection
-from raypatch.node.catalog.selection import NO_FIXES, builtin, serves
+from raypatch.node.catalog.selection import NO_FIXES, all_support
 from raypatch.node.files.lock import locked
 from raypatch.node.files.names import name_of
 from raypatch.node.target.kept_selection import hook_selection
@@ -68,9 +69,8 @@ def is_in_order(survey: Survey, files: Iterable[Seen]) -> bool:
                 return False
             continue
         listed = record.digest(survey.backup_name(seen.path)), record.digest(name_of(seen.path))
-        if seen.backup_hash != seen.stock_hash or (
-            has_record and listed != (seen.stock_hash, known.result)
-        ):
+        is_listed = listed == (seen.stock_hash, known.result) or not has_record
+        if seen.backup_hash != seen.stock_hash or not is_listed:
             return False
     return True
 
@@ -82,7 +82,7 @@ def _has_stray_backup(seen: Seen) -> bool:
 def _summary(survey: Survey, files: Sequence[Seen], selection: Selection) -> str:
     states = {seen.state for seen in files}
     ours = _is_ours(survey, states)
-    if not ours and states.isdisjoint((PATCHED, SKYPILOT)) and not _is_served(survey, selection):
+    if not ours and states.isdisjoint((PATCHED, SKYPILOT)) and not _is_supported(survey, selection):
         return UNSUPPORTED
     if MODIFIED in states:
         return MODIFIED
@@ -101,18 +101,23 @@ def _is_ours(survey: Survey, states: set[str]) -> bool:
     return survey.state.pending or (bool(survey.state.files) and states != {STOCK})
 
 
-def _is_served(survey: Survey, selection: Selection) -> bool:
+def _is_supported(survey: Survey, selection: Selection) -> bool:
     """Whether the defaults, the user's selected fixes, the selection or the hook support it."""
     selected = list(selection.fixes.values())
     choices = [builtin().defaults, [fix for fix in selected if fix.origin != BUILTIN], selected]
     with suppress(ModifiedError):  # `hook status` reports a damaged hook
         choices.append(list((hook_selection(survey.tree) or NO_FIXES).fixes.values()))
-    return any(fixes and serves(fixes, survey.release, survey.stock_hash) for fixes in choices)
+    return any(fixes and all_support(fixes, survey.release, survey.stock_hash) for fixes in choices)
 
 
 def _last_change(install: Install, survey: Survey) -> float:
     # Not the state file's time: from a patched wheel, it may be a link into uv's cache.
-    if survey.state.pending or not install.has_record:
+    state = survey.state
+    if state.changed_at and not state.pending:
+        # The files may have been copied here since, with the state.
+        paths = (install.path(name_of(path)) for path in state.files)
+        return max([state.changed_at, *(os.lstat(p).st_ctime for p in paths if os.path.lexists(p))])
+    if state.pending or not install.has_record:
         return os.stat(install.path(install.info)).st_mtime
     record = os.stat(install.path(survey.record_name))
-    return record.st_ctime if survey.state.files else record.st_mtime  # ctime: when we renamed it
+    return record.st_ctime if state.files else record.st_mtime  # ctime: when we renamed it

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from raypatch.errors import ModifiedError, PatchError, UnsupportedError
 from raypatch.node.catalog.model import pairs_by_path
+from raypatch.node.catalog.pairs import combined_edits
+from raypatch.node.diffs.model import invert, splice, split_lines
 from raypatch.node.files.documents import NewerFormatError
 from raypatch.node.files.names import name_of, path_of
 from raypatch.node.files.reading import digest
@@ -38,7 +40,7 @@ class Seen(NamedTuple):
         return self.stock_hash is not None and self.stock_bytes is None
 
     @property
-    def backup_is_owed(self) -> bool:
+    def lacks_backup(self) -> bool:
         """It is patched, and only reversing the diffs can recover its stock content."""
         return self.state in (PATCHED, OUTDATED) and self.backup_hash != self.stock_hash
 
@@ -48,7 +50,8 @@ class Survey:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
-        self._contents: dict[str, bytes | None] = {}
+        self.contents: dict[str, bytes | None] = {}
+        """Of each name that was read."""
         self.release = release_of(tree)
         self.record_name = f"{tree.info}/RECORD"
         self.state_name = f"{tree.info}/{STATE_FILE}"
@@ -62,20 +65,16 @@ class Survey:
         self.record = parse_record(record)
         self.state = self._read_state()
         if self.state_name not in self.record:
-            # RECORD is unpatched, and may belong to a newer install, so it is trusted over the
-            # state.
-            files = self.state.files.items()
-            self.state = self.state._replace(
-                files={
-                    p: f._replace(stock=self.record.digest(name_of(p)), rows={}) for p, f in files
-                }
-            )
+            # RECORD is unpatched, and may belong to a newer install, so it goes before the state.
+            for path, file in self.state.files.items():
+                listed = self.record.digest(name_of(path))
+                self.state.files[path] = file._replace(stock=listed, rows={})
         self._applied = pairs_by_path(self.state.fixes)
         self._seen: dict[str, Seen] = {}
 
     def is_current(self) -> bool:
         """Whether every file that it has read still has the same content."""
-        return all(self.tree.read(name) == data for name, data in self._contents.items())
+        return all(self.tree.read(name) == data for name, data in self.contents.items())
 
     def backup_name(self, path: str) -> str:
         return f"{name_of(path)}-v{self.release}.orig"
@@ -113,13 +112,9 @@ class Survey:
 
     def files(self, paths: Iterable[str]) -> list[Seen]:
         """These paths, the files in the state, and any files that SkyPilot has patched."""
-        marked = [
-            seen.path
-            for seen in map(self.file, skypilot.CONTENTS)
-            if seen.state == SKYPILOT
-            or (seen.state == STOCK and seen.backup_hash == seen.stock_hash)
-            if seen.stock_hash
-        ]
+        theirs = [seen for seen in map(self.file, skypilot.CONTENTS) if seen.stock_hash]
+        marked = [seen.path for seen in theirs if seen.state == SKYPILOT]
+        marked += [s.path for s in theirs if s.state == STOCK and s.backup_hash == s.stock_hash]
         return [self.file(path) for path in sorted({*paths, *self.state.files, *marked})]
 
     def lost(self, seen: Seen) -> ModifiedError:
@@ -129,18 +124,18 @@ class Survey:
             f"{name_of(seen.path)} {what.get(seen.state, 'is patched')}, and {backup}, "
             "so the original file cannot be restored, even with --force.",
             "`capture` makes a fix of a hand edit. Otherwise copy what you want to keep. "
-            + self.tree.renew_hint(),
+            + self.tree.reinstall_hint(),
         )
 
     def _read(self, name: str) -> bytes | None:
-        self._contents[name] = self.tree.read(name)
-        return self._contents[name]
+        self.contents[name] = self.tree.read(name)
+        return self.contents[name]
 
     def _read_state(self) -> State:
         name = self.state_name
 
         def unusable(problem: str) -> ModifiedError:
-            hint = f"Delete that file if it is there. {self.tree.renew_hint()}"
+            hint = f"Delete that file if it is there. {self.tree.reinstall_hint()}"
             return ModifiedError(f"{name} {problem}.", hint)
 
         try:
@@ -186,11 +181,6 @@ class Survey:
 
     def _undo(self, path: str, content: bytes | None, stock: str) -> bytes | None:
         """With no valid backup, reverse the recorded edits, and verify the result by its hash."""
-        from raypatch.node.catalog.pairs import (
-            combined_edits,  # the parsers, which most runs never need
-        )
-        from raypatch.node.diffs.model import invert, splice, split_lines
-
         try:
             edits = combined_edits(self._applied[path]) if path in self._applied else []
         except PatchError:

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
-from collections.abc import Collection, Iterator
+import stat
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from raypatch.errors import PatchError, UnsupportedError
-from raypatch.node.files.hashing import hash_files
-from raypatch.node.files.limits import RAY_FILE_LIMIT
+from raypatch.errors import PatchError, RaypatchError, UnsupportedError
+from raypatch.node.catalog.validation import check_path
 from raypatch.node.files.lock import locked
-from raypatch.node.files.names import name_of, path_of
-from raypatch.node.files.reading import read_file
+from raypatch.node.files.names import is_compiled, is_editors_own, name_of, path_of
+from raypatch.node.files.reading import INPUT_LIMIT, RAY_FILE_LIMIT, read_file
 from raypatch.node.files.staging import is_temporary
 from raypatch.node.target.bytecode import CACHE
 from raypatch.node.target.conda import record_from_conda
-from raypatch.node.target.findings import Verification
 from raypatch.node.target.locate import Install
 from raypatch.node.target.record import Record
-from raypatch.node.target.results import FileStatus
+from raypatch.node.target.results import FileStatus, Verification
 from raypatch.node.target.status import ray_of
 from raypatch.node.target.survey import MODIFIED, Survey
 
 MISSING, EXTRA = "missing", "extra"
+EDITORS_OWN, LACKS_FIXES = "is an editor's backup", "only lacks its fixes, which `apply` restores"
 
 
 def verify_install(install: Install) -> Verification:
@@ -33,11 +35,8 @@ def verify_install(install: Install) -> Verification:
         # The largest first, so that no core is left with a big library at the end.
         names = sorted(allowed, key=lambda name: -record.size(name))
         found = hash_files([f"{install.site}/{name}" for name in names])
-        states = {
-            name: MISSING if digest is None else MODIFIED
-            for name, digest in zip(names, found)
-            if digest not in allowed[name]
-        }
+        wrong = {name: hashed for name, hashed in zip(names, found) if hashed not in allowed[name]}
+        states = {name: MODIFIED if hashed else MISSING for name, hashed in wrong.items()}
         extra = _extra_names(install, survey, {*record.names(), *allowed})
     states.update(dict.fromkeys(extra, EXTRA))
     files = (FileStatus(path_of(name) or f"../{name}", state) for name, state in states.items())
@@ -46,10 +45,7 @@ def verify_install(install: Install) -> Verification:
 
 def _installers_list(install: Install, survey: Survey) -> Record:
     """conda changes Ray's libraries after RECORD is written, so there its own list counts."""
-    if (
-        install.has_record
-        and (install.read(f"{install.info}/INSTALLER") or b"").strip() == b"conda"
-    ):
+    if install.has_record and install.installer == b"conda":
         with suppress(UnsupportedError):  # the environment was copied without conda's lists
             return Record(record_from_conda(install.site, survey.release))
     return survey.record
@@ -78,15 +74,12 @@ def _allowed_hashes(record: Record, survey: Survey) -> dict[str, set[str | None]
 
 def _extra_names(install: Install, survey: Survey, listed: Collection[str]) -> list[str]:
     backups = {survey.backup_name(path) for path in map(path_of, listed)}
-    extra = {
-        name
-        for name in _names_under(install.site, "ray", set(map(os.path.dirname, listed)))
-        if name not in listed and name not in backups
-        if not (name.endswith(".pyc") and name[:-1] in listed)
-    }
+    compiled = {f"{name}c" for name in listed if name.endswith(".py")}
+    found = set(_names_under(install.site, "ray", set(map(os.path.dirname, listed))))
+    extra = found.difference(listed, backups, compiled)
     # Other packages, such as ray-cpp, put files of their own under ray/.
-    for info in os.listdir(install.site) if extra else ():
-        if info.endswith(".dist-info") and info != install.info:
+    for info in os.listdir(install.site):
+        if extra and info.endswith(".dist-info") and info != install.info:
             with suppress(OSError, PatchError):
                 data = read_file(f"{install.site}/{info}/RECORD", RAY_FILE_LIMIT) or b""
                 extra.difference_update(Record(data).names() if b"ray/" in data else ())
@@ -106,3 +99,46 @@ def _names_under(site: str, top: str, listed_folders: Collection[str]) -> Iterat
                     yield name
                 elif entry.name != CACHE:
                     folders.append(name)
+
+
+def capture_obstacle(path: str, survey: Survey) -> str:
+    """Why no fix can hold the way in which this file differs, or "" if one can."""
+    if is_editors_own(path) and not survey.stock_hash(path):
+        return EDITORS_OWN
+    if is_compiled(path):
+        return "is compiled, or has to be"
+    try:
+        seen = survey.file(check_path(path))
+    except (RaypatchError, OSError, ValueError):
+        return "is not a file that a fix can change"
+    if b"\0" in (seen.content or b"") or survey.record.size(name_of(path)) > INPUT_LIMIT:
+        return "is a binary file"
+    return "" if seen.state == MODIFIED else LACKS_FIXES
+
+
+NOT_A_FILE = "not a file"
+_CHUNK = 256 * 1024
+_MOST_THREADS = 16
+
+
+def hash_files(paths: Sequence[str]) -> list[str | None]:
+    """Each file's SHA-256, None if there is nothing at its path, or NOT_A_FILE."""
+    # hashlib releases the interpreter's lock, so threads are enough.
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        return list(pool.map(_hash_file, paths))
+
+
+def _hash_file(path: str) -> str | None:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a named pipe must not hang us
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    try:
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            return NOT_A_FILE
+        hasher = hashlib.sha256()
+        while chunk := os.read(descriptor, _CHUNK):
+            hasher.update(chunk)
+        return hasher.hexdigest()
+    finally:
+        os.close(descriptor)

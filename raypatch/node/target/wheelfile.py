@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from raypatch.errors import PatchError, UnsupportedError, UsageError
-from raypatch.node.files.limits import MIB, RAY_FILE_LIMIT, too_large
+from raypatch.node.files.reading import MIB, RAY_FILE_LIMIT, too_large
 from raypatch.node.target.interpreter import Interpreter
 from raypatch.node.target.locate import DIST_INFO
 from raypatch.node.target.record import Record
@@ -55,7 +55,7 @@ class WheelFile:
     def is_executable(self, name: str) -> bool:
         return name in self.members and bool(self.members[name].external_attr >> 16 & 0o111)
 
-    def renew_hint(self) -> str:
+    def reinstall_hint(self) -> str:
         return _DOWNLOAD
 
     def verify(self, record: Record) -> None:

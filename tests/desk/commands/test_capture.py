@@ -99,3 +99,27 @@ def test_the_stock_file_outlasts_a_kill_while_it_is_adopted(node, own, fixes):
             assert (node.ray / WORKER).read_text() == toy.FILES[WORKER]
         toy.reinstall(node)
         toy.write(node.ray, {WORKER: EDITED})
+
+
+def test_an_upgrade_of_a_bundled_package_is_refused(node, fixes):
+    package = {
+        "thirdparty_files/psutil/__init__.py": "V = 1\n",
+        "thirdparty_files/psutil/c.so": b"\0old",
+    }
+    toy.reinstall(node, {**toy.FILES, **package})
+    toy.write(node.ray, {path: toy.as_bytes(data) + b"#\n" for path, data in package.items()})
+    toy.write(node.ray, {WORKER: EDITED, f"{WORKER}.orig": toy.FILES[WORKER]})
+    for files in ([], ["ray/thirdparty_files/psutil/__init__.py"]):
+        assert "c.so differs too" in node.refuses(
+            "capture", "hot", *files, "--patches", fixes, code=5
+        )
+    assert "capture" not in node("verify", code=4).stdout
+    node("capture", "hot", f"ray/{WORKER}", "--patches", fixes)
+
+
+def test_an_adopted_file_keeps_no_stock_bytecode(node, own, fixes):
+    run([node.python, "-m", "compileall", "-q", "--invalidation-mode=unchecked-hash", node.ray])
+    toy.write(node.ray, {WORKER: EDITED, f"{WORKER}.orig": toy.FILES[WORKER]})
+    node("capture", "hot", "--patches", fixes)
+    node("apply", *own, "--only", "hot")
+    assert node.eval("import ray; print(ray.worker.value_20)") == "99"

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.support import needs, toy
-from tests.support.node import make_tools, run
+from tests.support.node import make_tools, on_a_terminal, run
 from tests.support.sandbox import wait_for
 from tests.support.savings import SAVINGS
 from tests.support.toy import WORKER
@@ -60,9 +60,15 @@ def test_an_applied_fix_that_does_not_work_has_no_cure(node, fixes, checked):
     assert (found["cure"], found["uncured"]) == ("", ["late"])
 
 
-def test_with_no_selection_it_checks_the_default_recommended_and_applied_fixes(node, own):
+def test_with_no_selection_it_checks_the_default_recommended_and_applied_fixes(node, own, fixes):
     node("apply", *own, "--only", "late")
-    assert {"late", "progress-bars", "click-sentinel"} <= results(node, code=1).keys()
+    usual = results(node, code=1).keys()
+    assert {"late", "progress-bars", "click-sentinel"} <= usual
+    assert results(node, "--patches", fixes, code=1).keys() == {*usual, *toy.FIXES}
+
+
+def test_a_terminal_shows_progress(node, checked):
+    assert "Checking: 2 of 3 checks" in on_a_terminal(node.command("doctor", *checked))
 
 
 @pytest.mark.parametrize(
@@ -119,19 +125,25 @@ print(all(typing.get_type_hints(getattr(raypatch, name)) for name in names))
     assert node.eval(script, env={"PYTHONPATH": node.tools}) == "False defect False\nTrue"
 
 
-def test_a_clash_names_its_pin_and_is_no_defect(node, tmp_path):
+def test_a_clash_names_its_pin_and_is_no_defect(node, fixes, tmp_path):
     node.tools = make_tools(tmp_path / "tools")
     built_in = node.tools / "raypatch/patches"
     shutil.rmtree(built_in)
-    toy.write(built_in, {"pins/old.py": "print('Pin old<2.'); exit(10)", "pins/fine.py": "pass"})
+    pins = {name: {"reason": "Why", "requirements": [f"{name}<2"]} for name in ("fine", "old")}
+    toy.write(built_in, {"pins/pins.json": json.dumps({"format": 2, "pins": pins})})
+    toy.write(built_in, {"pins/old.py": "print('It fails.'); exit(10)", "pins/fine.py": "pass"})
     found = node.json("doctor", code=0)
     assert found["checks"] == []
     assert found["pins"] == [
         {"name": "fine", "result": "ok", "detail": ""},
-        {"name": "old", "result": "defect", "detail": "Pin old<2."},
+        {"name": "old", "result": "defect", "detail": "It fails. If you use that, pin 'old<2'."},
     ]
-    assert node("doctor").stdout.endswith("only a pin cures:\n  defect   old  Pin old<2.\n")
-    assert node.json("doctor", "--defaults", code=0)["pins"] == []
+    assert "  defect   old  It fails." in node("doctor").stdout
+    assert node.json("doctor", "--patches", fixes, "--only", "late", code=0)["pins"] == []
+    toy.write(built_in, {"pins/old.py": "import time; time.sleep(600)"})
+    said = node("doctor", env={"RAYPATCH_CHECK_TIMEOUT": "2"}).stdout
+    assert "RAYPATCH_CHECK_TIMEOUT" in said
+    assert "0 defects, 1 error" in said
 
 
 def test_a_compat_fix_that_no_longer_works_gives_the_tested_versions(node, fixes, tmp_path):
@@ -145,3 +157,9 @@ def test_a_compat_fix_that_no_longer_works_gives_the_tested_versions(node, fixes
     for script in ("exit(10)", "exit(1)"):
         toy.write(built_in, {"late/check.py": script})
         assert " numpy==" in node("doctor", "--only", "late", code=1).stdout
+
+
+def test_it_says_that_the_ok_of_a_check_that_has_never_failed_proves_nothing(node, fixes, checked):
+    toy.write(fixes, {"early/check.py": "def test_it():\n    assert False\n"})
+    assert node.json("doctor", *checked, "--only", "early")["unproven"] == ["early"]
+    assert "early: the check has never shown" in node("doctor", *checked, code=1).stderr

@@ -136,16 +136,20 @@ def test_with_no_selection_a_reinstalled_ray_gets_the_hooks(hooked, words):
     )
 
 
-def test_silent_once_ray_or_raypatch_is_uninstalled(node, own):
+def test_without_raypatch_it_is_off_and_warns_only_if_strict(node, own):
     (node.site / "raypatch-0.1.0.dist-info").mkdir()
     node("hook", "install", "--strict", *own)
     toy.uninstall(node.site)
     assert imports(node, code=1)[1].endswith("ModuleNotFoundError: No module named 'ray'\n")
     toy.install(node.site)  # the uninstall took the empty folder that stood for raypatch too
-    assert imports(node) == ("3\n", "")
+    seen, said = imports(node)
+    assert (seen, "warning: Ray is not patched. The strict hook" in said) == ("3\n", True)
     assert "is off" in node.refuses("hook", "status", code=3)
     (node.site / "raypatch-0.2.0.dist-info").mkdir()
     assert imports(node) == ("9\n", "")
+    node("hook", "install")
+    toy.reinstall(node)
+    assert imports(node) == ("3\n", "")
 
 
 def test_python_3_15_needs_only_the_start_file(tmp_path, tools, own):

@@ -1,11 +1,12 @@
 """port, and finishing a conflict by hand."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.support import needs, real, toy
-from tests.support.node import run
+from tests.support.node import on_a_terminal, run
 from tests.support.toy import WORKER
 
 STOCK = toy.FILES[WORKER]
@@ -243,3 +244,21 @@ def test_built_in_fixes_port_into_a_new_folder_and_still_serve_their_own_release
     slim("apply", "--patches", folder)
     toy.reinstall(slim, files, version)
     assert slim.json("apply", "--patches", folder, code=0)["fingerprint"] == fingerprint
+
+
+def test_ok_counts_only_from_a_check_that_has_shown_the_defect(node, own, fixes, tmp_path):
+    env = toy.index(tmp_path, {"1.0.0": toy.FILES})
+    toy.reinstall(node, {**toy.FILES, WORKER: "value_3 = 4\n"}, "2.0.0")
+    words = ("port", *own, "--only", "early")
+    toy.write(fixes, {"early/check.py": "def test_it():\n    assert False\n"})
+    assert "upstream" not in node(*words, env=env, code=5).stdout
+    node.refuses("apply", *own, "--only", "early", code=3)
+    shutil.rmtree(fixes / ".work")
+    toy.write(fixes, {"early/check.py": toy.SHOWS_3})  # which first runs on its own release
+    assert "already upstream" in node(*words, env=env).stdout
+    node(*words, "--check", env=env)
+
+
+def test_a_terminal_shows_progress(node, own):
+    toy.reinstall(node, MOVED, "2.0.0")
+    assert "Porting to Ray 2.0.0: 2 of 3 fixes" in on_a_terminal(node.command("port", *own))

@@ -168,8 +168,11 @@ def test_a_check_that_is_wrong_costs_no_pair_and_a_corrected_one_decides_again(
 ):
     toy.write(fixes, {"early/check.py": "exit(0)"})
     before = snapshot(fixes)
-    assert "does not confirm" in node.refuses("port", *checked, code=5)
+    assert "never shown the defect" in node.refuses("port", *checked, code=5)
     assert snapshot(fixes) == before
+    only_on_1 = "import importlib.metadata as m\nif m.version('ray') != '1.0.0': exit(0)\n"
+    toy.write(fixes, {"early/check.py": only_on_1 + toy.SHOWS_3})
+    node("port", *checked)
     toy.reinstall(node, MOVED, "2.0.0")
     node("port", *checked)
     assert outcomes(fixes, "early")["2.0.0"] == "upstream"
@@ -243,7 +246,7 @@ def test_a_check_runs_with_the_packages_and_fixes_that_it_names(node, fixes, che
     [
         ("exit(77)", "skipped"),
         ("1 / 0", "ZeroDivisionError"),
-        ("exit(10)", "then its check says defect"),
+        ("exit(10)", "and patched defect"),
     ],
 )
 def test_no_row_from_a_check_that_proves_nothing(node, fixes, checked, script, said):
@@ -279,7 +282,9 @@ def test_a_witness_parts_releases_whose_files_are_the_same(node, fixes, checked,
 
 def test_a_file_that_has_moved_does_not_read_as_unaffected(node, fixes, own):
     toy.author(node, fixes, "head", {"dashboard/head.py": toy.changed("dashboard/head.py", 1)})
-    toy.write(fixes, {"head/check.py": "exit(0)"})
+    check = "try: from ray.dashboard.head import head_1\nexcept ImportError: exit(0)\n"
+    toy.write(fixes, {"head/check.py": check + "exit(10 if head_1 == 1 else 0)"})
+    node("port", *own, "--only", "head")
     without = {path: text for path, text in toy.FILES.items() if "head" not in path}
     only = (*own, "--only", "head")
     toy.reinstall(node, without, "0.5.0")

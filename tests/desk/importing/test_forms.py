@@ -291,3 +291,13 @@ def test_exclude_and_the_hint_that_suggests_it(brought, tmp_path):
     said, changed = brought("d", *flags, "--exclude", "z.*", "--exclude", "typo")
     assert changed == A
     assert "--exclude typo matches no file" in said
+
+
+def test_two_names_that_end_in_orig_and_new(bring):
+    new, name = toy.changed(toy.WORKER, 3), f"ray/{toy.WORKER}"
+    bring(toy.diff(toy.WORKER, new, names=(f"{name}.orig", f"{name}.new")), gives={toy.WORKER: new})
+
+
+def test_a_no_break_space_is_named(bring):
+    diff = toy.diff(toy.WORKER, toy.changed(toy.WORKER, 3)).replace("\n value_2", "\n\xa0value_2")
+    assert ":5: this line starts with a no-break space" in bring(diff, code=5)

@@ -9,9 +9,9 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from email.message import EmailMessage
-from io import BytesIO, StringIO
+from io import BytesIO
 from pathlib import Path
 
 import pytest
@@ -102,8 +102,7 @@ def test_our_pair(pair):
     old, new = pair
     with installed(old) as folder:
         words = ["fix", "--patches", str(folder / "fixes"), "-q"]
-        with redirect_stdout(StringIO()):
-            assert main(["edit", "--json", *words, "ray/f.txt"]) == 0
+        assert main(["edit", *words, "ray/f.txt"]) == 0
         toy.write(folder / "fixes/.work/fix/ray", {"f.txt": new})
         assert main(["commit", *words]) == 0
         check_applies(folder, old, new)
@@ -220,7 +219,7 @@ def written_by(form, history, message, folder):
     return run(["sh", "-c", script], cwd=folder, env=env, errors=None, code=None).stdout
 
 
-def test_a_change_in_any_form_and_wrapping_gives_the_same_bytes_or_a_refusal(tmp_path, capsys):
+def test_a_change_in_any_form_and_wrapping_gives_the_same_bytes_or_a_refusal(tmp_path, capfd):
     """FUZZ_SECONDS=600 runs it for ten minutes."""
     deadline, outcomes = time.monotonic() + float(os.environ.get("FUZZ_SECONDS", 0)), Counter()
     for seed in itertools.count(int(os.environ.get("FUZZ_SEED", 0))):
@@ -234,7 +233,7 @@ def test_a_change_in_any_form_and_wrapping_gives_the_same_bytes_or_a_refusal(tmp
         stock = {path: data for path, data in old.items() if data is not None}
         wheel = toy.wheel(folder, {"__init__.py": "", **stock})
         words = [f"{folder}/d", "--name=f", f"--patches={folder}/fixes", f"--wheel={wheel}"]
-        code, said = main(["import", *words]), capsys.readouterr().err
+        code, said = main(["import", *words]), capfd.readouterr().err
         assert code in (0, 5), (seed, form, wrapping, said)
         if code == 0:
             assert with_fix(folder / "fixes", old) == new, (seed, form, wrapping, said)

@@ -12,6 +12,7 @@ NIGHTLY = {**toy.FILES, WORKER: "import os\n" + toy.FILES[WORKER]}
 @pytest.fixture
 def adapt(node, fixes, own):
     toy.write(fixes, {"early/check.py": toy.SHOWS_3})
+    node("port", *own, "--only", "early")
     toy.reinstall(node, NIGHTLY, "3.0.0.dev0")
     return ("apply", "--adapt", *own)
 
@@ -52,6 +53,7 @@ def test_a_fix_that_the_check_finds_needless_is_left_out_and_not_remembered(node
     result = node.json(*adapt, "--skip", "late", code=0)
     assert (result["upstream"], result["fixes"]) == (["early"], ["shape"])
     assert node.json("apply", code=0)["fixes"] == ["shape"]
+    node("status", *own, "--skip", "late")
     node.refuses("apply", *own, "--skip", "late", code=3)
 
 
@@ -60,7 +62,7 @@ def test_a_fix_that_the_check_finds_needless_is_left_out_and_not_remembered(node
     [
         ({WORKER: NIGHTLY[WORKER].replace("_4 = 4", "_4 = 0")}, toy.SHOWS_3, "does not match"),
         ({WORKER: toy.FILES[WORKER] + toy.numbered("value", 7)}, toy.SHOWS_3, "matches both"),
-        ({}, "exit(10)", "then its check says defect"),
+        ({}, "exit(10)", "and patched defect"),
         ({}, "exit(3)", "its check says error"),
         (
             {"__init__.py": toy.FILES["__init__.py"] + "assert SEEN == 3\n"},
@@ -97,3 +99,33 @@ def test_a_check_has_the_fixes_that_it_needs_adapted_first(node, fixes, adapt):
 def test_a_file_that_is_not_as_record_says_is_not_adapted(node, adapt):
     toy.write(node.ray, {WORKER: "# mine\n" + NIGHTLY[WORKER]})
     node.refuses(*adapt, code=4)
+
+
+def test_status_agrees_with_what_was_adapted_until_the_fix_changes(node, fixes, own, adapt):
+    node(*adapt, "--only", "late")
+    node("status", *own, "--only", "late")
+    node("status", *own, code=1)
+    node("hook", "install")
+    toy.reinstall(node, NIGHTLY, "3.0.0.dev0")
+    node.eval("import ray")
+    node("status", *own, "--only", "late")
+    wheel = toy.wheel(fixes.parent)
+    work = node("edit", "late", "--patches", fixes, "--wheel", wheel).stdout.strip()
+    toy.write(work, {f"ray/{WORKER}": toy.changed(WORKER, 34)})
+    node("commit", "late", "--patches", fixes)
+    node("status", *own, "--only", "late", code=1)
+
+
+def test_a_check_that_has_never_failed_does_not_make_a_fix_upstream(node, fixes, adapt):
+    toy.write(fixes, {"early/check.py": "def test_it():\n    assert False\n"})
+    result = node.json(*adapt, code=0)
+    assert (result["upstream"], result["unproven"]) == ([], ["early", "late"])
+
+
+def test_a_name_that_this_ray_does_not_define_is_refused(node, fixes, own):
+    toy.reinstall(node, NIGHTLY, "2.0.0")
+    toy.author(node, fixes, "uses-os", {WORKER: NIGHTLY[WORKER] + "def f():\n    return os.sep\n"})
+    toy.reinstall(node)
+    only = (*own, "--only", "uses-os")
+    assert "uses os, which" in node.refuses("apply", "--adapt", *only, code=3)
+    assert "uses os, which" in node("port", *only, code=5).stderr

@@ -95,7 +95,7 @@ def test_a_merge_follows_a_rename(node, importing, repository, tmp_path):
     [
         ("lambda: helper", "", "uses helper, which that file does not define"),
         ("1 // 0", "", "ZeroDivisionError"),
-        ("1", "import sys; sys.exit(10)", "check says defect"),
+        ("1", "import sys; sys.exit(10)", "and patched defect"),
     ],
 )
 def test_a_clean_merge_that_is_wrong_is_not_saved(node, importing, tmp_path, value, check, cause):
@@ -197,3 +197,38 @@ def test_commit_warns_of_an_undefined_name_and_of_an_overlap_with_a_recommended_
     assert "uses missing, which that file does not define" in said
     said = slim("apply", "--no-trial", "--patches", tmp_path / "fixes").stderr
     assert "removes every fix that is not selected" in said
+
+
+def test_import_takes_either_side_as_the_base(node, importing, tmp_path):
+    base = with_values(STOCK, value_18=0)
+    new = with_values(base, value_20=1)
+    wheel = toy.wheel(tmp_path, {**toy.FILES, WORKER: new}, "2.0.0")
+    assert "merged" in importing(toy.diff(WORKER, new, old=base), "--from", wheel).stdout
+    assert applied(node, tmp_path) == with_values(STOCK, value_20=1)
+
+
+def test_import_merges_what_it_can_where_another_commit_came_after_the_base(
+    node, importing, tmp_path
+):
+    released = with_values(STOCK, value_6=0)
+    wheel = toy.wheel(tmp_path, {**toy.FILES, WORKER: released}, "2.0.0")
+    base = with_values(released, value_18=0, value_33=0)
+    new = with_values(base, value_8=1, value_20=1, value_33=1)
+    said = importing(toy.diff(WORKER, new, old=base), "--from", wheel, code=5).stderr
+    assert "1 conflict with" in said
+    resolve(tmp_path / "my fixes/.work/fix/ray" / WORKER)
+    node.follow(said)
+    assert applied(node, tmp_path) == with_values(STOCK, value_8=1, value_20=1, value_33=1)
+
+
+def test_a_backport_that_conflicts_on_its_own_release_is_imported_again(node, importing, tmp_path):
+    base = with_values(STOCK, value_20=0)
+    diff, folder = toy.diff(WORKER, with_values(base, value_20=1), old=base), tmp_path / "my fixes"
+    said = importing(diff, code=5).stderr
+    toy.write(folder / ".work/fix/ray", {WORKER: with_values(STOCK, value_20=2)})
+    node.follow(said)
+    wheel = toy.wheel(tmp_path, {**toy.FILES, WORKER: base}, "2.0.0")
+    port = ("port", "--no-builtin", "--patches", folder, "--to", wheel)
+    assert "`import` that again" in node(*port, code=5).stderr
+    importing(diff, "--wheel", wheel)
+    node(*port, "--check")

@@ -58,7 +58,7 @@ class JobsApi:
 
 
 @pytest.fixture
-def ask(monkeypatch, tmp_path, capsys):
+def ask(monkeypatch, tmp_path, capfd):
     """Runs `cluster` in this process, since there are many cases. Gives all that it printed."""
     for name in ("AUTH_MODE", "AUTH_TOKEN_PATH", "JOB_HEADERS", "ADDRESS", "API_SERVER_ADDRESS"):
         monkeypatch.delenv(f"RAY_{name}", raising=False)
@@ -68,7 +68,7 @@ def ask(monkeypatch, tmp_path, capsys):
             for name, value in {"HOME": tmp_path, "RAY_AUTH_TOKEN": TOKEN, **env}.items():
                 patch.setenv(name, str(value))
             found = main(["cluster", action, *(["--address", address] if address else []), *words])
-        said = "".join(capsys.readouterr())
+        said = "".join(capfd.readouterr())
         assert found == code, said
         assert "s3cret" not in said
         assert "defect in raypatch" not in said

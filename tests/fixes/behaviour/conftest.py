@@ -35,7 +35,7 @@ def probe(box, node, name, *words):
     return json.loads((box.folder / "found.json").read_text())
 
 
-def side_by_side(look, *subjects):
+def in_parallel(look, *subjects):
     """`look(box, subject)` for each, at once and in a sandbox of its own. They mostly wait."""
 
     def in_sandbox(subject):

@@ -5,7 +5,7 @@ import re
 import pyte
 import pytest
 
-from tests.fixes.behaviour.conftest import PROBES, side_by_side
+from tests.fixes.behaviour.conftest import PROBES, in_parallel
 from tests.support import real
 from tests.support.sandbox import wait_for
 
@@ -65,7 +65,7 @@ def seen(stock_ray, patched_ray):
         found[name] = {case: submit(box, node, words) for case, words in JOBS.items()}
         found[name, "files"] = {path.name: path.read_text() for path in box.folder.glob("f[12]")}
 
-    side_by_side(look, *rays)
+    in_parallel(look, *rays)
     return found
 
 

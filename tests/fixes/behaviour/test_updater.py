@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixes.behaviour.conftest import probe, side_by_side
+from tests.fixes.behaviour.conftest import in_parallel, probe
 from tests.support.sandbox import Sandbox
 
 
@@ -42,7 +42,7 @@ def test_commands_share_a_connection_that_is_renewed_after_initialization(stock_
     def look(box, node):
         return probe(box, node, "ssh", *box.start_sshd(uid=1000))
 
-    stock, patched = side_by_side(look, stock_ray, patched_ray)
+    stock, patched = in_parallel(look, stock_ray, patched_ray)
     assert (stock["persist"], stock["logins for two commands"]) == ("10", 2)
     assert (patched["persist"], patched["logins for two commands"]) == ("300", 1)
     assert "docker" not in stock["groups"]  # the trap: a reused login does not see new groups

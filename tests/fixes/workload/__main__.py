@@ -14,8 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.releases import in_order
-from raypatch.node.catalog.selection import builtin
 from tests.fixes.workload import jobs
 from tests.support import needs
 from tests.support.node import Node, make_tools, run

@@ -50,8 +50,8 @@ def test_list_marks_what_the_same_request_would_add_today(node, fixes, grouped):
     assert node.json("apply", code=0)["fixes"] == ["early", "shape"]
     lines = {line.split()[0]: line.split() for line in node("list", *grouped).stdout.splitlines()}
     assert lines["early"] == ["early", "yours,security", "applied", "Why", "early"]
-    assert lines["newer"][2:4] == ["available", "(new)"]
-    assert lines["late"][2:4] == ["available", "Why"]
+    assert lines["newer"][2:4] == ["needed", "(new)"]
+    assert lines["late"][2:4] == ["needed", "Why"]
     detail = node("list", "early", *grouped).stdout
     for fact in ("CVE-2000-1", "applies   1.0.0", f"changes   ray/{toy.WORKER}"):
         assert fact in detail
@@ -75,3 +75,23 @@ def test_one_line_sums_up_what_is_left_out(node, fixes, own):
     assert "left out  4 declared unaffected" in node("apply", *own).stdout
     assert "d (declared unaffected)" in node("apply", "-v", *own).stdout
     assert node.json("apply", *own)["unaffected"] == list("abcd")
+
+
+def test_a_fix_describes_itself(node, fixes, own):
+    symptoms = ["Boom", {"text": "Bang", "file": f"ray/{toy.WORKER}"}]
+    threads = [1, "#2", "https://github.com/ray-project/ray/pull/3"]
+    toy.describe(fixes, "late", caveats="Mind", symptoms=symptoms, threads=threads)
+    toy.author(node, fixes, "late", {toy.WORKER: toy.changed(toy.WORKER, 34)}, "--group", "ours")
+    (fix,) = node.json("list", "late", *own, code=0)["fixes"]
+    assert (fix["caveats"], fix["threads"], fix["link"][-9:]) == (["Mind"], [1, 2, 3], "/issues/1")
+    assert fix["symptoms"] == [{"text": "Boom", "file": ""}, {"text": "Bang", "file": toy.WORKER}]
+    saved = (fixes / "late/fix.json").read_bytes()
+    for bad in (
+        {"threads": ["soon"]},
+        {"symptoms": [" "]},
+        {"symptoms": [{"regex": "B"}]},
+        {"caveats": [1]},
+    ):
+        toy.describe(fixes, "late", **bad)
+        assert f'"{next(iter(bad))}"' in node.refuses("list", *own, code=5)
+        toy.write(fixes, {"late/fix.json": saved})

@@ -71,3 +71,54 @@ def test_a_strangers_file_is_refused(node, project, tmp_path):
     assert "uid 1234" in node.refuses("apply", cwd=project, code=6)
     os.chown(node.ray, 1234, 1234)
     node("apply", "--no-trial", cwd=project)
+
+
+def test_any_toml_that_has_the_table_is_used(node, project):
+    inline = 'tool = { ruff = {}, raypatch = { patches = "../../fixes", only = "late" } }\n'
+    toml_1_1 = '[tool.uv.sources]\nraypatch = {\n  path = "x",\n}\n' + TABLE.replace(
+        '"fixes"', '"../../fixes"'
+    )
+    for text, selected in ((inline, ["late"]), (toml_1_1, ["early", "shape"])):
+        toy.write(project, {"pyproject.toml": "\n" * 100_000 + text})
+        assert node.json("apply", cwd=project, code=0)["selected"] == selected
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "tools.raypatch",
+        "raypatch",
+        "tool.ray-patch",
+        "tool.uv.raypatch",
+        "Tool.RayPatch",
+        '"tool.raypatch"',
+    ],
+)
+def test_a_near_miss_is_an_error_that_names_the_file(node, project, name):
+    toy.write(project, {"pyproject.toml": TABLE.replace("tool.raypatch", name)})
+    assert f"{project}/pyproject.toml cannot be used" in node.refuses("apply", cwd=project, code=2)
+
+
+def test_broken_toml_matters_only_if_it_names_raypatch(node, project, own):
+    toy.write(project, {"pyproject.toml": "[tool.raypatch\n"})
+    node.refuses("apply", *own, cwd=project, code=2)
+    toy.write(project, {"pyproject.toml": "[tool.ruff\n"})
+    node("apply", *own, cwd=project)
+
+
+def test_an_unreadable_file_is_an_error(node, project, tmp_path):
+    (tmp_path / "pyproject.toml").chmod(0)
+    os.chown(tmp_path / "pyproject.toml", *((1234, 1234) if os.geteuid() == 0 else (-1, -1)))
+    without_roots_powers = [needs.program("unshare"), "-U"] if os.geteuid() == 0 else []
+    said = run([*without_roots_powers, *node.command("apply")], cwd=project, code=6).stderr
+    assert f"{tmp_path}/pyproject.toml cannot be used: Permission denied" in said
+
+
+def test_a_member_of_a_uv_workspace_gets_the_roots_settings(node, project, tmp_path):
+    toy.write(project, {"pyproject.toml": '[project]\nname = "member"\n'})
+    for workspace in ("", 'members = ["a/*"]\nexclude = ["a/b"]\n', 'members = ["c"]\n'):
+        toy.write(tmp_path, {"pyproject.toml": f"{TABLE}[tool.uv.workspace]\n{workspace}"})
+        said = node("apply", cwd=project, code=3).stderr
+        assert f"settings in {tmp_path}/pyproject.toml are not used" in said
+    toy.write(tmp_path, {"pyproject.toml": f'{TABLE}[tool.uv.workspace]\nmembers = ["a/*"]\n'})
+    assert node.json("apply", cwd=project, code=0)["selected"] == ["early", "shape"]

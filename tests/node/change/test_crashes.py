@@ -85,7 +85,7 @@ def test_a_kill_on_top_of_a_lost_backup(node, own, monkeypatch):
 def test_a_run_with_nothing_to_do_has_no_file_operation(node, own, monkeypatch):
     node("apply", *own)
     monkeypatch.syspath_prepend(node.site)
-    for words in (["apply", *own], ["status"]):
+    for words in (["apply", *own, "-q"], ["status", "-q"]):
         assert run_with_fault(words, 0, "SIGKILL") == NOT_REACHED
 
 

@@ -15,7 +15,7 @@ from tests.support.simulated import SimulatedDriver
 STATUS, APPLY = Order("status", seconds=1), Order("apply", seconds=1)
 
 
-def test_1000_healthy_nodes_are_one_line_and_the_odd_ones_stand_out(node, own, capsys):
+def test_1000_healthy_nodes_are_one_line_and_the_odd_ones_stand_out(node, own, capfd):
     node("apply", *own)
     healthy = node.json("status")
     toy.write(node.ray, {toy.WORKER: "mine = 1\n"})
@@ -23,7 +23,7 @@ def test_1000_healthy_nodes_are_one_line_and_the_odd_ones_stand_out(node, own, c
     for count, code, lines in ((1000, 0, 1), (1001, 1, 3), (1002, 6, 5)):
         link = SimulatedDriver(count, lambda number, _: odd.get(number, healthy))
         assert report(carry_out(link, STATUS), Console(), STATUS) == code
-        said = capsys.readouterr().out.splitlines()
+        said = capfd.readouterr().out.splitlines()
         assert len(said) == lines
     assert said[0].startswith("1,000 nodes: patched")
     assert said[2] == f"  0000000003e8 (192.0.2.232, host-1000): ray/{toy.WORKER} is modified"
@@ -34,10 +34,8 @@ def test_a_node_that_is_lost_in_its_trial_hands_the_trial_on(node, own):
     asked = []
 
     def reply_for(number, request):
-        asked.append(
-            (number, "check" if request.get("check") else "trial" if "first" in request else "go")
-        )
-        return checked if request.get("check") else None if number == 2 else done
+        asked.append((number, "check" if request.check else "trial" if request.is_first else "go"))
+        return checked if request.check else None if number == 2 else done
 
     outcome = carry_out(SimulatedDriver(3, reply_for), APPLY._replace(skip_unreachable=True))
     assert asked[3:] == [(2, "trial"), (1, "trial"), (0, "go")]
@@ -52,14 +50,14 @@ def test_one_node_of_each_kind_has_a_trial(node, own):
     tried = []
 
     def reply_for(number, request):
-        tried.extend([number] * ("first" in request))
+        tried.extend([number] * request.is_first)
         return checks[number]
 
     assert carry_out(SimulatedDriver(6, reply_for), APPLY).error is None
     assert sorted(tried) == [1, 3, 4, 5]
 
 
-def test_the_worst_node_decides(capsys):
+def test_the_worst_node_decides(capfd):
     def code(order, *replies, live=False):
         driver = SimulatedDriver(len(replies), lambda number, _: replies[number])
         return report(carry_out(driver, order), Console(), order, live=live)
@@ -73,9 +71,9 @@ def test_the_worst_node_decides(capsys):
     assert code(verify._replace(skip_unreachable=True), modified, None) == 4
     fresh, stale = {"state": "patched"}, {"state": "patched", "restart_needed": [7]}
     assert [code(STATUS, fresh, stale, live=live) for live in (False, True)] == [0, 1]
-    capsys.readouterr()
+    capfd.readouterr()
     assert code(STATUS, fresh, {"state": "draining"}, live=True) == 0
-    assert "1 node: draining, and left out\n  000000000001" in capsys.readouterr().out
+    assert "1 node: draining, and left out\n  000000000001" in capfd.readouterr().out
     assert code(APPLY, {"state": "draining"}) == 6
 
 

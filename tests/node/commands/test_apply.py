@@ -1,17 +1,25 @@
 """apply, status, revert, list and diff, through the real command on Ray's real files."""
 
-import itertools
+import fcntl
 import json
 import os
 import pty
 import re
+import resource
 import shlex
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
+from raypatch.node.catalog.builtin import builtin
+from raypatch.node.catalog.loading import load
+from raypatch.node.catalog.selection import resolve_all
+from raypatch.node.target.interpreter import find_interpreter
+from raypatch.node.target.locate import locate
+from raypatch.node.target.survey import Survey
 from tests.support import needs, real, toy
 from tests.support.node import Node, make_tools, run
 
@@ -101,18 +109,67 @@ def test_apply_is_declarative_but_keeps_an_earlier_selection(slim):
     assert "given earlier" not in slim("apply").stdout
     slim("apply", "--skip", "upscaling-speed-zero,ssh-control-persist,strict-spread")
     differing = {name for name, facts in slim.snapshot().items() if chosen[name] != facts}
-    assert differing == {
-        f"{slim.info.name}/{name}" for name in ("raypatch.json", "RECORD")
-    }  # the request
+    assert differing == {f"{slim.info.name}/raypatch.json"}  # the request
 
 
 def test_every_mix_of_fixes_to_one_file_compiles(slim):
     """`apply` itself does not compile what only built-in fixes made."""
-    sharing = ["strict-spread", "upscaling-speed-zero"]
-    for size in (1, 2):
-        for names in itertools.combinations(sharing, size):
-            slim("apply", "--only", ",".join(names))
-            run([sys.executable, "-m", "compileall", "-qf", slim.ray / "autoscaler"])
+    survey = Survey(locate(find_interpreter(slim.python)))
+    fixes = load(resolve_all(builtin().fixes, survey.release, survey.stock_hash), survey.stock)
+    mixes = real.check_mixes(fixes, survey, find_interpreter())
+    assert len({names for _, names in mixes if len(names) > 1}) > (0 if real.at_least(2, 10) else 5)
+
+
+def test_a_new_request_for_the_same_files_is_recorded_and_needs_no_restart(node, fixes, own):
+    toy.reinstall(node, {**toy.FILES, toy.WORKER: toy.FIXES["late"][toy.WORKER]}, "2.0.0")
+    node("port", *own)
+    toy.describe(fixes, "late", optional=True)
+    first = node.json("apply", *own, code=0)
+    for flags in (["--check"], []):
+        second = node.json("apply", *own, "--with", "late", *flags, code=0)
+        assert (second["changed"], second["recorded"]) == (False, True)
+        assert second["changed_at"] == first["changed_at"] == node.json("status")["changed_at"]
+    node("verify")
+    before = node.snapshot(times=True)
+    assert not node.json("apply", *own, "--with", "late", code=0)["recorded"]
+    assert node.snapshot(times=True) == before
+    assert node.json("apply", *own, "--skip", "shape", code=0)["changed_at"] > first["changed_at"]
+
+
+@pytest.mark.parametrize("words", [["diff", "--with", "all"], ["list", "--json"]])
+def test_unbuffered_output_is_whole_or_an_error(slim, tmp_path, words):
+    command, whole = list(map(str, slim.command(*words))), slim(*words).stdout.encode()
+    settings = {"env": {"PYTHONUNBUFFERED": "1"}, "stderr": subprocess.DEVNULL, "cwd": "/"}
+    reader, writer = os.pipe()
+    fcntl.fcntl(writer, 1031, 4096)  # F_SETPIPE_SZ
+    os.set_blocking(writer, False)
+    with subprocess.Popen(command, stdout=writer, **settings) as process, open(
+        reader, "rb"
+    ) as pipe:
+        os.close(writer)
+        assert (pipe.read(), process.wait()) == (whole, 0)
+    with open(tmp_path / "out", "wb") as full:
+        limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (5000, 5000))
+        assert subprocess.run(command, stdout=full, preexec_fn=limit, **settings).returncode == 6
+
+
+def test_status_counts_raypatch_patches_as_a_selection(slim, tmp_path):
+    toy.author(slim, tmp_path / "fixes", "mine", {"mine.py": "MINE = 1\n"})
+    slim("apply")
+    env = {"RAYPATCH_PATCHES": tmp_path / "fixes"}
+    assert slim.json("status", env=env, code=1)["has_selection"] is False
+    slim("apply", "--no-trial", env=env)
+    slim("status", env=env)
+
+
+def test_list_says_what_is_needed_and_what_only_a_limit_hides(bare):
+    said = bare("list", "--ray-version", "2.9.3").stdout
+    assert re.search(r"progress-bars +default +needed", said)
+    assert re.search(r"serve-fastapi +compat +hidden .*own limit fastapi<=0.108.0", said)
+    listed = bare.json("list", "serve-fastapi", "--ray-version", "2.57.0")["fixes"]
+    assert [(fix["state"], fix["hidden_by"]) for fix in listed] == [("upstream", [])]
+    (pin,) = bare.json("list", "serve-fastapi-limit", code=0)["pins"]
+    assert pin["requirements"] == ["fastapi<=0.108.0"]
 
 
 def test_the_fixes_compile_on_the_oldest_python(slim):

@@ -9,6 +9,7 @@ import time
 import pytest
 
 from raypatch.node.catalog.advisories import read_advisories
+from raypatch.node.catalog.builtin import builtin, security_fixes
 from raypatch.node.catalog.coverage import recorded_releases
 from raypatch.node.catalog.releases import release_number
 from tests.support import docs, real, toy
@@ -56,10 +57,11 @@ def test_two_commands_leave_only_what_has_no_fix(old):
         assert fact in said
 
 
-def test_a_change_that_leaves_advisories_open_says_so_once(old):
+def test_each_apply_that_leaves_advisories_open_says_so(old):
     (line,) = old("apply").stderr.splitlines()
     assert re.search("5 of Ray's .* `--with security`", line)
-    assert old("apply").stderr == old("revert").stderr == old("apply", "-q").stderr == ""
+    assert old("apply").stderr == old("apply", "--engine=library").stderr == line + "\n"
+    assert old("revert").stderr == old("apply", "-q").stderr == ""
     assert old.json("apply", "--with", "browser-guard")["left_open"] != []
     assert old("apply", "--with", "security").stderr == ""
 
@@ -100,28 +102,13 @@ def test_a_version_number_decides_nothing(old):
 
 def test_each_release_is_told_from_those_on_the_other_side_of_a_cure():
     known = read_advisories()
-    for release in recorded_releases(known.security_fixes):
-        rows = [row for fix in known.security_fixes for row in fix.rows if release in row.releases]
+    for release in recorded_releases(security_fixes()):
+        rows = [row for fix in security_fixes() for row in fix.rows if release in row.releases]
         alike = set.intersection(*(set(row.releases) for row in rows))
         for cure in {release_number(each.cured_in) for each in known.published}:
             assert len({release_number(other) >= cure for other in alike}) == 1, release
-    closed = {name for fix in known.fixes.values() for name in fix.advisories}
+    closed = {name for fix in builtin().fixes.values() for name in fix.advisories}
     assert closed == {each.id for each in known.published if not each.cured_in}
-
-
-def test_a_users_fix_can_close_an_advisory_and_must_vouch_for_a_guard_that_it_touches(
-    old, tmp_path
-):
-    folder, changed = tmp_path / "fixes", {GUARD: (old.ray / GUARD).read_text() + "MINE = 1\n"}
-    toy.author(old, folder, "mine", changed, "--advisory", "CVE-2099-1")
-    old("apply", "--with", "security", "--patches", folder)
-    found = states(old, code=1)
-    assert (found["CVE-2099-1"], found[BROWSER]) == ("patched", "unknown")
-    toy.describe(folder, "mine", advisories=["GHSA-q279-jhrf-cc6v", "CVE-2026-27482"])
-    old("apply", "--with", "security", "--patches", folder)
-    assert states(old, code=0)[BROWSER] == "patched"
-    toy.write(old.ray, changed)
-    assert states(old, code=1)[BROWSER] == "unknown"
 
 
 def test_a_port_by_hand_that_no_check_proved_is_unknown(old, tmp_path):
@@ -194,3 +181,18 @@ def test_a_wheel(old, tmp_path):
     vex = old("audit", "--wheel", built["path"], "--format", "openvex").stdout
     assert f'"pkg:pypi/ray@2.9.3%2Braypatch.h{built["fingerprint"]}"' in vex
     assert "-s osv" in old("audit", "--wheel", built["path"], "--format", "pip-audit").stderr
+
+
+def test_a_built_in_fix_is_judged_by_its_own_pairs_beside_a_users(old, tmp_path):
+    folder, changed = tmp_path / "fixes", {GUARD: (old.ray / GUARD).read_text() + "MINE = 1\n"}
+    toy.author(old, folder, "mine", changed, "--advisory", "CVE-2099-1")
+    old("apply", "--with", "security", "--patches", folder)
+    found = states(old, code=0)
+    assert (found["CVE-2099-1"], found[BROWSER]) == ("patched", "patched")
+    toy.describe(folder, "mine", advisories=[BROWSER, "CVE-2026-27482"])
+    done = old.json("apply", "--with", "security", "--skip", "browser-guard", "--patches", folder)
+    assert BROWSER in done["left_open"]
+    assert states(old, code=1)[BROWSER] == "open"
+    assert BROWSER not in old("audit", "--format", "pip-audit").stdout
+    toy.write(old.ray, {GUARD: changed[GUARD] + "MORE = 1\n"})
+    assert states(old, code=1)[BROWSER] == "unknown"

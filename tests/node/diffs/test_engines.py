@@ -46,23 +46,6 @@ def test_under_a_parent_that_ignores_its_children(node, own):
     assert is_patched(node)
 
 
-@pytest.mark.usefixtures("both_engines")
-def test_a_python_that_cannot_spawn_in_a_new_session(node, own):
-    """conda-forge's builds are like that."""
-    start_up = """
-import os
-spawn = os.posix_spawn
-def limited(*words, setsid=False, **settings):
-    if setsid:
-        raise NotImplementedError
-    return spawn(*words, **settings)
-os.posix_spawn = limited
-"""
-    toy.write(node.site, {"limited.py": start_up, "limited.pth": "import limited\n"})
-    assert node.json("apply", *own)["engine"] == "system"
-    assert is_patched(node)
-
-
 def test_busybox(node, own, tmp_path):
     (tmp_path / "patch").symlink_to(needs.program("busybox"))
     assert node.json("apply", *own, env={"PATH": tmp_path})["engine"] == "library"

@@ -189,3 +189,11 @@ def test_root_runs_checks_and_trials_as_rays_owner(shared, tmp_path):
     assert node.json("doctor", *own, env=env)["checks"][0]["detail"] == str(OWNER)
     toy.author(node, own[-1], "who", {"__init__.py": "import os; assert os.getuid() == 0\n"})
     node.refuses("apply", *own, env=env, code=5, preexec_fn=lambda: os.umask(0o077))
+
+
+def test_a_new_request_for_the_same_files_passes_on_a_read_only_install(node, own, sandbox):
+    node("apply", *own)
+    sandbox.run(["mount", "--bind", "-o", "ro", node.site, node.site])
+    said = sandbox.run(node.command("apply", *own, "--with", "late", "--json")).stdout
+    assert '"changed": false' in said
+    assert '"recorded": false' in said

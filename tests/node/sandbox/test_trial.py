@@ -100,3 +100,29 @@ def test_it_holds_no_lock_and_has_written_nothing(node, fixes, own, tmp_path):
         finally:
             go.touch()
     assert (process.returncode, node.state()) == (0, "patched")
+
+
+def test_a_vendored_package_is_imported_as_ray_does(node, tmp_path):
+    folder = "_private/runtime_env/agent/thirdparty_files"
+    vendored = {
+        f"{folder}/web/__init__.py": "from parts import A\n",
+        f"{folder}/parts/__init__.py": "from parts.a import A\n",
+        f"{folder}/parts/a.py": "A = 1\n",
+    }
+    toy.reinstall(node, {**toy.FILES, **vendored})
+    own = ("--no-builtin", "--patches", tmp_path / "fixes")
+    for change in ("A = 1 // 0\n", "B = 1\n", None):
+        toy.author(node, own[-1], "bad", {f"{folder}/parts/a.py": change})
+        assert "With bad, `import parts" in node.refuses("apply", *own, code=5)
+
+
+def test_a_dropped_fix_that_ray_needs_is_named(node, tmp_path):
+    toy.reinstall(node, {**toy.FILES, WORKER: "import gone\n" + toy.FILES[WORKER]})
+    own = ("--no-builtin", "--patches", tmp_path / "fixes")
+    toy.author(node, own[-1], "needed", {WORKER: toy.FILES[WORKER]})
+    node("apply", *own)
+    toy.author(node, own[-1], "mine", {"mine.py": "MINE = 1\n"})
+    said = node.refuses("apply", *own, "--only", "mine", code=5)
+    assert "Without needed" in said
+    assert "mine" not in said
+    node("apply", *own, "--only", "mine", "--with", "needed")

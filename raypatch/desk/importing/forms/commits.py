@@ -8,9 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from raypatch.desk.importing.forms.leftovers import no_diff_error, refuse_other_formats
+from raypatch.desk.importing.forms.leftovers import Found, no_diff_error, refuse_other_formats
 from raypatch.desk.importing.forms.mail import open_mail
-from raypatch.desk.importing.forms.model import Found
 from raypatch.desk.importing.forms.scan import Scan, starts_diff, wrapped_block
 from raypatch.node.diffs.lines import Reader, diff_error
 from raypatch.node.diffs.model import FileDiff
@@ -152,17 +151,14 @@ def _first_unquoted_diff(lines: Sequence[bytes], separator: int | None) -> int |
     reader = Reader([*lines[separator:]], "", separator or 0)
     has_gits = separator is None and any(line.startswith(b"diff --git ") for line in lines)
     openings = (b"diff --git ", b"Index: ") if has_gits else (b"",)
-    closers = {
-        at: m[1] for at, line in enumerate(lines) if (m := re.match(_FENCE, line)) and not m[2]
-    }
+    fences = (re.match(_FENCE, line) for line in lines)
+    closers = {at: fence[1] for at, fence in enumerate(fences) if fence and not fence[2]}
     while reader.peek():
         at = reader.number
         if starts_diff(reader) and reader.peek().startswith(openings):
             return at
         if fence := re.match(_FENCE, reader.take()):  # one that is never closed is just a line
-            ends = (
-                end for end, marks in closers.items() if end > at and marks.startswith(fence[1])
-            )
+            ends = (n for n, marks in closers.items() if n > at and marks.startswith(fence[1]))
             reader.split_off(next(ends, at) - at)
     return None
 
@@ -181,10 +177,8 @@ def _set_aside(message: Reader, found: Found) -> None:
     while message.peek():
         at = message.number
         if starts_diff(message) or wrapped_block(message) or message.take().startswith(b"@@ -"):
-            found.warnings.append(
-                f"{message.source}:{at}: this diff is only quoted in a commit's message, "
-                "so it was not imported."
-            )
+            problem = "this diff is only quoted in a commit's message, so it was not imported"
+            found.warnings.append(f"{message.source}:{at}: {problem}.")
             return
 
 
@@ -195,8 +189,5 @@ def _check_whole(reader: Reader, summary: bytes, at: int, diffs: list[FileDiff])
     is_lacking = sum(mark != b" " for mark in marks) < sum(lines)
     # `git format-patch -D` counts the lines of a deleted file, and leaves them out.
     if len(diffs) < files or (is_lacking and all(diff.new or diff.hunks for diff in diffs)):
-        raise reader.error(
-            "the mail is cut off: it has fewer changes than this line counts. "
-            "If you took the rest out, delete the line too",
-            at,
-        )
+        problem = "the mail is cut off: it has fewer changes than this line counts"
+        raise reader.error(f"{problem}. If you took the rest out, delete the line too", at)

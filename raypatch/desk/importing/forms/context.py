@@ -62,7 +62,7 @@ def _side(
     while is_given and len(lines) < counts[-1] and re.match(marked + rb"|\r?\n", reader.peek()):
         line = reader.take_content(crlf)
         mark = line[:1] if line[:1] in (b"!", own_mark) else b" "
-        lines.append(mark + (line[2:] if line[1:2] == b" " else line[mark != b" " :]))
+        lines.append(mark + (line[2:] if line[1:2] == b" " else line if mark == b" " else line[1:]))
     return int(match[1]), counts, lines
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 
-from raypatch.desk.importing.forms.model import Found
 from raypatch.errors import PatchError
 from raypatch.node.diffs.lines import Reader, diff_error, file_name
 from raypatch.node.diffs.model import FileDiff
 
 BINARY = "it is a binary file"
+_NOT_A_FILE = "it is a link or a folder"
 MODE = "a fix cannot set a file's mode, or make a link"
 _FENCE = rb"[ \t]*(?:```|~~~)+ *(\w*)"
 
@@ -83,23 +83,17 @@ class Leftovers:
 
     def finish(self, diffs: list[FileDiff], is_recursive: bool) -> None:
         """`diffs` are those that lay among these lines."""
-        for at in _remarks_naming_a_folder(self._lines, diffs) if is_recursive else ():
-            raise diff_error(
-                self._source,
-                at,
-                "this seems to name a change that the diff lacks",
-                "Use LC_ALL=C diff -ruN, or if it is a comment, delete it.",
-            )
-        for at in self._joined:
-            raise diff_error(
-                self._source,
-                at,
-                "this line directly follows a hunk, but is not part of it",
-                'If it belongs there, it lacks its "+", and the count in the @@ line is too low. '
-                "If it is a comment, put a blank line above it.",
-            )
+        if is_recursive and (remarks := _remarks_naming_a_folder(self._lines, diffs)):
+            problem = "this seems to name a change that the diff lacks"
+            hint = "Use LC_ALL=C diff -ruN, or if it is a comment, delete it."
+            raise diff_error(self._source, remarks[0], problem, hint)
+        if self._joined:
+            problem = "this line directly follows a hunk, but is not part of it"
+            hint = 'If it belongs there, it lacks its "+", and the count in the @@ line is too low.'
+            hint += " If it is a comment, put a blank line above it."
+            raise diff_error(self._source, self._joined[0], problem, hint)
         if self._doubtful:
-            more = f", nor are {len(self._doubtful) - 1} more like it" * (len(self._doubtful) > 1)
+            more = f", nor are {len(self._doubtful) - 1} more like it" if self._doubtful[1:] else ""
             self._found.warnings.append(
                 f"{self._source}:{self._doubtful[0]}: this line starts like a change, "
                 f"but is not in a hunk{more}. It was read as a comment."
@@ -113,13 +107,9 @@ def is_recursive_command(line: bytes) -> bool:
 def no_diff_error(data: bytes, source: str) -> PatchError:
     if not data.strip():
         return diff_error(source, 1, "expected a diff, but the file is empty")
-    return diff_error(
-        source,
-        1,
-        "there is no diff in this file",
-        "If it is a whole changed file, copy it into the work folder that `raypatch edit` makes. "
-        "If you changed the installed Ray, use `raypatch capture`.",
-    )
+    hint = "If it is a whole changed file, copy it into the work folder that `raypatch edit` makes."
+    hint += " If you changed the installed Ray, use `raypatch capture`."
+    return diff_error(source, 1, "there is no diff in this file", hint)
 
 
 def refuse_other_formats(data: bytes, source: str) -> None:
@@ -139,10 +129,7 @@ def _omitted_change(line: bytes, at: int) -> FileDiff | None:
         (rb"Binary files .* and (.*) differ$", BINARY),
         (rb"Binary file (.*) has changed$", BINARY),
         (rb"Files .* and (.*) differ$", lacking),
-        (
-            rb"(?:File|Symbolic links) (.*?) (?:is a .* while file|and .* differ$)",
-            "it is a link or a folder",
-        ),
+        (rb"(?:File|Symbolic links) (.*?) (?:is a .* while file|and .* differ$)", _NOT_A_FILE),
     ):
         if match := re.match(pattern, line):
             return FileDiff(file_name(match[1]), file_name(match[1]), at, obstacle=obstacle)
@@ -156,8 +143,19 @@ def _remarks_naming_a_folder(lines: dict[int, bytes], diffs: list[FileDiff]) -> 
     folder = rf"(?<![\w./-])({tops})(?![\w.-])"
     # "Only in FOLDER: NAME", or "Binary files FOLDER/NAME and FOLDER/NAME differ".
     remark = re.compile(rf"{folder}(/.*| ?|[^ -~].*)([:\uff1a] ?\S|{folder}/)", re.ASCII)
-    return [
-        at
-        for at, line in lines.items()
-        if not re.match(_AFTER_A_HUNK, line) and remark.search(file_name(line[:1000]))
-    ]
+    others = {at: line for at, line in lines.items() if not re.match(_AFTER_A_HUNK, line)}
+    return [at for at, line in others.items() if remark.search(file_name(line[:1000]))]
+
+
+class Found:
+    """It is filled in as the input is read."""
+
+    def __init__(self) -> None:
+        self.diffs: list[FileDiff] = []
+        self.warnings: list[str] = []
+        """What looked like part of a change and was not used, each with its file and line."""
+        self.subject = ""
+        """Of the first mail that has one."""
+        self.is_log = False
+        """It is the output of a log command, which may have the newest commit first."""
+        self.has_cover_letter = False

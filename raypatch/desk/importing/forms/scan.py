@@ -8,8 +8,7 @@ from collections.abc import Callable
 
 from raypatch.desk.importing.forms.context import at_context_header, read_context_diff
 from raypatch.desk.importing.forms.git import read_git_diff
-from raypatch.desk.importing.forms.leftovers import Leftovers, is_recursive_command
-from raypatch.desk.importing.forms.model import Found
+from raypatch.desk.importing.forms.leftovers import Found, Leftovers, is_recursive_command
 from raypatch.desk.importing.forms.svn import at_index_header, read_indexed_diff
 from raypatch.node.diffs import normal
 from raypatch.node.diffs.lines import Reader, diff_error, file_name
@@ -57,7 +56,8 @@ class Scan:
                 self._quoted.append(False)
             elif block := wrapped_block(reader):
                 self._read_wrapped(block[1], found)
-                self._quoted += [b">" in block[0]] * (len(found.diffs) > before)
+                if len(found.diffs) > before:
+                    self._quoted.append(b">" in block[0])
             else:
                 self._leftovers.take(reader)
             if len(set(self._quoted[-2:])) > 1:

@@ -19,9 +19,8 @@ _IDEA_REMARKS = (b"IDEA additional info:", b"Subsystem: ", b"<+>")
 
 
 def at_index_header(reader: Reader) -> bool:
-    return reader.peek().startswith(b"Index: ") and reader.peek(1).startswith(
-        (b"=====", *_IDEA_REMARKS)
-    )
+    following = (b"=====", *_IDEA_REMARKS)
+    return reader.peek().startswith(b"Index: ") and reader.peek(1).startswith(following)
 
 
 def read_indexed_diff(reader: Reader) -> list[FileDiff]:

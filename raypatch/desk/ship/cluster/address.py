@@ -35,10 +35,8 @@ def cluster_address(given: str | None) -> DashboardUrl | str:
         return _dashboard_url(address)
     if has_scheme and scheme.lower() == "ray":
         host = re.match(r"\[[\w:.]+\]|[\w.-]+", rest.rpartition("@")[2])
-        raise UsageError(
-            "raypatch does not connect through Ray Client (ray://).",
-            f"Give the cluster's dashboard: --address http://{host[0] if host else 'HOST'}:8265",
-        )
+        hint = f"Give the cluster's dashboard: --address http://{host[0] if host else 'HOST'}:8265"
+        raise UsageError("raypatch does not connect through Ray Client (ray://).", hint)
     if has_scheme or "@" in address or address == "local":
         raise UsageError("The address is not that of a running cluster's GCS or dashboard.", _FORMS)
     return address

@@ -62,10 +62,8 @@ def _job_headers() -> dict[str, str]:
         and re.fullmatch(_HEADER_VALUE, value)
         for name, value in headers.items()
     ):
-        raise UsageError(
-            "RAY_JOB_HEADERS is not a JSON object of HTTP headers.",
-            """Set it like this, with one line of ASCII for each value: '{"NAME": "VALUE"}'""",
-        )
+        hint = """Set it like this, with one line of ASCII for each value: '{"NAME": "VALUE"}'"""
+        raise UsageError("RAY_JOB_HEADERS is not a JSON object of HTTP headers.", hint)
     return {name.title(): value.strip() for name, value in headers.items()}
 
 

@@ -20,7 +20,7 @@ from raypatch.desk.ship.cluster.address import DashboardUrl
 from raypatch.desk.ship.cluster.credentials import read_credentials
 from raypatch.errors import RefusedError
 from raypatch.node.cluster.driver_process import TOKEN_HINT
-from raypatch.node.files.limits import MIB
+from raypatch.node.files.reading import MIB
 
 ANSWER_LIMIT = 64 * MIB
 _CHECK_ADDRESS = "Check --address. The dashboard's port is usually 8265, and it may have a prefix."
@@ -106,11 +106,9 @@ class Dashboard:
 
     def _exchange(self, method: str, path: str, body: bytes | None, kind: str) -> _Response:
         host, port, seconds = self.url.host, self.url.port, self.seconds_left + 1
-        connection = (
-            http.client.HTTPSConnection(host, port, timeout=seconds, context=self._tls)
-            if self._tls
-            else http.client.HTTPConnection(host, port, timeout=seconds)
-        )
+        connection = http.client.HTTPConnection(host, port, timeout=seconds)
+        if self._tls:
+            connection = http.client.HTTPSConnection(host, port, timeout=seconds, context=self._tls)
         headers = {"User-Agent": "raypatch", **self._credentials.headers}
         if body is not None:
             headers["Content-Type"] = kind

@@ -111,11 +111,8 @@ class _Job:
         self._is_submitting = True
 
     def submit(self) -> None:
-        document = {
-            "submission_id": self.name,
-            "entrypoint": f"exec /bin/sh start.sh {BUNDLE_FILE}",
-            "runtime_env": {"working_dir": self._package_uri},
-        }
+        document = {"submission_id": self.name, "runtime_env": {"working_dir": self._package_uri}}
+        document["entrypoint"] = f"exec /bin/sh start.sh {BUNDLE_FILE}"
         try:
             self._dashboard.fields("/api/jobs/", "submission_id", document=document)
         except DashboardError as error:

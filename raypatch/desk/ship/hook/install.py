@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import glob
 import os
-import sys
 import zipfile
 import zlib
 from contextlib import suppress
@@ -16,7 +15,7 @@ from typing import NamedTuple
 
 from raypatch.desk.ship.bundle import build_bundle
 from raypatch.desk.ship.hook.renewal import to_restore
-from raypatch.errors import ModifiedError, UnsupportedError, shell_word
+from raypatch.errors import ModifiedError, UnsupportedError
 from raypatch.node.catalog.formats.bundle import CARRIED_FORMAT1, carried_by, dump_for_format1
 from raypatch.node.catalog.loading import load
 from raypatch.node.catalog.request import Selection
@@ -28,8 +27,9 @@ from raypatch.node.files.documents import dump_document, member, parse_document,
 from raypatch.node.files.lock import locked
 from raypatch.node.files.reading import read_file
 from raypatch.node.files.transaction import Put, Remove, write_all
+from raypatch.node.hints import command
 from raypatch.node.target.interpreter import Interpreter, script_text
-from raypatch.node.target.locate import HOOK, Install, locate_in
+from raypatch.node.target.locate import HOOK, locate_in
 from raypatch.node.target.results import Result
 from raypatch.node.target.survey import Survey
 
@@ -53,13 +53,11 @@ class Hook(NamedTuple):
     """The folders that its fixes came from, as far as they are known."""
 
 
-def install_hook(
-    install: Install, selection: Selection, *, strict: bool, trial: bool
-) -> tuple[Hook, Result]:
+def install_hook(change: Change, *, strict: bool) -> tuple[Hook, Result]:
     """Apply the selection now, which proves it, and leave the hook to restore it."""
-    site = install.site
+    install, site, trial = change.install, change.install.site, change.trial
     survey = Survey(install)
-    selection = to_restore(selection, survey)
+    selection = to_restore(change.selection, survey)
     hook = Hook(site, strict, tuple(sorted(selection.fixes)), trial, _folders(selection, site))
     settings = {
         "format": _FORMAT,
@@ -85,7 +83,7 @@ def install_hook(
         cache = install.path("__pycache__/")
         if isinstance(pyc, bytes) and (os.access(cache, os.W_OK) or not os.path.exists(cache)):
             phases[0].append(Put(f"{cache}{_MODULE}.{install.interpreter.tag}.pyc", pyc, like))
-    result = Change(install, selection, trial=trial).run()
+    result = change._replace(selection=selection).run()
     verify = partial(_check_starts, install.interpreter, site)
     if any(phases):
         with locked(install.lock_file, exclusive=True):
@@ -103,9 +101,8 @@ def remove_hook(interpreter: Interpreter) -> str | None:
         compiled = glob.glob(f"{glob.escape(site)}/__pycache__/{_MODULE}.*.pyc")
         parts = [*(f"{site}/{name}" for name in _PARTS), *compiled, f"{site}/__pycache__"]
         with locked(_lock_file(site, interpreter), exclusive=True):
-            write_all(
-                [[Remove(f"{site}/{name}") for name in _TRIGGERS], list(map(Remove, parts))], site
-            )
+            triggers = [Remove(f"{site}/{name}") for name in _TRIGGERS]
+            write_all([triggers, list(map(Remove, parts))], site)
     return site
 
 
@@ -121,34 +118,23 @@ def read_hook(interpreter: Interpreter) -> Hook | None:
         hook, needs_raypatch = _read_settings(site)
         _check_archive(f"{site}/{HOOK}.pyz")
     except ValueError as error:
-        raise ModifiedError(
-            f"The hook in {site} is damaged: {error}.", f"Run: {_reinstall(site, interpreter)}"
-        ) from error
+        hint = f"Run: {_reinstall(site)}"
+        raise ModifiedError(f"The hook in {site} is damaged: {error}.", hint) from error
     if needs_raypatch and not _has_raypatch(site):
         raise UnsupportedError(
             f"The hook in {site} is off, since raypatch was uninstalled there.",
-            f"Remove it with `raypatch hook remove`, or run: {_reinstall(site, interpreter)}",
+            f"Remove it with `{command('hook', 'remove')}`, or run: {_reinstall(site)}",
         )
     _check_starts(interpreter, site)
     return hook
 
 
-def python_flag(interpreter: Interpreter) -> list[str]:
-    """For a command in a hint, where it must name the Python."""
-    return [] if interpreter.executable == sys.executable else ["--python", interpreter.executable]
-
-
 def _read_settings(site: str) -> tuple[Hook, bool]:
     """The hook, and whether it needs raypatch beside it. Raises ValueError."""
     settings = parse_document(read_file(f"{site}/{HOOK}.json") or b"", _FORMAT)
-    hook = Hook(
-        site,
-        member(settings, "strict", bool),
-        strings(settings, "fixes", str),
-        member(settings, "trial", bool, True),
-        strings(settings, "patches", str),
-    )
-    return hook, member(settings, "needs_raypatch", bool)
+    strict, trial = member(settings, "strict", bool), member(settings, "trial", bool, True)
+    fixes, patches = strings(settings, "fixes", str), strings(settings, "patches", str)
+    return Hook(site, strict, fixes, trial, patches), member(settings, "needs_raypatch", bool)
 
 
 def _folders(selection: Selection, site: str) -> tuple[str, ...]:
@@ -161,13 +147,12 @@ def _folders(selection: Selection, site: str) -> tuple[str, ...]:
     return ()
 
 
-def _reinstall(site: str, interpreter: Interpreter) -> str:
+def _reinstall(site: str) -> str:
     """The command that mends a damaged hook, and keeps it strict if it was."""
     strict = _STRICT in (read_file(f"{site}/{_MODULE}.py") or b"")
     with suppress(ValueError):
         strict = _read_settings(site)[0].strict
-    words = ["raypatch", "hook", "install", *["--strict"] * strict, *python_flag(interpreter)]
-    return " ".join(map(shell_word, words))
+    return command("hook", "install", *(["--strict"] if strict else []))
 
 
 def _lock_file(site: str, interpreter: Interpreter) -> str:
@@ -194,7 +179,7 @@ def _check_starts(interpreter: Interpreter, site: str) -> None:
         raise UnsupportedError(
             f"{interpreter.executable} does not start the hook in {site}.",
             "No hook starts from a folder on PYTHONPATH: there, put `raypatch exec` in front of "
-            f"`ray start`. Elsewhere, run: {_reinstall(site, interpreter)}",
+            f"`ray start`. Elsewhere, run: {_reinstall(site)}",
         )
 
 

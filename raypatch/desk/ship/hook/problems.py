@@ -7,15 +7,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from raypatch.desk.ship.hook.install import Hook, python_flag
-from raypatch.errors import ModifiedError, UnsupportedError, shell_word
+from raypatch.desk.ship.hook.install import Hook
+from raypatch.errors import ModifiedError, UnsupportedError
 from raypatch.node.catalog.formats.bundle import carried_by
 from raypatch.node.catalog.model import USER, Fix
 from raypatch.node.catalog.request import Request, Selection
 from raypatch.node.change.run import Change
 from raypatch.node.files.lock import locked
+from raypatch.node.hints import command
 from raypatch.node.target.interpreter import Interpreter
-from raypatch.node.target.locate import HOOK, imported_from, is_same_ray, locate_in
+from raypatch.node.target.launch import imported_from, is_same_ray
+from raypatch.node.target.locate import HOOK, locate_in
 from raypatch.node.target.status import read_status
 from raypatch.node.target.survey import PATCHED, Survey
 
@@ -31,13 +33,9 @@ def problems_of(hook: Hook, interpreter: Interpreter, wanted: Selection) -> list
     copy = carried_by(f"{hook.site}/{HOOK}.pyz").selection
     site = imported_from(interpreter.search_path)
     if site and not is_same_ray(site, hook.site) and not _is_patched(site, copy, interpreter):
-        problems.append(
-            Problem(
-                f"Python imports the Ray at {site}/ray, which is not patched. "
-                "The hook looks after only the one beside it.",
-                "Patch that Ray, uninstall it, or take it off the search path.",
-            )
-        )
+        message = f"Python imports the Ray at {site}/ray, which is not patched."
+        hint = "Patch that Ray, uninstall it, or take it off the search path."
+        problems.append(Problem(f"{message} The hook looks after only the one beside it.", hint))
     unfit, lacking = [], sorted(set(wanted.fixes).difference(copy.fixes))
     if imported_from([hook.site]):
         install = locate_in(hook.site, interpreter)
@@ -45,26 +43,16 @@ def problems_of(hook: Hook, interpreter: Interpreter, wanted: Selection) -> list
             survey = Survey(install)
             has = {name: _results(fix, survey) for name, fix in copy.fixes.items()}
             unfit = sorted(name for name, results in has.items() if results is None)
-            lacking += [
-                name
-                for name, fix in sorted(wanted.fixes.items())
-                if has.get(name) is not None and has[name] != _results(fix, survey)
-            ]
-    renew = _renewal(hook, copy, interpreter, wanted)
+            fitting = [fix for name, fix in wanted.fixes.items() if has.get(name) is not None]
+            lacking += [fix.name for fix in fitting if has[fix.name] != _results(fix, survey)]
+    renew = _renewal(hook, copy, wanted)
     if unfit:
-        problems.append(
-            Problem(
-                f"The hook's copy of {', '.join(unfit)} does not fit the installed Ray.",
-                f"{_preparation(hook, [copy.fixes[name] for name in unfit], wanted)}: {renew}",
-            )
-        )
+        message = f"The hook's copy of {', '.join(unfit)} does not fit the installed Ray."
+        first = _preparation(hook, [copy.fixes[name] for name in unfit], wanted)
+        problems.append(Problem(message, f"{first}: {renew}"))
     if lacking and wanted.given:
-        problems.append(
-            Problem(
-                f"The hook lacks {', '.join(sorted(lacking))}, or has another version.",
-                f"Run: {renew}",
-            )
-        )
+        message = f"The hook lacks {', '.join(sorted(lacking))}, or has another version."
+        problems.append(Problem(message, f"Run: {renew}"))
     return problems
 
 
@@ -77,7 +65,7 @@ def _is_patched(site: str, copy: Selection, interpreter: Interpreter) -> bool:
     """As the hook sees it: with any selection, or in need of none of the hook's fixes."""
     with suppress(ModifiedError, UnsupportedError):
         other = locate_in(site, interpreter)
-        return read_status(other).state == PATCHED or Change(other, copy).is_settled()
+        return read_status(other).state == PATCHED or Change(other, copy).has_selection()
     return False
 
 
@@ -89,23 +77,17 @@ def _preparation(hook: Hook, unfit: Sequence[Fix], wanted: Selection) -> str:
     return "Port your fixes to this Ray, and add their folder with --patches to this command"
 
 
-def _renewal(hook: Hook, copy: Selection, interpreter: Interpreter, wanted: Selection) -> str:
+def _renewal(hook: Hook, copy: Selection, wanted: Selection) -> str:
     """With no selection flags, `hook install` renews the fixes that the node has."""
-    request = wanted.request if wanted.given else None
-    if request is None and copy.request and _known_folders(hook):
+    request = Request()
+    if wanted.given and wanted.request:
+        folders = tuple(map(os.path.abspath, wanted.request.patches))
+        request = wanted.request._replace(patches=folders)
+    elif copy.request and _known_folders(hook):
         request = copy.request._replace(patches=hook.patches)
-    words = ["raypatch", "hook", "install", *["--strict"] * hook.strict]
-    words += ["--no-trial"] * (not hook.trial)
-    words += _flags(request) if request else []
-    return " ".join(map(shell_word, [*words, *python_flag(interpreter)]))
+    switches = {"--strict": hook.strict, "--no-trial": not hook.trial}
+    return command("hook", "install", *filter(switches.get, switches), *request.to_flags())
 
 
 def _known_folders(hook: Hook) -> bool:
     return bool(hook.patches) and all(map(os.path.isdir, hook.patches))
-
-
-def _flags(request: Request) -> list[str]:
-    words = ["--defaults"] * request.defaults + ["--no-builtin"] * request.no_builtin
-    words += [word for folder in request.patches for word in ("--patches", os.path.abspath(folder))]
-    names = {"--only": request.only, "--skip": request.skip, "--with": request.with_}
-    return words + [word for flag, each in names.items() if each for word in (flag, ",".join(each))]

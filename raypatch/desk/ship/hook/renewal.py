@@ -5,17 +5,18 @@ from __future__ import annotations
 from contextlib import suppress
 
 from raypatch.errors import ModifiedError, UsageError
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.catalog import Catalog, by_name, extended
 from raypatch.node.catalog.model import USER, Fix, Resolved
 from raypatch.node.catalog.request import Selection
-from raypatch.node.catalog.selection import NO_FIXES, builtin, chosen_names
-from raypatch.node.target.kept_selection import hook_selection, in_force
+from raypatch.node.catalog.selection import NO_FIXES, chosen_names
+from raypatch.node.target.kept_selection import hook_selection, selection_in_force
 from raypatch.node.target.survey import Survey
 
 
 def to_restore(selection: Selection, survey: Survey) -> Selection:
     """A node's state has only what this Ray needs. A hook needs more, to outlast an upgrade."""
-    selection = in_force(selection, survey)
+    selection = selection_in_force(selection, survey)
     if not selection.kept:
         return selection
     if not survey.state.fixes:  # it is the old hook's copy, which may not know this Ray
@@ -30,10 +31,7 @@ def to_restore(selection: Selection, survey: Survey) -> Selection:
     applied = [_with_other_rows(each, hooked, survey) for each in survey.state.fixes]
     fixes = by_name([*_selected_but_not_needed(selection, hooked, survey), *applied])
     groups = hooked.groups if hooked.fixes.keys() == fixes.keys() else builtin().groups
-    is_as_hooked = fixes == hooked.fixes and selection.request == hooked.request
-    return selection._replace(
-        fixes=fixes, groups=groups, source=hooked.source if is_as_hooked else ""
-    )
+    return selection._replace(fixes=fixes, groups=groups)
 
 
 def _with_shipped_rows(fix: Fix) -> Fix:

@@ -7,47 +7,44 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from raypatch.node import BUILTIN_FIXES
-from raypatch.node.catalog.catalog import Catalog
+from raypatch.node.catalog import model
+from raypatch.node.catalog.catalog import SECURITY, Catalog
 from raypatch.node.catalog.formats.fix_json import FORMAT, fix_from_json, fix_to_json
 from raypatch.node.catalog.formats.hashes_json import may_describe, rows_from_json, rows_to_json
 from raypatch.node.catalog.formats.state_entry import diff_from_text, diff_to_text, pack, unpack
 from raypatch.node.catalog.model import Fix, LazyRows, Pair, Resolved, Row, StockHash
 from raypatch.node.catalog.request import Selection, request_from_json
-from raypatch.node.catalog.source import source_of
 from raypatch.node.files.documents import dump_compact, dump_document, member, parse_document
 from raypatch.node.files.reading import sha256
 
 CARRIED = "raypatch/catalog.json"
 CARRIED_FORMAT1 = "raypatch/carried.json"
 """Where a bundle of 0.1 has its fixes, and where 0.1 looks for a hook's selection."""
+_NEWER_KEYS = ("threads", "symptoms", "caveats")
 
 
 class Carried(NamedTuple):
     catalog: Catalog
     selection: Selection
     """What the bundle was made with."""
+    security_fixes: list[Fix]
+    """All the built-in ones, for `audit`."""
 
 
-def how_made(selection: Selection) -> dict[str, object]:
-    return {
+def dump_carried(selection: Selection, unselected: Iterable[Fix]) -> bytes:
+    """`unselected` are the security fixes that the selection lacks. Every row must be loaded."""
+    groups = sorted(selection.groups.items())
+    absent = {group: sorted(set(names).difference(selection.fixes)) for group, names in groups}
+    document = {
+        "format": FORMAT,
         "given": selection.given,
         "pinned": selection.pinned,
         "request": selection.request and selection.request.to_json(),
-        "source": source_of(selection),
-    }
-
-
-def dump_carried(selection: Selection) -> bytes:
-    """Every row of the selection must be loaded."""
-    absent = {
-        group: sorted(set(names).difference(selection.fixes))
-        for group, names in sorted(selection.groups.items())
-    }
-    document = {
-        "format": FORMAT,
-        **how_made(selection),
+        "source": "",  # for raypatch 0.2, which takes this to mean "unknown"
+        "adapted": selection.adapted,
         "absent": absent,
-        "fixes": fixes_to_json(selection.fixes.values()),
+        "fixes": _fixes_to_json(selection.fixes.values()),
+        "unselected": _fixes_to_json(unselected),
     }
     return dump_compact(document)
 
@@ -83,27 +80,33 @@ def carried_by(bundle: str) -> Carried:
         fixes = joined(map(unpack, member(document, "fixes", list)))
     else:
         document = parse_document(data, FORMAT)
-        fixes = fixes_from_json(member(document, "fixes", dict))
+        fixes = _fixes_from_json(member(document, "fixes", dict))
     request = request_from_json(document.get("request"))
     flags = member(document, "given", bool), member(document, "pinned", bool)
     catalog = Catalog(fixes, member(document, "absent", dict, {}))
-    source = member(document, "source", str, "")
-    return Carried(catalog, Selection(fixes, request, *flags, groups=catalog.absent, source=source))
+    known = {**fixes, **_fixes_from_json(member(document, "unselected", dict, {}))}.values()
+    guards = [fix for fix in known if fix.origin == model.BUILTIN and SECURITY in fix.groups]
+    adapted = member(document, "adapted", dict, {})
+    selection = Selection(fixes, request, *flags, False, catalog.absent, adapted)
+    return Carried(catalog, selection, guards)
 
 
-def fixes_to_json(fixes: Iterable[Fix]) -> dict[str, object]:
+def _fixes_to_json(fixes: Iterable[Fix]) -> dict[str, object]:
     """Every row must be loaded."""
     return {fix.name: _fix_to_json(fix) for fix in sorted(fixes, key=lambda fix: fix.name)}
 
 
-def fixes_from_json(entries: dict[str, Any]) -> dict[str, Fix]:
+def _fixes_from_json(entries: dict[str, Any]) -> dict[str, Fix]:
     return {name: _fix_from_json(name, entry) for name, entry in entries.items()}
 
 
 def _fix_to_json(fix: Fix) -> dict[str, object]:
     rows, stored = rows_to_json(fix.rows)
+    described = fix_to_json(fix._replace(optional=False, needs=model.CheckNeeds()))
     return {
-        "fix": fix_to_json(fix._replace(optional=False)),
+        # raypatch 0.2 reads a hook's bundle too, and refuses a key of "fix" that it does not know.
+        "fix": {key: value for key, value in described.items() if key not in _NEWER_KEYS},
+        "more": {key: value for key, value in described.items() if key in _NEWER_KEYS},
         "origin": fix.origin,
         "diffs": {key: diff_to_text(pair.diff) for key, pair in stored.items()},
         "rows": rows,
@@ -115,7 +118,8 @@ def _fix_from_json(name: str, entry: Any) -> Fix:
         diff = diff_from_text(entry["diffs"][key])
         return Pair("", None, None, diff=diff), sha256(diff)
 
-    fix = fix_from_json(member(entry, "fix", dict), name, member(entry, "origin", str))
+    described = {**member(entry, "fix", dict), **member(entry, "more", dict, {})}
+    fix = fix_from_json(described, name, member(entry, "origin", str))
 
     def read_some(stock: StockHash) -> list[Row]:
         return rows_from_json([row for row in entry["rows"] if may_describe(row, stock)], stored)

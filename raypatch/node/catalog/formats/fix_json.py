@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from raypatch.node.catalog.model import PORTED, CheckNeeds, Fix
-from raypatch.node.catalog.validation import check_line, check_name, check_release, check_span
+from raypatch.node.catalog import validation
+from raypatch.node.catalog.model import PORTED, THREADS, CheckNeeds, Fix, Symptom
+from raypatch.node.catalog.validation import check_line, check_name
 from raypatch.node.files.documents import about, member, strings
+from raypatch.node.files.names import path_of
 
 FIX_FILE = "fix.json"
 FORMAT = 2
@@ -20,7 +22,7 @@ def _check_python(text: str) -> str:
     return text
 
 
-def _check_requirement(text: str) -> str:
+def check_requirement(text: str) -> str:
     if not check_line(text)[:1].isalnum():  # or the installer would take it for an option
         raise ValueError(f"{text[:80]!r} is not a requirement, such as click==8.3.1")
     return text
@@ -33,8 +35,9 @@ def _needs(document: Any, key: str) -> CheckNeeds:
         return CheckNeeds(
             _check_python(member(entry, "python", str, "")),
             strings(entry, "extras", check_name) if "extras" in entry else CheckNeeds().extras,
-            strings(entry, "packages", _check_requirement),
+            strings(entry, "packages", check_requirement),
             strings(entry, "fixes", check_name),
+            strings(entry, "preload", check_name),
         )
 
 
@@ -51,14 +54,43 @@ def _list(check: Callable[[str], str]) -> Callable[[Any, str], tuple[str, ...]]:
     return lambda document, key: strings(document, key, check)
 
 
+def _caveats(document: Any, key: str) -> tuple[str, ...]:
+    value = document[key]
+    return strings({key: [value] if isinstance(value, str) else value}, key, check_line)
+
+
+def _symptoms(document: Any, key: str) -> tuple[Symptom, ...]:
+    symptoms = []
+    for item in member(document, key, list):
+        entry = {"text": item} if isinstance(item, str) else item
+        with about(key):
+            text, file = check_line(member(entry, "text", str)), member(entry, "file", str, "")
+            _refuse_unknown(entry, Symptom._fields)
+            if not text.strip():
+                raise ValueError("a text is empty")
+            symptoms.append(Symptom(text, file and validation.check_path(path_of(file) or file)))
+    return tuple(symptoms)
+
+
+def _threads(document: Any, key: str) -> tuple[int, ...]:
+    texts = (str(item).replace("/pull/", "/issues/") for item in member(document, key, list))
+    numbers = [text.replace(THREADS, "").lstrip("#") for text in texts]
+    if not all(text.isascii() and text.isdecimal() and len(text) < 10 for text in numbers):
+        raise ValueError(f'each of "{key}" must be the number or the address of a thread of Ray')
+    return tuple(map(int, numbers))
+
+
 KEYS: dict[str, Callable[[Any, str], Any]] = {
     "reason": _text(check_line),
     "link": _text(check_line),
     "optional": lambda document, key: member(document, key, bool),
     "groups": _list(check_name),
     "advisories": _list(check_name),
-    "only": _list(check_span),
-    "upstream_from": _text(check_release),
+    "threads": _threads,
+    "symptoms": _symptoms,
+    "caveats": _caveats,
+    "only": _list(validation.check_span),
+    "upstream_from": _text(validation.check_release),
     "check": _needs,
     "ported": lambda document, key: member(document, key, bool),
 }
@@ -80,6 +112,7 @@ def fix_to_json(fix: Fix) -> dict[str, object]:
     values = {
         **fix._asdict(),
         "check": {key: value for key, value, default in needs if value != default},
+        "symptoms": [each._asdict() if each.file else each.text for each in fix.symptoms],
         "ported": fix.origin == PORTED,
     }
     return {"format": FORMAT, "reason": fix.reason, **{k: values[k] for k in KEYS if values[k]}}

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from raypatch.errors import PatchError, UsageError, shell_word
+from raypatch.errors import PatchError, UsageError
 from raypatch.node.catalog.formats.fix_json import FIX_FILE, FORMAT, fix_from_json
 from raypatch.node.catalog.formats.hashes_json import HASHES_FILE, may_describe, rows_from_json
 from raypatch.node.catalog.model import (
@@ -26,6 +26,7 @@ from raypatch.node.catalog.releases import is_release
 from raypatch.node.catalog.validation import MANIFEST
 from raypatch.node.files.documents import NewerFormatError, about, member, parse_document
 from raypatch.node.files.reading import read_file
+from raypatch.node.hints import command, invocation
 
 CHECK_FILE = "check.py"
 WORK = ".work"
@@ -40,12 +41,8 @@ class DamagedError(PatchError):
 
 def fix_names(folder: str) -> list[str]:
     """The fixes that are in format 2."""
-    return [
-        name
-        for name in sorted(os.listdir(folder))
-        if name[0] != "."
-        and any(os.path.lexists(f"{folder}/{name}/{file}") for file in (FIX_FILE, HASHES_FILE))
-    ]
+    names, files = sorted(n for n in os.listdir(folder) if n[0] != "."), (FIX_FILE, HASHES_FILE)
+    return [n for n in names if any(os.path.lexists(f"{folder}/{n}/{file}") for file in files)]
 
 
 def format1_releases(folder: str) -> list[str]:
@@ -72,14 +69,12 @@ def read_folder(
 ) -> dict[str, Fix]:
     """The fixes of a folder in either format. No row or pair file is read until it is used."""
     if {MANIFEST, FIX_FILE, HASHES_FILE}.intersection(os.listdir(folder)):
-        raise UsageError(
-            f"{folder} is a subfolder of a folder of fixes.", "Give --patches the folder above it."
-        )
+        hint = "Give --patches the folder above it."
+        raise UsageError(f"{folder} is a subfolder of a folder of fixes.", hint)
     releases = format1_releases(folder)
     # A conversion writes a fix's fix.json last. Until then, the fix is read from its manifests.
-    names = [
-        n for n in fix_names(folder) if not releases or os.path.exists(f"{folder}/{n}/{FIX_FILE}")
-    ]
+    names = fix_names(folder)
+    names = [n for n in names if not releases or os.path.exists(f"{folder}/{n}/{FIX_FILE}")]
     fixes = {name: read_one(folder, name, origin) for name in names}
     if releases:
         from raypatch.node.catalog.formats.format1 import with_format1
@@ -113,8 +108,8 @@ def read_rows(folder: str, fix: Fix, stock: StockHash | None = None) -> list[Row
 
         entries = member(document, "rows", list)
         rows = rows_from_json([e for e in entries if not stock or may_describe(e, stock)], stored)
-        for key in () if stock else table.keys() - used:
-            raise ValueError(f'in "pairs", no row uses "{key[:200]}"')
+        if not stock and (unused := table.keys() - used):
+            raise ValueError(f'in "pairs", no row uses "{min(unused)[:200]}"')
         _refuse_contradictions(rows)
     return [row._replace(ported=fix.origin == PORTED, adapted=False) for row in rows]
 
@@ -122,12 +117,9 @@ def read_rows(folder: str, fix: Fix, stock: StockHash | None = None) -> list[Row
 def stored_diffs(folder: str, name: str) -> list[str]:
     """The .diff files that are on disk for a fix, as RELEASE/PATH."""
     place = f"{folder}/{name}"
-    return sorted(
-        path[len(place) + 1 : -len(".diff")]
-        for release in filter(is_release, os.listdir(place))
-        for path in files_under(f"{place}/{release}")
-        if path.endswith(".diff")
-    )
+    releases = filter(is_release, os.listdir(place))
+    paths = (path for release in releases for path in files_under(f"{place}/{release}"))
+    return sorted(p[len(place) + 1 : -len(".diff")] for p in paths if p.endswith(".diff"))
 
 
 def files_under(folder: str) -> Iterator[str]:
@@ -147,7 +139,8 @@ def uncommitted(folder: str) -> list[str]:
 
 
 def refresh_command(folder: str) -> str:
-    return f"raypatch refresh --patches {shell_word(os.path.normpath(folder))}"
+    wheel = ["--wheel", invocation().wheel] if invocation().wheel else []
+    return command("refresh", "--patches", os.path.normpath(folder), *wheel)
 
 
 def _refuse_contradictions(rows: Sequence[Row]) -> None:

@@ -14,10 +14,9 @@ from raypatch.node.catalog.formats.state_entry import entry_to_fix, pair_from_js
 from raypatch.node.catalog.model import PORTED, USER, Fix, Pair, PairFiles, Resolved, widened
 from raypatch.node.catalog.releases import is_dev_build, release_number
 from raypatch.node.catalog.validation import MANIFEST
-from raypatch.node.catalog.witnesses import with_last_resort_witnesses
+from raypatch.node.catalog.witnesses import told_apart
 from raypatch.node.files.documents import NewerFormatError, member, parse_document
-from raypatch.node.files.limits import PAIR_COUNT_LIMIT
-from raypatch.node.files.reading import read_file
+from raypatch.node.files.reading import PAIR_COUNT_LIMIT, read_file
 
 _FORMAT = 1
 
@@ -57,7 +56,7 @@ def _join(versions: list[Resolved]) -> Fix:
     return (own or versions)[-1].fix._replace(
         optional=any(version.fix.optional for version in versions),
         upstream_from=min(lasting, key=release_number, default=""),
-        rows=with_last_resort_witnesses(widened(rows)),
+        rows=told_apart(widened(rows)),
     )
 
 

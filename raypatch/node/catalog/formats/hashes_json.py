@@ -9,10 +9,9 @@ from typing import Any, Callable, Tuple
 
 from raypatch.node.catalog.model import APPLIES, UNAFFECTED, UNKNOWN, UPSTREAM, Pair, Row, StockHash
 from raypatch.node.catalog.validation import check_digest, check_path, check_release
-from raypatch.node.diffs.positions import hunk_lines, without_lines
+from raypatch.node.diffs.render import hunk_lines, without_lines
 from raypatch.node.files.documents import about, member, strings
-from raypatch.node.files.limits import PAIR_COUNT_LIMIT
-from raypatch.node.files.reading import sha256
+from raypatch.node.files.reading import PAIR_COUNT_LIMIT, sha256
 
 HASHES_FILE = "hashes.json"
 
@@ -61,16 +60,8 @@ def row_from_json(entry: Any, stored: StoredPair) -> Row:
     if not stock.keys() >= set(relies_on):
         raise ValueError('"relies_on" names a file that "stock" lacks')
     flags = (member(entry, key, bool, False) for key in _FLAGS)
-    return Row(
-        releases,
-        outcome,
-        stock,
-        pairs,
-        witness,
-        relies_on,
-        member(entry, "checked", str, ""),
-        *flags,
-    )
+    checked = member(entry, "checked", str, "")
+    return Row(releases, outcome, stock, pairs, witness, relies_on, checked, *flags)
 
 
 def has_its_checksum(entry: Any, stored: StoredPair) -> bool:
@@ -98,20 +89,13 @@ def rows_to_json(rows: Sequence[Row]) -> tuple[list[dict[str, Any]], dict[str, P
 
 
 def _entry(row: Row, folders: Mapping[tuple[str, bytes], str]) -> dict[str, Any]:
-    pairs = {
-        pair.path: {
-            "from": folders[pair.path, without_lines(pair.diff)],
-            "lines": hunk_lines(pair.diff),
-            "result": pair.result,
-        }
-        for pair in row.pairs
-    }
+    pairs = {}
+    for pair in row.pairs:
+        folder, lines = folders[pair.path, without_lines(pair.diff)], hunk_lines(pair.diff)
+        pairs[pair.path] = {"from": folder, "lines": lines, "result": pair.result}
     values = {**row._asdict(), "pairs": pairs}
-    present = {
-        key: values[key]
-        for key in ("checked", *_FLAGS, "witness", "relies_on", "pairs")
-        if values[key]
-    }
+    optional = ("checked", *_FLAGS, "witness", "relies_on", "pairs")
+    present = {key: values[key] for key in optional if values[key]}
     return {"releases": row.releases, "outcome": row.outcome, "stock": row.stock, **present}
 
 

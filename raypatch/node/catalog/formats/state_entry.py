@@ -34,14 +34,8 @@ def pack(resolved: Resolved, release: str) -> dict[str, object]:
         {"path": p.path, "stock": p.stock, "result": p.result, "diff": diff_to_text(p.diff)}
         for p in row.pairs
     ]
-    return {
-        "name": fix.name,
-        "reason": fix.reason,
-        **{key: value for key, value in extras.items() if value},
-        "release": release,
-        "origin": resolved.origin,
-        "pairs": pairs,
-    }
+    entry = {"name": fix.name, "reason": fix.reason, "release": release, "origin": resolved.origin}
+    return {**entry, **{key: value for key, value in extras.items() if value}, "pairs": pairs}
 
 
 def unpack(entry: Any) -> Resolved:
@@ -77,10 +71,8 @@ def entry_to_fix(entry: Any, release: str, origin: str, pairs: tuple[Pair, ...])
         raise ValueError(f'{name} needs either pairs or an "upstream" release')
     if len({pair.path for pair in pairs}) < len(pairs):
         raise ValueError(f"{name} has two pairs for one file")
-    relies_on = {
-        check_path(path): check_digest(found)
-        for path, found in member(entry, "relies_on", dict, {}).items()
-    }
+    stated = member(entry, "relies_on", dict, {})
+    relies_on = {check_path(path): check_digest(found) for path, found in stated.items()}
     unknown = dict.fromkeys(strings(entry, "unknown", check_path), UNKNOWN)
     row = Row(
         releases=(release,),

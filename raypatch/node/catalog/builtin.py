@@ -1,0 +1,64 @@
+"""What comes with this raypatch: its own fixes and lists, or those that a bundle carries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from raypatch.errors import PatchError
+from raypatch.node import BUILTIN_FIXES, IN_BUNDLE
+from raypatch.node.catalog.catalog import SECURITY, Catalog
+from raypatch.node.catalog.formats.fix_json import FORMAT
+from raypatch.node.catalog.formats.folder import read_folder
+from raypatch.node.catalog.model import BUILTIN, Fix
+from raypatch.node.catalog.request import Selection
+from raypatch.node.files.documents import parse_document
+from raypatch.node.files.reading import read_file
+
+
+def builtin() -> Catalog:
+    return as_made()[0]
+
+
+def as_made() -> tuple[Catalog, Selection]:
+    """The fixes that come with this raypatch, and if it is a bundle, what it was made with."""
+    if not IN_BUNDLE:
+        return shipped(), Selection({})
+    from raypatch.node.catalog.formats.bundle import own_bundle
+
+    return own_bundle().catalog, own_bundle().selection
+
+
+def read_builtin(name: str) -> bytes:
+    """A file that lies among the built-in fixes, and that a bundle has a copy of."""
+    if not IN_BUNDLE:
+        return read_file(f"{BUILTIN_FIXES}/{name}") or b""
+    from raypatch.node.catalog.formats.bundle import read_member
+
+    return read_member(BUILTIN_FIXES, f"raypatch/{name}") or b""
+
+
+def security_fixes() -> list[Fix]:
+    """The built-in ones. A bundle has their rows even if it was made without them."""
+    if not IN_BUNDLE:
+        return [fix for fix in shipped().fixes.values() if SECURITY in fix.groups]
+    from raypatch.node.catalog.formats.bundle import own_bundle
+
+    return own_bundle().security_fixes
+
+
+@contextmanager
+def builtin_document(name: str) -> Iterator[dict[str, Any]]:
+    try:
+        yield parse_document(read_builtin(name), FORMAT)
+    except ValueError as error:
+        hint = "Reinstall raypatch."
+        raise PatchError(f"{BUILTIN_FIXES}/{name} is damaged: {error}.", hint) from error
+
+
+@lru_cache(maxsize=1)
+def shipped() -> Catalog:
+    """The fixes that come with raypatch. A bundle has its own in their place."""
+    return Catalog(read_folder(BUILTIN_FIXES, BUILTIN))
