@@ -4,10 +4,11 @@ import re
 import textwrap
 
 from raypatch.node.catalog.advisories import read_advisories
+from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.coverage import recorded_releases
-from raypatch.node.catalog.pins import tested_versions
+from raypatch.node.catalog.model import THREADS
+from raypatch.node.catalog.pins import read_pins
 from raypatch.node.catalog.releases import as_spans, release_number
-from raypatch.node.catalog.selection import builtin
 from tests.support import needs
 
 FIXES = builtin().fixes.values()
@@ -34,18 +35,54 @@ def groups(fix):
     return list(fix.groups) or ["by name" if fix.optional else "default"]
 
 
+def in_order():
+    return sorted(FIXES, key=lambda fix: GROUPS.index(groups(fix)[0]))
+
+
 def fixes():
     rows = [
         [
-            f"`{fix.name}`",
+            f"[`{fix.name}`](#{fix.name.replace('.', '')})",
             ", ".join(groups(fix)),
             spans(needing(fix)),
-            re.sub(r"(@[\w.]+)", r"`\1`", fix.reason) if "`" not in fix.reason else fix.reason,
-            fix.link and f"[{fix.link.rpartition('/')[2]}]({fix.link})",
+            reason(fix),
         ]
-        for fix in sorted(FIXES, key=lambda fix: GROUPS.index(groups(fix)[0]))
+        for fix in in_order()
     ]
-    return table(["Fix", "Group", "Releases", "With it", "Ray's thread"], rows)
+    return table(["Fix", "Group", "Releases", "With it"], rows)
+
+
+def reason(fix):
+    return fix.reason if "`" in fix.reason else re.sub(r"(@[\w.]+)", r"`\1`", fix.reason)
+
+
+def details():
+    return "\n".join(f"### {fix.name}\n\n{about(fix)}" for fix in in_order())
+
+
+def about(fix):
+    texts = dict.fromkeys(
+        f"`` {each.text} ``" if "`" in each.text else f"`{each.text}`" for each in fix.symptoms
+    )
+    links = [f"[{number}]({THREADS}{number})" for number in fix.threads]
+    links += [f"[{fix.link.rpartition('/')[2]}]({fix.link})"] if fix.link else []
+    parts = [" ".join(fix.caveats)]
+    parts += [f"Without it you may see {' or '.join(texts)}."] if texts else []
+    parts += [f"See {', '.join(links)}."] if links else []
+    return " ".join(filter(None, parts)) + "\n"
+
+
+def pins():
+    rows = [
+        [
+            f"`{pin.about.name}`",
+            " ".join(f"`{each}`" for each in pin.requirements),
+            ", ".join(pin.releases).replace("..", " to "),
+            f"{reason(pin.about)}. {about(pin.about).strip()}",
+        ]
+        for pin in read_pins().pins
+    ]
+    return table(["Name", "Pin", "Releases", "Why"], rows)
 
 
 def advisories():
@@ -54,21 +91,23 @@ def advisories():
         fix = next((fix for fix in FIXES if each.id in fix.advisories), None)
         before = [r for r in RELEASES if release_number(r) < release_number(each.cured_in)]
         closed_by = f"`{fix.name}`" if fix else f"Ray {each.cured_in}"
-        releases = spans(needing(fix) if fix else before)
+        releases = (
+            spans(needing(fix) if fix else before)
+            if fix or before
+            else f"Only before {each.cured_in}"
+        )
         rows.append(
             [", ".join([each.id, *each.aliases]), each.severity, each.summary, releases, closed_by]
         )
-    return table(
-        ["Advisory", "Severity", "Flaw", f"Open, from {RELEASES[0]} on", "Closed by"], rows
-    )
+    return table(["Advisory", "Severity", "Flaw", "Open on", "Closed by"], rows)
 
 
 def versions():
-    return "```\n" + "\n".join(textwrap.wrap(" ".join(tested_versions()), 100)) + "\n```\n"
+    return "```\n" + "\n".join(textwrap.wrap(" ".join(read_pins().tested_with), 100)) + "\n```\n"
 
 
 PAGES = {
-    needs.ROOT / "docs/fixes.md": [fixes, versions],
+    needs.ROOT / "docs/fixes.md": [fixes, versions, pins, details],
     needs.ROOT / "docs/security.md": [advisories],
 }
 

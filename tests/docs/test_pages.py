@@ -15,17 +15,17 @@ PAGES = [needs.ROOT / "README.md", *sorted((needs.ROOT / "docs").glob("*.md"))]
 REFERENCE = (needs.ROOT / "docs/commands.md").read_text(encoding="utf-8")
 
 
-def help_of(command, capsys):
+def help_of(command, capfd):
     with pytest.raises(SystemExit, match="0"):
         main([*command.split(), "--help"])
-    return capsys.readouterr().out
+    return capfd.readouterr().out
 
 
-def test_each_command_has_an_example_and_each_flag_is_in_the_reference(capsys):
-    commands = re.findall(r"(?m)^  ([a-z]+) ", help_of("", capsys).partition("\noption")[0])
+def test_each_command_has_an_example_and_each_flag_is_in_the_reference(capfd):
+    commands = re.findall(r"(?m)^  ([a-z]+) ", help_of("", capfd).partition("\noption")[0])
     assert {"apply", "capture", "cluster"} < set(commands)
     for command in commands:
-        options, _, examples = help_of(command, capsys).rpartition("\nexample")
+        options, _, examples = help_of(command, capfd).rpartition("\nexample")
         actions = re.findall(r"(?m)^    ([a-z]+) ", options.partition("ACTION\n")[2])
         commands += [f"{command} {action}" for action in actions]
         flags = set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", options)) - {"--help"}
