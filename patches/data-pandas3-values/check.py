@@ -11,6 +11,8 @@ def stop(code, message):
 try:
     import pandas as pd
     import ray.data.extensions  # noqa: F401
+    from ray.air.util.data_batch_conversion import _convert_batch_type_to_numpy
+    from ray.data._internal.pandas_block import PandasBlockBuilder
     from ray.data.block import BlockAccessor
 except (ImportError, AttributeError) as error:
     stop(77, f"Ray Data cannot be imported: {error}")
@@ -23,3 +25,12 @@ if isinstance(batch["text"][1], float) or isinstance(last_row["text"], float):
 if not batch["n"].flags.writeable:
     stop(10, "With this pandas, map_batches cannot write to a NumPy batch.")
 assert last_row == {"n": 2, "text": None}, last_row
+
+builder = PandasBlockBuilder()
+for texts in (["a", None], [None, None]):
+    builder.add_block(pd.DataFrame({"text": texts}))
+if list(BlockAccessor.for_block(builder.build()).to_numpy()["text"]) != ["a", None, None, None]:
+    stop(10, "With this pandas, missing text becomes NaN when blocks are joined.")
+frame = pd.DataFrame({"n": [1, 2], "text": ["a", None]})
+if list(_convert_batch_type_to_numpy(frame)["text"]) != ["a", None]:
+    stop(10, "With this pandas, missing text reaches a preprocessor or a predictor as NaN.")

@@ -1,4 +1,4 @@
-"""Ray Data converts a frame's column from its tensor type to plain arrays."""
+"""Ray Data converts a frame's tensor column to plain arrays, and fills in missing values."""
 
 import sys
 
@@ -12,6 +12,7 @@ try:
     import numpy as np
     import pandas as pd
     from ray.data.extensions import TensorArray
+    from ray.data.preprocessors import SimpleImputer
 
     try:
         from ray.data.util import data_batch_conversion as conversion
@@ -29,3 +30,7 @@ except AttributeError as error:
         raise
     stop(10, "Ray Data cannot convert any frame with this pandas, so to_pandas fails.")
 assert [row.tolist() for row in frame["x"]] == [[1, 0], [0, 1]], frame
+
+imputer = SimpleImputer(["n"], strategy="constant", fill_value=7.0)
+if imputer._transform_pandas(pd.DataFrame({"n": [1.0, None]}))["n"].tolist() != [1, 7]:
+    stop(10, "With this pandas, SimpleImputer leaves the missing values in.")

@@ -178,6 +178,7 @@ def data_pandas(folder):
 def data_pandas_values(folder):
     import pandas as pd
     import ray.data
+    from ray.data.preprocessors import SimpleImputer
 
     def increment(batch):
         batch["id"] += 1
@@ -187,6 +188,14 @@ def data_pandas_values(folder):
     same([row["text"] for row in by_id(dataset.map(lambda row: row).take_all())], ["a", None])
     result = dataset.map_batches(increment, batch_size=2, zero_copy_batch=False)
     same(by_id(result.take_all()), [{"id": 1, "text": "a"}, {"id": 2, "text": None}])
+
+    frames = [pd.DataFrame({"text": texts}) for texts in (["a", None], [None, None])]
+    texts = ray.data.from_pandas(frames).take_batch(4)["text"]
+    same(sorted(map(repr, texts)), ["'a'", "None", "None", "None"])
+
+    numbers = ray.data.from_items([{"id": i, "n": n} for i, n in enumerate([1.0, None, 3.0])])
+    filled = SimpleImputer(["n"]).fit_transform(numbers.repartition(1)).take_all()
+    same([row["n"] for row in by_id(filled)], [1, 2, 3])
 
 
 @job
