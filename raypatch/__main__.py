@@ -22,7 +22,7 @@ def main(words: list[str]) -> int:
     from raypatch.node import commands
     from raypatch.node.commands import main
 
-    if IN_BUNDLE:
+    if IN_BUNDLE or (words and words[0] in commands.COMMANDS):
         return main.run(words, [commands])
     from raypatch.desk import commands as desk_commands
 

@@ -131,7 +131,9 @@ class PhaseBuilder:
     def _backup(self, path: str, data: bytes) -> Put:
         seen = self._survey.file(path)
         name = self._survey.backup_name(path)
-        return Put(self._install.path(name), data, self._like(seen), self._stock_mtime(seen))
+        is_replaced = seen.content == data != self._contents[path]
+        twin = self._install.path(name_of(path)) if is_replaced else ""
+        return Put(self._install.path(name), data, self._like(seen), self._stock_mtime(seen), twin)
 
     def _stock_mtime(self, seen: Seen) -> int | None:
         name = name_of(seen.path) if seen.state == STOCK else self._survey.backup_name(seen.path)

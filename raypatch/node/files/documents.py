@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -44,10 +44,6 @@ def dump_document(document: dict[str, Any]) -> bytes:
     return json.dumps(document, indent=1).encode() + b"\n"
 
 
-def dump_compact(document: Mapping[str, object]) -> bytes:
-    return json.dumps(document, separators=(",", ":")).encode()
-
-
 def member(holder: object, key: str, kind: type[T], default: T | None = None) -> T:
     """A typed member of a JSON object. Raises ValueError."""
     if not isinstance(holder, dict):
@@ -61,6 +57,8 @@ def member(holder: object, key: str, kind: type[T], default: T | None = None) ->
 def strings(holder: object, key: str, check: Callable[[str], str]) -> tuple[str, ...]:
     """An optional list of strings, each of which passes `check`. Raises ValueError."""
     values = member(holder, key, list, [])
+    if not values:
+        return ()
     with about(key):
         if not all(type(value) is str for value in values):
             raise ValueError("each item must be a string")

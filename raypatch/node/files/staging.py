@@ -67,6 +67,16 @@ def stage_folder(folder: str, like: Attributes | None) -> str:
     return path
 
 
+def stage_link(folder: str, path: str) -> str | None:
+    """A hard link, which is faster than a copy. None if it fails, or if a cache shares the file."""
+    info, name = os.lstat(path), temporary_name(folder)
+    if stat.S_ISREG(info.st_mode) and info.st_nlink == 1:
+        with suppress(OSError):
+            os.link(path, name)
+            return name
+    return None
+
+
 def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:

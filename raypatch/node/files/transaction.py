@@ -23,6 +23,8 @@ class Put(NamedTuple):
     data: bytes
     like: Attributes | None = None
     mtime: int | None = None
+    twin: str = ""
+    """A file that is just like the new one, and that a later step replaces or removes."""
 
 
 class Remove(NamedTuple):
@@ -110,7 +112,8 @@ class _Transaction:
         if not isinstance(step, Put):
             return None
         with naming(step.path):
-            return staging.stage_file(self._folder, step.data, step.like, step.mtime)
+            linked = step.twin and staging.stage_link(self._folder, step.twin)
+            return linked or staging.stage_file(self._folder, step.data, step.like, step.mtime)
 
     def _take(self, step: Step, staged: str | None) -> None:
         if isinstance(step, Put) and staged:

@@ -6,6 +6,7 @@ old or new, and writes the final state last.
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from raypatch.node.catalog.formats.state_entry import pack, unpack
 from raypatch.node.catalog.model import Resolved, pairs_by_path
 from raypatch.node.catalog.request import Request, request_from_json
 from raypatch.node.catalog.validation import check_digest, check_path
-from raypatch.node.files.documents import dump_compact, dump_document, member, parse_document
+from raypatch.node.files.documents import member, parse_document
 from raypatch.node.files.names import name_of
 from raypatch.node.files.reading import sha256
 from raypatch.node.target.bytecode import source_name
@@ -68,7 +69,7 @@ def dump_state(state: State, release: str) -> bytes:
         "files": {path: file._asdict() for path, file in sorted(state.files.items())},
         "fixes": [pack(fix, release) for fix in state.fixes],
     }
-    return dump_compact(document) if state.pending else dump_document(document)  # which is slow
+    return json.dumps(document).encode() + b"\n"
 
 
 def parse_state(data: bytes) -> State:

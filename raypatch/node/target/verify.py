@@ -16,9 +16,8 @@ from raypatch.node.files.names import is_compiled, is_editors_own, name_of, path
 from raypatch.node.files.reading import INPUT_LIMIT, RAY_FILE_LIMIT, read_file
 from raypatch.node.files.staging import is_temporary
 from raypatch.node.target.bytecode import CACHE
-from raypatch.node.target.conda import record_from_conda
 from raypatch.node.target.locate import Install
-from raypatch.node.target.record import Record
+from raypatch.node.target.record import Record, record_from_conda
 from raypatch.node.target.results import FileStatus, Verification
 from raypatch.node.target.status import ray_of
 from raypatch.node.target.survey import MODIFIED, Survey

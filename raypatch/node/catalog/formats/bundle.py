@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from raypatch.node.catalog.formats.hashes_json import may_describe, rows_from_js
 from raypatch.node.catalog.formats.state_entry import diff_from_text, diff_to_text, pack, unpack
 from raypatch.node.catalog.model import Fix, LazyRows, Pair, Resolved, Row, StockHash
 from raypatch.node.catalog.request import Selection, request_from_json
-from raypatch.node.files.documents import dump_compact, dump_document, member, parse_document
+from raypatch.node.files.documents import dump_document, member, parse_document
 from raypatch.node.files.reading import sha256
 
 CARRIED = "raypatch/catalog.json"
@@ -46,7 +47,7 @@ def dump_carried(selection: Selection, unselected: Iterable[Fix]) -> bytes:
         "fixes": _fixes_to_json(selection.fixes.values()),
         "unselected": _fixes_to_json(unselected),
     }
-    return dump_compact(document)
+    return json.dumps(document, separators=(",", ":")).encode()
 
 
 def dump_for_format1(selection: Selection, applied: Iterable[Resolved], release: str) -> bytes:
