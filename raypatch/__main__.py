@@ -12,9 +12,9 @@ from raypatch.node import IN_BUNDLE, repeat
 def command() -> None:
     code = 0
     if not repeat.answered(sys.argv[1:]):
-        gc.set_threshold(100_000)  # or a short run spends a tenth of its time collecting garbage
+        gc.set_threshold(100_000)  # or a short run spends much of its time collecting garbage
         code = main(sys.argv[1:])
-    os._exit(code)  # nothing is buffered, and taking Python apart would be another tenth
+    os._exit(code)  # nothing is buffered, and Python's own shutdown is slow
 
 
 def main(words: list[str]) -> int:

@@ -10,7 +10,6 @@ from raypatch.node.catalog.model import Contents
 from raypatch.node.change.bookkeeping import Bookkeeping, Finish, plan_bookkeeping
 from raypatch.node.change.plan import Plan
 from raypatch.node.files.names import name_of
-from raypatch.node.files.reading import sha256
 from raypatch.node.files.staging import Attributes, attributes_of
 from raypatch.node.files.transaction import Phases, Put, Remove, Step, Touch
 from raypatch.node.target.bytecode import CACHE, find_bytecode, level_for
@@ -31,9 +30,9 @@ def saved_edits(install: Install, plan: Plan) -> dict[str, bytes]:
     """
     edited = (seen for seen, _, in_place in plan.targets if seen.state == MODIFIED and not in_place)
     return {
-        install.path(f"{SAVED_EDITS}/{seen.path}.{sha256(seen.content)[:12]}"): seen.content
+        install.path(f"{SAVED_EDITS}/{seen.path}.{seen.content_hash[:12]}"): seen.content
         for seen in edited
-        if seen.content is not None
+        if seen.content is not None and seen.content_hash
     }
 
 
