@@ -2,7 +2,17 @@
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from raypatch.api import apply, audit, doctor, patch, revert, status, verify
+    from raypatch.api import (
+        apply,
+        audit,
+        constraints,
+        doctor,
+        explain,
+        patch,
+        revert,
+        status,
+        verify,
+    )
     from raypatch.errors import (
         ModifiedError,
         PatchError,
@@ -15,8 +25,13 @@ if TYPE_CHECKING:
         Advisory,
         Audit,
         Check,
+        Component,
+        Constraint,
+        Constraints,
         Diagnosis,
+        Explanation,
         FileStatus,
+        Match,
         Ray,
         Result,
         Status,
@@ -29,8 +44,13 @@ __all__ = [
     "Advisory",
     "Audit",
     "Check",
+    "Component",
+    "Constraint",
+    "Constraints",
     "Diagnosis",
+    "Explanation",
     "FileStatus",
+    "Match",
     "ModifiedError",
     "PatchError",
     "Ray",
@@ -43,7 +63,9 @@ __all__ = [
     "Verification",
     "apply",
     "audit",
+    "constraints",
     "doctor",
+    "explain",
     "patch",
     "revert",
     "status",

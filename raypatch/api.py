@@ -7,18 +7,30 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Optional
 
-from raypatch.errors import UnsupportedError, refusals
+from raypatch.errors import UnsupportedError, UsageError, refusals
+from raypatch.node.catalog.builtin import require_known
 from raypatch.node.catalog.model import Fix
 from raypatch.node.catalog.request import Names, PathLike, Paths, Request, Selection, make_request
 from raypatch.node.catalog.selection import NO_FIXES, select
 from raypatch.node.change.run import Change
+from raypatch.node.files.lock import locked
 from raypatch.node.hints import invoked_with
 from raypatch.node.stamp import project_files
 from raypatch.node.target.interpreter import find_interpreter
 from raypatch.node.target.kept_selection import applied_fixes
 from raypatch.node.target.locate import Install, locate, release_of
-from raypatch.node.target.results import Audit, Diagnosis, Result, Status, Verification
-from raypatch.node.target.status import read_status
+from raypatch.node.target.results import (
+    Audit,
+    Constraint,
+    Constraints,
+    Diagnosis,
+    Explanation,
+    Ray,
+    Result,
+    Status,
+    Verification,
+)
+from raypatch.node.target.status import read_status, status_of
 from raypatch.node.target.survey import Survey
 
 
@@ -38,6 +50,7 @@ def apply(
     python: Optional[PathLike] = None,
     adapt: bool = False,
     no_trial: bool = False,
+    purge: bool = False,
 ) -> Result:
     """Make Ray stock plus exactly the selected fixes. The keywords are `raypatch apply`'s flags.
 
@@ -47,7 +60,7 @@ def apply(
         request = make_request(patches, defaults, no_builtin, only, skip, with_)
         request, _ = with_settings(request, python, no_config)
         change = change_for(request, python, ray_version, adapt)
-        change = change._replace(force=force, engine=engine, trial=not no_trial)
+        change = change._replace(force=force, engine=engine, trial=not no_trial, purge=purge)
         return change.check() if check else change.run()
 
 
@@ -134,6 +147,7 @@ def doctor(
     with_: Names = (),
     no_config: bool = False,
     python: Optional[PathLike] = None,
+    strict: bool = False,
 ) -> Diagnosis:
     """Run the fixes' checks on Ray as it is, each in a process of its own."""
     from raypatch.desk.doctor.diagnosis import diagnose
@@ -141,17 +155,62 @@ def doctor(
     with _acting_on(python):
         request = make_request(patches, defaults, no_builtin, only, skip, with_)
         request, _ = with_settings(request, python, no_config)
-        return diagnose(find_ray(python), request)
+        return diagnose(find_ray(python), request, strict=strict)
 
 
-def audit(*, wheel: Optional[PathLike] = None, python: Optional[PathLike] = None) -> Audit:
-    """Say which of Ray's published advisories are open in the installed Ray, or in a wheel."""
-    from raypatch.node.target.audit import audit_install, audit_wheel
+def audit(
+    *,
+    wheel: Optional[PathLike] = None,
+    python: Optional[PathLike] = None,
+    ray_version: Optional[str] = None,
+) -> Audit:
+    """Say which published advisories are open: in the installed Ray, a wheel or a stock release."""
+    from raypatch.node.target.audit import audit_install, audit_release, audit_wheel
 
     with _acting_on(python):
+        if wheel is not None and ray_version is not None:
+            raise UsageError("--wheel contradicts --ray-version.", "Leave one out.")
+        if ray_version is not None:
+            return audit_release(ray_version)
         if wheel is not None:
             return audit_wheel(os.fspath(wheel), find_interpreter(python))
         return audit_install(find_ray(python))
+
+
+def explain(
+    what: Paths,
+    *,
+    patches: Paths = (),
+    no_config: bool = False,
+    ray_version: Optional[str] = None,
+    python: Optional[PathLike] = None,
+) -> Explanation:
+    """Find the cure for a log, a message, an advisory, a thread or a name, or for several logs."""
+    words = [what] if isinstance(what, (str, os.PathLike)) else what
+    with _acting_on(python):
+        request = make_request(patches, False, False, (), (), ())
+        request, _ = with_settings(request, python, no_config)
+        return explanation_for([os.fspath(word) for word in words], request, ray_version, python)
+
+
+def constraints(
+    *, ray_version: Optional[str] = None, python: Optional[PathLike] = None
+) -> Constraints:
+    """The pins that the installed Ray, or a release, needs with the recommended fixes."""
+    from raypatch.node.catalog.pins import read_pins
+
+    with _acting_on(python):
+        if ray_version is None:
+            install = _ray_or_hint(python)
+            ray = Ray(require_known(release_of(install)), install.path("ray"))
+        else:
+            ray = Ray(require_known(ray_version), "")
+        pins = [
+            Constraint(p.about.name, p.requirements, p.about.reason, p.about.caveats, p.cured_in)
+            for p in read_pins().pins
+            if p.is_for(ray.version)
+        ]
+        return Constraints(ray, tuple(pins))
 
 
 def verify(*, python: Optional[PathLike] = None) -> Verification:
@@ -184,3 +243,28 @@ def status_for(request: Request, python: Optional[PathLike]) -> Status:
     change = change_for(request, python, None, adapt=False)
     found = read_status(change.install, change.selection)
     return found._replace(has_selection=change.has_selection())
+
+
+def explanation_for(
+    what: list[str], request: Request, ray_version: Optional[str], python: Optional[PathLike]
+) -> Explanation:
+    from raypatch.node.explain import question
+    from raypatch.node.target.listing import View
+
+    if ray_version is not None:
+        release = require_known(ray_version)
+        return question.explain(what, View(request, release, None), Ray(release, ""), ())
+    install = _ray_or_hint(python)
+    with locked(install.lock_file, exclusive=False):  # but not while a long log is read
+        survey = Survey(install)
+        found = status_of(install, survey)
+    view = View(request, survey.release, survey)
+    return question.explain(what, view, found.ray, found.restart_needed)
+
+
+def _ray_or_hint(python: Optional[PathLike]) -> Install:
+    try:
+        return find_ray(python)
+    except UnsupportedError as error:
+        error.hint += " To ask about a release that is not installed, add --ray-version."
+        raise

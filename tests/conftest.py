@@ -4,7 +4,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import needs, real, toy
+from tests.support import bundling, needs, real, toy
 from tests.support.node import Node, make_tools, run
 from tests.support.repository import Repository
 from tests.support.sandbox import Sandbox
@@ -20,7 +20,16 @@ settings.load_profile("seeded")
 
 EVERY_PYTHON = {
     f"test_{name}"
-    for name in ("adapt", "architecture", "engines", "settings", "stored_by_0_1", "wheel")
+    for name in (
+        "adapt",
+        "architecture",
+        "engines",
+        "explain",
+        "removal",
+        "settings",
+        "stored_by_0_1",
+        "wheel",
+    )
 }
 
 
@@ -104,6 +113,25 @@ def fixes(toy_set, tmp_path):
 def own(fixes):
     """The flags that select the made-up fixes."""
     return ("--no-builtin", "--patches", fixes)
+
+
+@pytest.fixture
+def laden(bare):
+    """A made-up Ray that bundles a package and a jar."""
+    return bundling.install(bare)
+
+
+@pytest.fixture(scope="session")
+def unbundling_set(tmp_path_factory, tools):
+    folder = tmp_path_factory.mktemp("unbundling")
+    bundling.author(bundling.install(Node(folder / "venv", tools)), folder / "fixes")
+    return folder / "fixes"
+
+
+@pytest.fixture
+def unbundle(unbundling_set):
+    """The flags that select the fixes which remove what `laden` bundles."""
+    return ("--no-builtin", "--patches", unbundling_set)
 
 
 @pytest.fixture(params=["system", "library"])

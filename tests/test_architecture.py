@@ -10,7 +10,8 @@ import raypatch
 PACKAGE = Path(raypatch.__file__).parent
 LAYERS = """
     __init__ errors node.__init__ node.hints node.stamp node.import_hook
-    node.files node.diffs node.catalog node.target node.sandbox node.change node.repeat node.cluster
+    node.files node.diffs node.catalog node.target node.explain node.sandbox node.change
+    node.repeat node.cluster
     desk.__init__ desk.output desk.diffs desk.checks desk.stock desk.folder desk.port desk.author
     desk.importing desk.ship desk.doctor
     api node.commands desk.commands __main__

@@ -6,11 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmark import cluster, diagnosis, scale, startup, wheel
+from tests.benchmark import cluster, diagnosis, explain, scale, startup, wheel
 
 SECTIONS = {
     "startup": startup,
     "diagnosis": diagnosis,
+    "explain": explain,
     "wheel": wheel,
     "scale": scale,
     "cluster": cluster,

@@ -13,7 +13,7 @@ from tests.support import needs
 
 FIXES = builtin().fixes.values()
 RELEASES = recorded_releases(FIXES)
-GROUPS = ["default", "security", "compat", "bugs", "by name"]
+GROUPS = ["default", "security", "compat", "bugs", "unbundle", "by name"]
 
 
 def spans(releases):

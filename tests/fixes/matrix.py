@@ -35,8 +35,10 @@ from raypatch.node.catalog.request import Request, split_names
 from raypatch.node.catalog.selection import chosen_names, resolve_all
 from raypatch.node.target.interpreter import find_interpreter
 from tests.support import needs, real
-from tests.support.node import Node, make_tools
+from tests.support.node import Node, make_tools, run
 from tests.support.sandbox import Sandbox
+
+UNBUNDLE = [builtin().fixes[name] for name in builtin().groups["unbundle"]]
 
 
 def expected(resolved, release):
@@ -92,7 +94,8 @@ def check_applies(found, survey, site):
     oldest = find_interpreter(
         needs.python(re.search(r"Requires-Python: >= ?(3\.\d+)", metadata)[1])
     )
-    together = contents_with(found.values(), survey.stock)
+    in_all = [each for each in found.values() if each.fix.is_only_pairs]
+    together = contents_with(in_all, survey.stock)
     real.check_mixes(found.values(), survey, oldest)
     with tempfile.TemporaryDirectory() as folder:
         node = Node(Path(folder, "venv"), make_tools(Path(folder, "tools")))
@@ -103,6 +106,26 @@ def check_applies(found, survey, site):
             assert {path: (node.ray / path).read_bytes() for path in together} == together
             node("revert")
             assert node.snapshot() == stock
+
+
+def check_unbundles(site):
+    """On a whole install, whose files are linked. A revert must bring those very files back."""
+    with tempfile.TemporaryDirectory(dir=cache_path()) as folder:
+        node = Node(Path(folder, "venv"), make_tools(Path(folder, "tools")))
+        run(["cp", "-al", f"{site}/.", node.site])
+        stock, record = linked_files(node), (node.info / "RECORD").read_bytes()
+        assert node.json("audit")["bundled"]
+        node("apply", "--only", "unbundle")
+        assert node.json("audit")["bundled"] == []
+        node("verify")
+        node("revert")
+        assert linked_files(node) == stock
+        assert (node.info / "RECORD").read_bytes() == record
+
+
+def linked_files(node):
+    folders = [node.ray / path for fix in UNBUNDLE for path in fix.removes]
+    return {p: p.stat().st_ino for top in folders for p in top.rglob("*") if p.is_file()}
 
 
 @contextmanager
@@ -122,6 +145,8 @@ def inside(release, fixes, pins):
         jobs = [partial(look, found[name], *context) for name in fixes]
         jobs += [partial(look_at_pin, pin, *context) for pin in pins]
         applying = [partial(check_applies, found, survey, site)] if fixes else []
+        if UNBUNDLE[0].name in fixes:  # no check may be writing bytecode meanwhile
+            check_unbundles(environments.get(UNBUNDLE[0].needs).install.site)
         return list(filter(None, in_parallel(lambda job: job(), [*applying, *jobs])))
 
 
@@ -154,7 +179,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("releases", nargs="*", default=["all"])
     parser.add_argument(
-        "--only", default="all", help="fixes, pins or groups, with commas. `pins` is a group too"
+        "--only",
+        default="all,unbundle",
+        help="fixes, pins or groups, with commas. `pins` is a group too",
     )
     parser.add_argument("--skip", default=(), help="likewise")
     parser.add_argument("--constraints", metavar="FILE", help="versions for new environments")

@@ -36,7 +36,15 @@ def test_the_readme_names_the_releases():
 def test_they_are_in_step_and_fit_together(bare):
     folder = ("--patches", needs.ROOT / "patches")
     assert bare("refresh", "--check", *folder).stderr == ""
-    bare("port", "--check", "--no-builtin", *folder, "--with", "all", env={"PIP_NO_INDEX": "1"})
+    bare(
+        "port",
+        "--check",
+        "--no-builtin",
+        *folder,
+        "--with",
+        "all,unbundle",
+        env={"PIP_NO_INDEX": "1"},
+    )
 
 
 @pytest.mark.slow

@@ -11,13 +11,13 @@ from raypatch.__main__ import main
 from tests.support.faults import NOT_REACHED, fault_at, run_with_fault
 
 TEMPORARY = ".raypatch-tmp."
-BOOKKEEPING = re.compile(r"RECORD$|raypatch\.json$|\.raypatch-tmp\.")
+BOOKKEEPING = re.compile(r"RECORD$|raypatch(-removed)?\.json$|\.raypatch-tmp\.")
 
 
 class Interrupted:
     def __init__(self, node, first, second, scenario, keep):
         self.node, self._keep = node, keep
-        self.stock = node.snapshot()
+        self.stock, self.is_whole = node.snapshot(), raypatch.verify().intact
         self.words = {"first apply": first, "new selection": second, "revert": ["revert"]}[scenario]
         if scenario != "first apply":
             self.call(first)
@@ -78,6 +78,7 @@ class Interrupted:
 
     def check_status(self, now):
         status = raypatch.status()
+        assert raypatch.verify().intact or not self.is_whole
         for file in status.files:
             name = f"ray/{file.path}"
             assert (file.state == "stock") == (now.get(name) == self.stock.get(name))

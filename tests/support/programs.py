@@ -20,3 +20,9 @@ def skypilot_patcher(folder):
     with zipfile.ZipFile(needs.download("skypilot==0.14.1", "--ignore-requires-python")) as wheel:
         wheel.extractall(folder, [name for name in wheel.namelist() if "/ray_patches/" in name])
     return [folder / "sky/skylet/ray_patches/apply_patches.py", "--ray-version", "2.9.3"]
+
+
+def conda(root, action, *words):
+    """`root` is where it keeps the packages that it has downloaded."""
+    source = ["--root-prefix", root, "--override-channels", "-c", "conda-forge"]
+    run([needs.program("micromamba"), action, "-qy", *source, *words], timeout=1800)

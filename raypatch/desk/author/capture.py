@@ -68,8 +68,9 @@ def _to_capture(
         if not named or vendored_folder(path) in vendored:
             raise PatchError(
                 f"{name_of(path)} differs too. It is a library, so a fix would be incomplete.",
-                "A fix cannot upgrade a package that Ray bundles. If your edits do not depend on "
-                f"that library, name their files. Otherwise: {install.reinstall_hint()}",
+                "A fix cannot upgrade a package that Ray bundles. To have Ray use the installed "
+                "copies, add `--with unbundle --force` to your usual `apply`. If your edits do not "
+                f"depend on that library, name their files. Otherwise: {install.reinstall_hint()}",
             )
     obstacles = {path: capture_obstacle(path, survey) for path in named or differing}
     hint = f"`{command('verify')}` says what differs, and what to do about it."

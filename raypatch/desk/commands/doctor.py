@@ -12,28 +12,35 @@ from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, RED, YELLOW, Console, count
 from raypatch.node.commands.options import Arguments, Parser
 from raypatch.node.commands.reports import show_ray
+from raypatch.node.hints import command
 from raypatch.node.target.results import Check
 
 _COLOURS = {OK: "", DEFECT: RED, ERROR: RED, SKIPPED: YELLOW}
 
 
 def define(parser: Parser) -> None:
+    parser.add_switch("--strict", "also exit 1 if a pin is needed, or its check broke")
     options.add_selection(parser)
     parser.handled_by(_doctor, "raypatch doctor", "raypatch doctor --only progress-bars")
 
 
 def _doctor(arguments: Arguments, console: Console) -> int:
     progress = partial(console.progress, "Checking", noun="check")
-    found = diagnose(api.find_ray(arguments.python), arguments.request, progress)
+    found = diagnose(
+        api.find_ray(arguments.python), arguments.request, progress, strict=arguments.strict
+    )
     console.data(found.to_json())
     show_ray(found.ray, console)
     _show_checks(found.checks, console)
     if pins := [pin for pin in found.pins if console.verbose or pin.result in (DEFECT, ERROR)]:
         console.say("Clashes with other packages, for which there is a pin and no fix:")
         _show_checks(pins, console)
+        console.say(f"  `{command('constraints')}` writes the pins for pip and uv.")
     # A pin that is needed is no defect of Ray's. A check that broke is an error all the same.
     results = [check.result for check in found.checks]
-    results += [ERROR for pin in pins if pin.result == ERROR]
+    results += [
+        p.result for p in pins if p.result == ERROR or (found.strict and p.result == DEFECT)
+    ]
     totals = [count(results.count(DEFECT), "defect"), count(results.count(ERROR), "error")]
     totals += [f"{results.count(result)} {result}" for result in (SKIPPED, OK)]
     console.say(", ".join(totals) + ".", RED if {DEFECT, ERROR} & {*results} else GREEN)

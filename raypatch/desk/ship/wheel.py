@@ -7,12 +7,13 @@ import os
 import re
 import sys
 import warnings
+from collections.abc import Iterable
 from typing import BinaryIO, NamedTuple
 
 from raypatch.desk.output import whole_file
 from raypatch.desk.ship.archive import ArchiveWriter
 from raypatch.errors import PatchError, UsageError
-from raypatch.node.catalog.model import UNAFFECTED, UPSTREAM, Contents
+from raypatch.node.catalog.model import UNAFFECTED, UPSTREAM, Contents, Resolved
 from raypatch.node.catalog.request import Selection
 from raypatch.node.change.bookkeeping import plan_bookkeeping
 from raypatch.node.change.contents import render_plan
@@ -21,8 +22,9 @@ from raypatch.node.diffs.engines import Renderer
 from raypatch.node.files.names import name_of, path_of
 from raypatch.node.files.reading import sha256
 from raypatch.node.files.staging import scratch_folder
-from raypatch.node.target.locate import version_of
+from raypatch.node.target.locate import release_of, version_of
 from raypatch.node.target.record import Record, quoted, row_tail
+from raypatch.node.target.removed import journal_name
 from raypatch.node.target.survey import Survey
 from raypatch.node.target.wheelfile import WheelFile, damaged
 
@@ -47,7 +49,8 @@ def build_wheel(wheel: WheelFile, selection: Selection, folder: str, engine: str
         raise UsageError(f"The name of {wheel.path} has lost its platform tags.", hint)
     survey = Survey(wheel)
     wheel.verify(survey.record)
-    plan = make_plan(survey, selection)
+    plan = make_plan(survey, selection, purge=True)
+    plan.refuse_if_stuck(survey)
     if not plan.fixes:
         raise UsageError("No selected fix changes this Ray.", "Use the wheel as it is.")
     with scratch_folder() as scratch:
@@ -59,7 +62,9 @@ def build_wheel(wheel: WheelFile, selection: Selection, folder: str, engine: str
         **{name_of(path): content for path, content in contents.items()},
         **{survey.backup_name(path): content for path, content in records.backups.items()},
         survey.state_name: records.state_bytes,
-        f"{wheel.info}/METADATA": _metadata(wheel, version),
+        **dict.fromkeys(plan.removal.leaving),
+        journal_name(wheel): records.removed,
+        f"{wheel.info}/METADATA": _metadata(wheel, version, plan.fixes),
     }
     path = os.path.join(folder, f"ray-{version}{named[1]}")
     with whole_file(path) as stream:
@@ -99,12 +104,16 @@ def _local_version(version: str, fingerprint: str) -> str:
     return f"{base}{'.' if '+' in base else '+'}raypatch.h{fingerprint}"
 
 
-def _metadata(wheel: WheelFile, version: str) -> bytes:
+def _metadata(wheel: WheelFile, version: str, fixes: Iterable[Resolved]) -> bytes:
     data = wheel.read(f"{wheel.info}/METADATA") or b""
-    data, count = re.subn(rb"(?m)^Version:[^\r\n]*", f"Version: {version}".encode(), data, count=1)
-    if not count:
+    required = sorted({text for fix in fixes for text in fix.fix.required_on(release_of(wheel))})
+    found = re.search(rb"(?m)^Version:[^\r\n]*(\r?\n)", data)
+    if not found:
         raise damaged(wheel.path, "its METADATA has no version")
-    return data
+    lines = [f"Version: {version}", *(f"Requires-Dist: {text}" for text in required)]
+    new = [line.encode() + found[1] for line in lines]
+    others = set(data[found.end() :].splitlines(True))
+    return data[: found.start()] + b"".join(n for n in new if n not in others) + data[found.end() :]
 
 
 def _write(out: BinaryIO, wheel: WheelFile, record: Record, files: Contents, version: str) -> None:

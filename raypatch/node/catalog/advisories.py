@@ -20,6 +20,10 @@ class Published(NamedTuple):
     """If no fix closes it, the first release without it. Otherwise the fix's rows decide."""
     action: str
 
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return (self.id, *self.aliases)
+
 
 class Advisories(NamedTuple):
     as_of: str
@@ -30,6 +34,12 @@ def read_advisories() -> Advisories:
     with builtin_document(ADVISORIES_FILE) as document:
         published = list(map(_published, member(document, "advisories", list)))
         return Advisories(member(document, "as_of", str), published)
+
+
+def find_advisory(name: str) -> Published | None:
+    """By any of its ids, in any case."""
+    published = read_advisories().published
+    return next((each for each in published if name.upper() in map(str.upper, each.ids)), None)
 
 
 def _published(entry: Any) -> Published:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from raypatch.errors import PatchError
+from raypatch.errors import PatchError, UnsupportedError
 from raypatch.node import BUILTIN_FIXES, IN_BUNDLE
 from raypatch.node.catalog.catalog import SECURITY, Catalog
 from raypatch.node.catalog.formats.fix_json import FORMAT
@@ -47,6 +47,22 @@ def security_fixes() -> list[Fix]:
     from raypatch.node.catalog.formats.bundle import own_bundle
 
     return own_bundle().security_fixes
+
+
+def known_releases() -> list[str]:
+    """Every built-in fix has a row for each, so one of them tells."""
+    return security_fixes()[0].releases
+
+
+def require_known(release: str) -> str:
+    """Gives the public version, as of a patched wheel's."""
+    public, known = release.partition("+")[0], known_releases()
+    if public not in known:
+        raise UnsupportedError(
+            f"raypatch has no record of Ray {public}.",
+            f"It knows the published releases from {known[0]} to {known[-1]}.",
+        )
+    return public
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from raypatch.errors import UsageError
 from raypatch.node.catalog.formats.folder import EMPTY_MARK, format1_releases, read_folder
 from raypatch.node.catalog.model import PORTED, Fix, LazyRows, widened
 
-SECURITY, RECOMMENDED, ALL = "security", "recommended", "all"
+SECURITY, RECOMMENDED, UNBUNDLE, ALL = "security", "recommended", "unbundle", "all"
 _RECOMMENDED_GROUPS = {SECURITY, "compat", "bugs"}
 
 
@@ -32,7 +32,9 @@ class Catalog(NamedTuple):
         found = {group: list(names) for group, names in self.absent.items()}
         for fix in self.fixes.values():
             recommended = [] if _RECOMMENDED_GROUPS.isdisjoint(fix.groups) else [RECOMMENDED]
-            for group in {*fix.groups, *recommended, ALL}:
+            # Scripts that select `all` may be older than fixes which remove or require something.
+            every = [ALL] if fix.is_only_pairs else []
+            for group in {*fix.groups, *recommended, *every}:
                 found.setdefault(group, []).append(fix.name)
         return found
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Callable, Mapping, NamedTuple, Optional, Sequence  # generic on 3.8 too
 
-from raypatch.node.catalog.releases import in_order, in_span, is_dev_build
+from raypatch.node.catalog.releases import first_after, in_order, in_span, is_dev_build
 from raypatch.node.files.names import name_of
 from raypatch.node.files.reading import sha256
 
@@ -164,6 +164,15 @@ class Symptom(NamedTuple):
     """The path of Ray's file in the traceback."""
 
 
+class Required(NamedTuple):
+    """A package that must be installed beside Ray."""
+
+    package: str
+    """Its name, with any limits on its version."""
+    only: str = ""
+    """If not every release needs it, the span of those that do."""
+
+
 class Fix(NamedTuple):
     name: str
     reason: str
@@ -184,6 +193,13 @@ class Fix(NamedTuple):
     symptoms: tuple[Symptom, ...] = ()
     threads: tuple[int, ...] = ()
     """The numbers of Ray's issues and pull requests."""
+    requires: tuple[Required, ...] = ()
+    removes: tuple[str, ...] = ()
+    """The paths of the folders that it removes whole."""
+
+    @property
+    def is_only_pairs(self) -> bool:
+        return not (self.requires or self.removes)
 
     @property
     def address(self) -> str:
@@ -200,9 +216,23 @@ class Fix(NamedTuple):
         return in_order(release for row in self.rows for release in row.releases)
 
     @property
+    def cured_in(self) -> str | None:
+        """The first release from which on none is known to need it."""
+        needing = {release for row in self.rows if row.pairs for release in row.releases}
+        return first_after(needing, self.releases) or self.upstream_from or None
+
+    @property
     def version(self) -> str:
         """A hash that changes whenever its pairs do."""
         return sha256(ascii(sorted({ascii(row.results) for row in self.rows})).encode())[:12]
+
+    def required_on(self, release: str) -> list[str]:
+        """A dev build may be any release, and so needs every package."""
+        return [
+            package
+            for package, only in self.requires
+            if not only or in_span(release, only) or is_dev_build(release)
+        ]
 
     def resolve(self, release: str, stock: StockHash) -> Resolved | None:
         """Look this Ray up. None means that the fix has no row for it."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from raypatch.node import BUILTIN_FIXES
-from raypatch.node.catalog.builtin import builtin_document
+from raypatch.node.catalog.builtin import builtin_document, known_releases
 from raypatch.node.catalog.formats.fix_json import check_requirement, fix_from_json
 from raypatch.node.catalog.model import BUILTIN, Fix
-from raypatch.node.catalog.releases import in_span
+from raypatch.node.catalog.releases import first_after, in_span
 from raypatch.node.catalog.validation import check_name, check_span
 from raypatch.node.files.documents import member, strings
 
@@ -23,6 +23,11 @@ class Pin(NamedTuple):
     """The spans of releases on which its check showed the clash."""
     hides: tuple[str, ...]
     """Where Ray itself asks for this pin: the fixes whose defects only that keeps from showing."""
+
+    @property
+    def cured_in(self) -> str | None:
+        known = known_releases()
+        return first_after(filter(self.is_for, known), known)
 
     def is_for(self, release: str) -> bool:
         return any(in_span(release, span) for span in self.releases)

@@ -33,6 +33,13 @@ def nearest(releases: Iterable[str], to: str) -> str:
     return min(releases, key=lambda release: abs(release_number(release) - release_number(to)))
 
 
+def first_after(releases: Iterable[str], known: Iterable[str]) -> str | None:
+    """The first known release that is later than all of these. Dev builds do not count."""
+    numbers = [release_number(release) for release in releases if not is_dev_build(release)]
+    later = [each for each in known if numbers and release_number(each) > max(numbers)]
+    return next((each for each in in_order(later) if not is_dev_build(each)), None)
+
+
 def is_span(text: str) -> bool:
     """A release, or a range that includes its ends. One end may be left open."""
     first, dots, last = text.partition("..")

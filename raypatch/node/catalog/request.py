@@ -63,6 +63,8 @@ class Selection(NamedTuple):
     """The groups of the catalogue that the fixes were chosen from."""
     adapted: Mapping[str, str] = {}
     """For each fix that `--adapt` fitted or found needless, the version that it started from."""
+    skipped: frozenset[str] = frozenset()
+    """The fixes that --skip stands for."""
 
 
 def request_from_json(entry: Any) -> Request | None:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 
 from raypatch.errors import UnsupportedError, UsageError
 from raypatch.node import IN_BUNDLE
-from raypatch.node.catalog.builtin import as_made, builtin
-from raypatch.node.catalog.catalog import Catalog, read_user_folder
+from raypatch.node.catalog.builtin import as_made, builtin, security_fixes
+from raypatch.node.catalog.catalog import SECURITY, Catalog, read_user_folder
 from raypatch.node.catalog.model import Fix, Resolved, StockHash
 from raypatch.node.catalog.request import Request, Selection
 from raypatch.node.hints import port_hint
@@ -37,8 +37,8 @@ def choose(request: Request, catalog: Catalog) -> Selection:
     names = chosen_names(request, catalog)
     if absent := names.difference(catalog.fixes):
         raise UsageError(
-            f"This bundle was made without {min(absent)}, which is in a group that you selected.",
-            "Make the bundle again with that group, or select only fixes that the bundle contains.",
+            f"This bundle was made without {min(absent)}, which your selection includes.",
+            "Make the bundle again with that fix, or select only fixes that the bundle contains.",
         )
     made = as_made()[1]
     earlier = made.request or Request()
@@ -51,23 +51,43 @@ def choose(request: Request, catalog: Catalog) -> Selection:
     fixes = {name: catalog.fixes[name] for name in sorted(names)}
     given = request.is_given or made.given
     pinned = request._replace(defaults=False).is_given or made.pinned
-    return Selection(fixes, whole, given, pinned, groups=catalog.groups, adapted=made.adapted)
+    selection = Selection(fixes, whole, given, pinned, groups=catalog.groups, adapted=made.adapted)
+    return selection._replace(skipped=frozenset(named_by(request.skip, catalog)))
 
 
 def chosen_names(request: Request, catalog: Catalog) -> set[str]:
-    groups = catalog.groups
+    only, with_, skip = (named_by(n, catalog) for n in (request.only, request.with_, request.skip))
+    base = only if request.only else {fix.name for fix in catalog.defaults}
+    return (base | with_) - skip
 
-    def expanded(names: Iterable[str]) -> set[str]:
-        found = set()
-        for name in names:
-            if name not in catalog.fixes and name not in groups:
-                hint = _suggest(name, [*catalog.fixes, *groups])
-                raise UsageError(f"There is no fix named {name!r}, and no such group.", hint)
-            found.update([name] if name in catalog.fixes else groups[name])
-        return found
 
-    base = expanded(request.only) if request.only else {fix.name for fix in catalog.defaults}
-    return (base | expanded(request.with_)) - expanded(request.skip)
+def named_by(names: Iterable[str], catalog: Catalog) -> set[str]:
+    """The fixes that these fixes, groups and advisories stand for."""
+    groups, found = catalog.groups, set()
+    for name in names:
+        if name in catalog.fixes:
+            found.add(name)
+        else:
+            found.update(groups[name] if name in groups else _closing(name, catalog))
+    return found
+
+
+def _closing(name: str, catalog: Catalog) -> list[str]:
+    from raypatch.node.catalog.advisories import find_advisory
+
+    published = find_advisory(name)
+    ids = set(map(str.upper, published.ids if published else [name]))
+    # A bundle knows the security fixes that it was made without.
+    absent = [fix for fix in security_fixes() if fix.name in catalog.absent.get(SECURITY, ())]
+    fixes = [*catalog.fixes.values(), *absent]
+    if closing := [fix.name for fix in fixes if ids.intersection(map(str.upper, fix.advisories))]:
+        return closing
+    if published is None:
+        hint = _suggest(name, [*catalog.fixes, *catalog.groups])
+        raise UsageError(f"There is no fix named {name!r}, and no such group or advisory.", hint)
+    cure = published.cured_in and f"Ray {published.cured_in} and later releases do not have it."
+    hint = published.action or cure or "A built-in fix does, so leave out --no-builtin."
+    raise UsageError(f"No available fix closes {published.id}.", hint)
 
 
 def resolve_all(fixes: Mapping[str, Fix], release: str, stock: StockHash) -> list[Resolved]:

@@ -13,6 +13,13 @@ from raypatch.node.files.reading import STATE_LIMIT, digest, sha256, too_large
 from raypatch.node.target.bytecode import source_name
 from raypatch.node.target.locate import STATE_FILE
 from raypatch.node.target.record import Record, RecordRow, parse_record, row_tail
+from raypatch.node.target.removed import (
+    Removed,
+    backup_folder,
+    backup_name,
+    dump_removed,
+    journal_name,
+)
 from raypatch.node.target.state import FileRecord, State, dump_state
 from raypatch.node.target.survey import OUTDATED, PATCHED, Survey
 
@@ -31,6 +38,9 @@ class Bookkeeping(NamedTuple):
     record: Record
     interim: Record
     """While the change is under way: lists both what comes and what goes."""
+    removed: bytes | None
+    """The final journal of removed folders."""
+    interim_removed: bytes | None
 
 
 def plan_bookkeeping(
@@ -63,9 +73,16 @@ def plan_bookkeeping(
         raise too_large("The selection", STATE_LIMIT)
     files = {name_of(path): content for path, content in contents.items()}
     files.update((survey.backup_name(path), content) for path, content in backups.items())
+    removed = _with_rows(plan.removal.journal, stock)
+    removed_bytes = files[journal_name(survey.tree)] = dump_removed(removed, survey.release)
     record, state_bytes = stock, None
     if final:
         written, gone = _changed_rows(survey, state, contents)
+        if removed_bytes:
+            written[journal_name(survey.tree)] = _last_row(removed_bytes)
+            for name, backup in removed.backups.items():
+                written[backup_name(survey.tree, name)] = RecordRow(sys.maxsize, row_tail(*backup))
+            gone.update(removed.rows)
         record = stock.edited({survey.state_name: _last_row(b""), **written}, gone)
         state = finish(state, {**files, survey.record_name: record.data})
         state_bytes = dump_state(state, survey.release)
@@ -73,7 +90,20 @@ def plan_bookkeeping(
         record = parse_record(record.data.replace(before.encode(), after.encode()))
     going = {name: survey.record.row(name) for name in survey.record.names() - record.names()}
     interim = record.edited(going) if going else record
-    return Bookkeeping(state, state_bytes, journal, backups, record, interim)
+    both = dump_removed(_with_rows(_joined(survey.removed, removed), stock), survey.release)
+    return Bookkeeping(state, state_bytes, journal, backups, record, interim, removed_bytes, both)
+
+
+def _with_rows(removed: Removed, stock: Record) -> Removed:
+    names = filter(removed.holds, stock.names()) if removed.folders else ()
+    return removed._replace(rows={name: stock.row(name) for name in names})
+
+
+def _joined(old: Removed, new: Removed) -> Removed:
+    kept = {(each.name, each.fix.removes) for each in new.fixes}
+    going = [each for each in old.fixes if (each.name, each.fix.removes) not in kept]
+    folders = tuple(sorted({*old.folders, *new.folders}))
+    return Removed((*going, *new.fixes), folders, backups={**old.backups, **new.backups})
 
 
 def _backup_must_change(target: Target, survey: Survey) -> bool:
@@ -86,14 +116,17 @@ def _backup_must_change(target: Target, survey: Survey) -> bool:
 
 def _stock_record(survey: Survey) -> Record:
     """RECORD with all our changes undone, however far the last run got with them."""
-    files = survey.state.files
-    if not files:
-        return survey.record
+    files, record, removed = survey.state.files, survey.record, survey.removed
+    if removed.fixes or journal_name(survey.tree) in record:
+        ours = [name for name in record.names() if name.startswith(backup_folder(survey.tree))]
+        record = record.edited({}, [*ours, *removed.rows])
+    if not (files or removed.rows):
+        return record
     added = [path for path, file in files.items() if file.stock is None]
     drop = {survey.state_name, *map(survey.backup_name, files), *(name_of(path) for path in added)}
-    drop.update(name for names in _compiled_rows(survey.record, added).values() for name in names)
+    drop.update(name for names in _compiled_rows(record, added).values() for name in names)
     rows = {name: row for file in files.values() for name, row in file.rows.items()}
-    return survey.record.edited(rows, drop)
+    return record.edited({**rows, **removed.rows}, drop)
 
 
 def _changed_rows(

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Mapping
 
 from raypatch.node.catalog.model import Contents
+from raypatch.node.change import folder_steps
 from raypatch.node.change.bookkeeping import Bookkeeping, Finish, plan_bookkeeping
 from raypatch.node.change.plan import Plan
 from raypatch.node.files.names import name_of
@@ -15,22 +16,17 @@ from raypatch.node.files.transaction import Phases, Put, Remove, Step, Touch
 from raypatch.node.target.bytecode import CACHE, find_bytecode, level_for
 from raypatch.node.target.locate import Install
 from raypatch.node.target.record import Record
+from raypatch.node.target.removed import journal_name
 from raypatch.node.target.survey import MODIFIED, STOCK, Seen, Survey
-
-SAVED_EDITS = "raypatch-saved"
-"""Outside ray/, so that an uninstall neither deletes an edit nor leaves a `ray` folder."""
 
 _SECOND = 10**9
 
 
 def saved_edits(install: Install, plan: Plan) -> dict[str, bytes]:
-    """The hand edits that the plan replaces, by the path to save each at.
-
-    Equal names mean equal content.
-    """
+    """The hand edits that the plan replaces, by the path to save each at."""
     edited = (seen for seen, _, in_place in plan.targets if seen.state == MODIFIED and not in_place)
     return {
-        install.path(f"{SAVED_EDITS}/{seen.path}.{seen.content_hash[:12]}"): seen.content
+        install.saved_path(name_of(seen.path), seen.content_hash): seen.content
         for seen in edited
         if seen.content is not None and seen.content_hash
     }
@@ -61,12 +57,19 @@ class PhaseBuilder:
         restored = [path for path, data in books.backups.items() if data is None]
         spare = [install.path(survey.backup_name(path)) for path in restored]
         announce, conclude = self._bookkeeping(books)
+        if books.interim_removed:  # written only while RECORD lists it
+            journal = install.path(journal_name(install))
+            last = Put(journal, books.removed, self._ours) if books.removed else Remove(journal)
+            announce = [*announce, [Put(journal, books.interim_removed, self._ours)]]
+            conclude = [[last], *conclude]
         return [
             # Lost backups first, since the journal replaces the diffs that they are rebuilt from.
             [self._backup(s.path, s.stock_bytes) for s in lost if s.stock_bytes is not None],
             # The journal, then RECORD. From here, status can explain any mix of old and new
             # files, and an uninstall takes all that we add.
             *announce,
+            # A folder comes back before the code that uses it.
+            *folder_steps.returning(install, self._plan.removal),
             # All that the next phase relies on, and none of it changes what Ray does: saved
             # edits, backups, new files that others may import, and no bytecode to go stale.
             [
@@ -79,6 +82,8 @@ class PhaseBuilder:
             self._dated(put for path, put in puts.items() if path not in new),
             # What nothing needs any more: the deleted files, and the backups of restored ones.
             [*self._rebuilt(bytecode, puts), *map(Remove, spare), *self._removals()],
+            # A folder leaves once no code uses it.
+            *folder_steps.leaving(install, self._plan.removal),
             # RECORD before the state, which is the only record of what is stock until then.
             *conclude,
         ]

@@ -15,11 +15,12 @@ from raypatch.node.catalog.model import UNAFFECTED, UPSTREAM, USER, Pair, Resolv
 from raypatch.node.catalog.request import Selection
 from raypatch.node.catalog.selection import resolve_all
 from raypatch.node.change.adoption import adopted
+from raypatch.node.change.removal import Removal, plan_removal, refuse_changes_inside, stuck_fixes
 from raypatch.node.files.names import name_of
 from raypatch.node.target.kept_selection import selection_in_force
 from raypatch.node.target.results import Result, Status
 from raypatch.node.target.state import State
-from raypatch.node.target.status import is_in_order, watched_paths
+from raypatch.node.target.status import is_in_order, is_ours, watched_paths
 from raypatch.node.target.survey import MODIFIED, Seen, Survey
 
 
@@ -47,10 +48,12 @@ class Plan(NamedTuple):
     """Ray's files, their backups and RECORD are as they should be."""
     is_new_request: bool
     """The state records another request than this one."""
+    removal: Removal
+    stuck: tuple[str, ...]
+    """Those of `fixes` that are not selected, but whose folders cannot be restored."""
 
-    @property
-    def identity(self) -> object:
-        return _identity(self.fixes)
+    def identity(self, release: str) -> object:
+        return _identity(self.fixes, release)
 
     @property
     def declared(self) -> tuple[str, ...]:
@@ -61,6 +64,12 @@ class Plan(NamedTuple):
 
     def result(self, status: Status, survey: Survey) -> Result:
         adapted = [fix for fix in self.fixes if fix.row.adapted]
+        earlier = {fix.name for fix in survey.state.fixes if is_ours(survey)}
+        added = [fix for fix in self.fixes if fix.name not in earlier]
+        deleted = [pair.path for fix in self.fixes for pair in fix.pairs if pair.result is None]
+        dropped = [fix for fix in survey.state.fixes if fix.name in self.removed]
+        still_closed = {name for fix in self.fixes for name in fix.fix.advisories}
+        reopened = {name for fix in dropped for name in fix.fix.advisories} - still_closed
         return Result(
             changed=not self.is_done,
             status=status,
@@ -72,9 +81,14 @@ class Plan(NamedTuple):
             declared=self.declared,
             adapted=tuple(fix.name for fix in adapted),
             unproven=tuple(fix.name for fix in adapted if not fix.row.checked),
-            deleted=tuple(p.path for fix in self.fixes for p in fix.pairs if p.result is None),
+            deleted=(*deleted, *(f"{path}/" for path in self.removal.journal.folders)),
             left_open=self._left_open(survey) if self.selection.fixes else (),
             recorded=self.is_done and self.is_new_request,
+            added=tuple(fix.name for fix in added),
+            reasons={fix.name: fix.fix.reason for fix in (*added, *dropped)},
+            caveats={fix.name: fix.fix.caveats for fix in added},
+            reopened=tuple(sorted(reopened)),
+            purged=tuple(f"{path}/" for path in self.removal.purged),
         )
 
     def _left_open(self, survey: Survey) -> tuple[str, ...]:
@@ -83,13 +97,30 @@ class Plan(NamedTuple):
         found = filter(None, (fix.resolve(survey.release, survey.stock_hash) for fix in others))
         return tuple(name for each in found if each.pairs for name in each.fix.advisories)
 
+    def refuse_if_stuck(self, survey: Survey, done: str = "") -> None:
+        """`done` is a sentence on what the run did all the same."""
+        if self.stuck:
+            folders = ", ".join(f"{name_of(path)}/" for path in self.removal.purged)
+            raise ModifiedError(
+                f"Ray must keep {' and '.join(self.stuck)}, since there is no whole backup of "
+                f"{folders or 'what was removed'}. {done}".rstrip(),
+                f"Select {','.join(self.stuck)} too, or get those files back. "
+                + survey.tree.reinstall_hint(),
+            )
 
-def make_plan(survey: Survey, selection: Selection, *, force: bool = False) -> Plan:
+
+def make_plan(
+    survey: Survey, selection: Selection, *, force: bool = False, purge: bool = False
+) -> Plan:
     state, selection = survey.state, selection_in_force(selection, survey)
     resolved = resolve_all(selection.fixes, survey.release, survey.stock_hash)
-    fixes = tuple(load([fix for fix in resolved if fix.pairs], survey.stock))
+    needed = load([fix for fix in resolved if fix.pairs], survey.stock)
+    stuck = {fix.name: fix for fix in stuck_fixes(survey, needed)}
+    fixes = (*(fix for fix in needed if fix.name not in stuck), *stuck.values())
+    refuse_changes_inside(survey, fixes)
     wanted, applied = pairs_by_path(fixes), pairs_by_path(state.fixes)
-    files = survey.files(wanted if wanted or state.files else watched_paths(survey))
+    paths = [*wanted, *pairs_by_path(survey.removed.fixes)]
+    files = survey.files(paths if paths or state.files else watched_paths(survey))
     if any(seen.state == MODIFIED for seen in files):
         files = [adopted(s, wanted.get(s.path, {}), applied.get(s.path, {}), survey) for s in files]
     for seen in files:
@@ -98,12 +129,15 @@ def make_plan(survey: Survey, selection: Selection, *, force: bool = False) -> P
         _target(seen, wanted.get(seen.path, {}), applied.get(seen.path, {}), state)
         for seen in files
     )
-    is_same = _identity(fixes) == _identity(state.fixes) and all(t.in_place for t in targets)
-    is_done = is_same and is_in_order(survey, files)
-    removed = tuple(fix.name for fix in state.fixes if fix.name not in selection.fixes)
+    is_same = _identity(fixes, survey.release) == _identity(state.fixes, survey.release)
+    is_same = is_same and all(target.in_place for target in targets)
+    removal = plan_removal(survey, fixes, purge=purge, force=force)
+    is_done = is_same and is_in_order(survey, files) and not removal.spare
+    staying = {*selection.fixes, *stuck}
+    removed = tuple(fix.name for fix in state.fixes if fix.name not in staying)
     left_out = tuple(fix for fix in resolved if not fix.pairs)
-    is_new_request = bool(state.files) and _as_recorded(selection) != _as_recorded(state)
-    return Plan(selection, fixes, left_out, removed, targets, is_done, is_new_request)
+    is_new = bool(state.files) and _as_recorded(selection) != _as_recorded(state)
+    return Plan(selection, fixes, left_out, removed, targets, is_done, is_new, removal, (*stuck,))
 
 
 def _as_recorded(asked: Selection | State) -> object:
@@ -136,7 +170,11 @@ def _target(
     return Target(seen, pairs, in_place)
 
 
-def _identity(fixes: Sequence[Resolved]) -> set[tuple[str, str, str | None]]:
+def _identity(fixes: Sequence[Resolved], release: str) -> set[tuple[str, str, str | None]]:
     """With the advisories, since `audit` reads those of a user's fix from the state."""
-    claims = {(f.name, "", name) for f in fixes if f.origin == USER for name in f.fix.advisories}
-    return {(fix.name, pair.path, pair.result) for fix in fixes for pair in fix.pairs} | claims
+    facts = {(fix.name, pair.path, pair.result) for fix in fixes for pair in fix.pairs}
+    for each in fixes:
+        claims = each.fix.advisories if each.origin == USER else ()
+        more = [*claims, *each.fix.removes, *each.fix.required_on(release)]
+        facts.update((each.name, "", text) for text in more)
+    return facts

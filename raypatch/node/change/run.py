@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from typing import NamedTuple
 
 from raypatch.errors import ModifiedError, RefusedError, UnsupportedError
 from raypatch.node.catalog.request import Selection
 from raypatch.node.change.contents import render_plan
+from raypatch.node.change.leftovers import clear_leftovers
 from raypatch.node.change.plan import Plan, make_plan
 from raypatch.node.change.stamper import Stamper
 from raypatch.node.change.write import rehearse, write
 from raypatch.node.diffs import check_engine
-from raypatch.node.files import staging
-from raypatch.node.files.access import is_writable, require_replaceable, require_writable
+from raypatch.node.files.access import require_replaceable, require_writable
 from raypatch.node.files.lock import locked
 from raypatch.node.files.names import name_of
-from raypatch.node.files.reading import RAY_FILE_LIMIT, read_file
-from raypatch.node.files.transaction import Put, write_all
 from raypatch.node.target.kept_selection import applied_fixes
-from raypatch.node.target.locate import STATE_FILE, Install, abandoned_infos
+from raypatch.node.target.locate import Install
+from raypatch.node.target.packages import missing_packages, require_packages
 from raypatch.node.target.results import Result
 from raypatch.node.target.status import status_of
 from raypatch.node.target.survey import Survey
@@ -37,11 +35,13 @@ class Change(NamedTuple):
     """If given, any change is tried, and these modules must import with it."""
     trial_seconds: float | None = None
     stamper: Stamper | None = None
+    purge: bool = False
 
     def check(self, *, with_access: bool = False) -> Result:
         """What `run` would do. `with_access` also refuses where `run` could not write."""
         with locked(self.install.lock_file, exclusive=False):
             survey, plan = self._plan()
+            plan.refuse_if_stuck(survey)
             if plan.is_done:
                 return self._unchanged(survey, plan)
             if with_access:
@@ -59,10 +59,16 @@ class Change(NamedTuple):
                 if name in fixes and fixes[name].version == version:
                     del fixes[name]
                     fixes.update({name: applied[name]} if name in applied else {})
-            return make_plan(survey, self.selection._replace(fixes=fixes)).is_done
+            plan = make_plan(survey, self.selection._replace(fixes=fixes))
+            return plan.is_done and not (plan.stuck or missing_packages(self.install, plan.fixes))
         return False
 
     def run(self) -> Result:
+        survey, plan, result = self._run()
+        plan.refuse_if_stuck(survey, "Everything else is done.")
+        return result
+
+    def _run(self) -> tuple[Survey, Plan, Result]:
         lock = self.install.lock_file
         clear_leftovers(self.install)  # first, since there may be no fixes for this Ray
         while True:
@@ -70,22 +76,25 @@ class Change(NamedTuple):
             with locked(lock, exclusive=False):
                 survey, tried = self._plan()
                 if self._has_nothing_to_write(survey, tried):
-                    return self._unchanged(survey, tried)._replace(recorded=False)
+                    return survey, tried, self._unchanged(survey, tried)._replace(recorded=False)
                 self._require_access(survey, tried)
             verdict = self._try(survey, tried)  # with no lock held, since it takes seconds
             with locked(lock, exclusive=True):
                 # Another run may have had its turn in between.
                 survey, plan = (survey, tried) if survey.is_current() else self._plan()
                 if self._has_nothing_to_write(survey, plan):
-                    return self._unchanged(survey, plan)._replace(recorded=False)
-                if not self._needs_trial(plan) or (verdict and plan.identity == tried.identity):
+                    return survey, plan, self._unchanged(survey, plan)._replace(recorded=False)
+                is_as_tried = plan.identity(survey.release) == tried.identity(survey.release)
+                if not self._needs_trial(plan) or (verdict and is_as_tried):
                     result = write(self.install, survey, plan, self.engine, self.stamper)
-                    return result._replace(trial=verdict)
+                    return survey, plan, result._replace(trial=verdict)
 
     def _plan(self) -> tuple[Survey, Plan]:
         check_engine(self.engine)
         survey = Survey(self.install)
-        return survey, make_plan(survey, self.selection, force=self.force)
+        plan = make_plan(survey, self.selection, force=self.force, purge=self.purge)
+        require_packages(self.install, [fix for fix in plan.fixes if fix.name not in plan.stuck])
+        return survey, plan
 
     def _has_nothing_to_write(self, survey: Survey, plan: Plan) -> bool:
         """A new request for the same files is recorded only where the install can be written."""
@@ -115,40 +124,7 @@ class Change(NamedTuple):
         for path in map(self.install.path, [survey.record_name, *changing]):
             require_writable(path)
             require_replaceable(path)
-
-
-def clear_leftovers(install: Install) -> None:
-    """Files that this user may not remove are skipped, so a run with nothing to do succeeds."""
-    # raypatch 0.1 kept its temporary files in the .dist-info.
-    places = [install.site, install.path("ray/"), install.path(f"{install.info}/")]
-    littered = [folder for folder in places if is_writable(folder) and staging.leftovers(folder)]
-    if not (littered or _removable_infos(install.site) or _has_stray_row(install)):
-        return
-    with locked(install.lock_file, exclusive=True):  # they may belong to a run in progress
-        for folder in littered:
-            staging.sweep(folder)
-        for folder in _removable_infos(install.site):
-            staging.remove_leftover(folder)
-            staging.sync(os.path.dirname(folder))
-        if _has_stray_row(install):
-            _drop_stray_row(install)
-
-
-def _has_stray_row(install: Install) -> bool:
-    """The run died just before it wrote the state file, or just after it removed that."""
-    info = install.path(f"{install.info}/")
-    if os.path.exists(info + STATE_FILE) or not is_writable(info):
-        return False
-    return (read_file(info + "RECORD", RAY_FILE_LIMIT) or b"").startswith(install.journal_row)
-
-
-def _drop_stray_row(install: Install) -> None:
-    name = f"{install.info}/RECORD"
-    path = install.path(name)
-    require_replaceable(path)
-    put = Put(path, install.read(name) or b"", staging.attributes_of(path))
-    write_all([[put]], install.staging_folder)
-
-
-def _removable_infos(site: str) -> list[str]:
-    return abandoned_infos(site) if is_writable(site) else []
+        removal = plan.removal
+        moving = [*removal.leaving, *removal.foreign, *removal.returning, *removal.spare]
+        for path in map(self.install.path, [*map(name_of, removal.changed), *moving]):
+            require_writable(path)

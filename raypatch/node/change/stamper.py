@@ -11,8 +11,11 @@ from raypatch.node.catalog.formats.fix_json import FIX_FILE
 from raypatch.node.catalog.formats.hashes_json import HASHES_FILE
 from raypatch.node.catalog.model import Contents
 from raypatch.node.change.plan import Plan
+from raypatch.node.files.names import name_of
 from raypatch.node.files.reading import digest
 from raypatch.node.target.locate import Install
+from raypatch.node.target.packages import find_required
+from raypatch.node.target.removed import backup_folder, backup_name
 from raypatch.node.target.results import Result
 from raypatch.node.target.survey import Survey
 
@@ -43,6 +46,7 @@ class Stamper:
         del contents[survey.state_name]
         in_site = {name: digest(content) for name, content in contents.items()}
         in_site[install.metadata_name] = stamp.observe(install.path(install.metadata_name))
+        in_site.update(_beside_the_pairs(install, plan))
         for name in [name for name, found in in_site.items() if found]:
             while name := os.path.dirname(name):
                 in_site[name] = stamp.FOLDER  # and not a link
@@ -58,6 +62,27 @@ class Stamper:
         }
         whole = stamp.digest_of(list(observed.values()), record, b"")
         return {"answers": answers, "files": list(observed), "digest": whole}
+
+
+def _beside_the_pairs(install: Install, plan: Plan) -> dict[str, str | None]:
+    """The removed folders, their backups, and the required packages' metadata.
+
+    Raises ValueError for a package that has none in Ray's own site-packages.
+    """
+    removed = plan.removal.journal
+    observed: dict[str, str | None] = dict.fromkeys(map(name_of, removed.folders))
+    if backups := sorted(os.path.basename(backup_name(install, name)) for name in removed.backups):
+        observed[f"{backup_folder(install)}/"] = stamp.hash_of(backups)
+    for package in find_required(install, plan.fixes).values():
+        (file,) = (
+            each
+            for each in (package and package.files) or ()
+            if each.match("*-info/METADATA") and len(each.parts) == 2
+        )
+        if (found := stamp.observe(install.path(str(file)))) is None:
+            raise ValueError("the package is installed elsewhere")
+        observed[str(file)] = found
+    return observed
 
 
 def _under(folder: str) -> Iterator[str]:

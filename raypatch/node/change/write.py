@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 
 from raypatch.errors import RefusedError, describe, hint_for
 from raypatch.node.catalog.model import Contents
 from raypatch.node.change.contents import render_plan
+from raypatch.node.change.folder_steps import saved_files
 from raypatch.node.change.phases import PhaseBuilder, saved_edits
 from raypatch.node.change.plan import Plan
 from raypatch.node.change.stamper import Stamper
@@ -18,6 +19,7 @@ from raypatch.node.files.names import name_of
 from raypatch.node.files.staging import scratch_folder
 from raypatch.node.files.transaction import write_all
 from raypatch.node.target.locate import Install
+from raypatch.node.target.removed import backup_name
 from raypatch.node.target.results import Result, Status
 from raypatch.node.target.state import State
 from raypatch.node.target.status import ray_of, status_of
@@ -48,10 +50,11 @@ def write(
 
     def finish(state: State, files: Contents) -> State:
         state = state._replace(changed_at=status.changed_at if status else 0.0)
-        if stamper and install.has_record:
+        if stamper and install.has_record and not plan.stuck:
             patched = planned._replace(fingerprint=state.fingerprint, fixes=result.fixes)
             repeat = result._replace(status=patched, changed=False, recorded=False)
             repeat = repeat._replace(removed=(), changes=(), saved=(), engine_failures=())
+            repeat = repeat._replace(added=(), reopened=())
             with suppress(OSError, ValueError):  # a repeat then takes the full path
                 return state._replace(stamp=stamper.stamp(install, survey, plan, files, repeat))
         return state
@@ -75,24 +78,36 @@ def _owners(install: Install, paths: Iterable[str]) -> dict[str, int]:
 
 def _read_back(install: Install, plan: Plan, contents: Contents) -> Status:
     survey = Survey(install)
-    for target in plan.targets:
-        seen, name = survey.file(target.seen.path), ""
-        if seen.content != contents[seen.path]:
-            name = name_of(seen.path)
-        elif target.backup_hash and seen.backup_hash != target.backup_hash:
-            name = survey.backup_name(seen.path)
-        if name:
-            raise RefusedError(
-                f"{name} does not hold what was just written, so the change was undone.",
-                "Check the disk, and that nothing else is installing Ray. Then run this again.",
-            )
+    if name := next(_misplaced(survey, plan, contents), None):
+        raise RefusedError(
+            f"{name} does not hold what was just written, so the change was undone.",
+            "Check the disk, and that nothing else is installing Ray. Then run this again.",
+        )
     return status_of(install, survey, plan.selection)
+
+
+def _misplaced(survey: Survey, plan: Plan, contents: Contents) -> Iterator[str]:
+    for target in plan.targets:
+        seen = survey.file(target.seen.path)
+        if seen.content != contents[seen.path]:
+            yield name_of(seen.path)
+        if target.backup_hash and seen.backup_hash != target.backup_hash:
+            yield survey.backup_name(seen.path)
+    tree, removal = survey.tree, plan.removal
+    backed_up = removal.leaving.keys() & removal.journal.backups
+    moved = {**removal.returning, **{backup_name(tree, n): removal.leaving[n] for n in backed_up}}
+    yield from (name for name, digest in moved.items() if tree.hash_of(name) != digest)
+    for folder in map(name_of, removal.journal.folders):
+        if tree.sizes_under(folder) is not None:
+            yield f"{folder}/"
 
 
 def _result(
     install: Install, result: Result, plan: Plan, contents: Contents, renderer: Renderer | None
 ) -> Result:
-    changes = (seen.path for seen, _, _ in plan.targets if contents[seen.path] != seen.content)
+    changes = [seen.path for seen, _, _ in plan.targets if contents[seen.path] != seen.content]
+    changes += (f"{path}/" for path in plan.removal.changed)
+    saved = (*saved_edits(install, plan), *saved_files(install, plan.removal).values())
     if renderer:
         result = result._replace(engine=renderer.used, engine_failures=tuple(renderer.failures))
-    return result._replace(changes=tuple(changes), saved=tuple(saved_edits(install, plan)))
+    return result._replace(changes=tuple(changes), saved=saved)

@@ -30,6 +30,7 @@ def add_apply_options(parser: Parser) -> None:
     options.add_force(parser)
     options.add_engine(parser)
     options.add_no_trial(parser)
+    parser.add_switch("--purge", "keep no backup of the folders that fixes remove")
     parser.set_defaults(adapt=False)
     if not IN_BUNDLE:  # which has no checks
         parser.add_switch("--adapt", "fit the fixes to an unknown Ray, like a nightly")
@@ -42,10 +43,8 @@ def _apply(arguments: Arguments, console: Console) -> int:
     result = change.check() if arguments.check else change.run()
     code = report(result, console, check=arguments.check)
     request = arguments.request
-    groups = change.selection.groups
-    skipped = {fix for name in request.skip for fix in (name, *groups.get(name, ()))}
     is_asked_for = request.only or request.defaults or request.no_builtin
-    if not (is_asked_for or skipped.issuperset(result.removed)):
+    if not (is_asked_for or change.selection.skipped.issuperset(result.removed)):
         how = "give their --with and --patches flags too"
         if IN_BUNDLE:
             how = "make the bundle again with them"
@@ -65,7 +64,7 @@ def change_of(arguments: Arguments, flags: list[str], console: Console) -> Chang
         stamper = _stamper(arguments, flags, console)
     request, python = arguments.request, arguments.python
     change = api.change_for(request, python, arguments.ray_version, arguments.adapt)
-    change = change._replace(force=arguments.force, engine=arguments.engine)
+    change = change._replace(force=arguments.force, engine=arguments.engine, purge=arguments.purge)
     return change._replace(trial=not arguments.no_trial, stamper=stamper)
 
 

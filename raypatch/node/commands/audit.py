@@ -7,9 +7,11 @@ from itertools import groupby
 from raypatch import api
 from raypatch.errors import UsageError
 from raypatch.node import IN_BUNDLE
+from raypatch.node.catalog.catalog import UNBUNDLE
+from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, RED, YELLOW, Console, count
 from raypatch.node.commands.options import Arguments, Parser
-from raypatch.node.commands.reports import shortened, show_ray
+from raypatch.node.commands.reports import shortened, show_field, show_ray
 from raypatch.node.target.audit import OPEN, PATCHED, UNKNOWN
 from raypatch.node.target.results import Advisory, Audit
 from raypatch.node.target.scanners import FORMATS
@@ -20,13 +22,18 @@ _COLOURS = {PATCHED: GREEN, "upstream": "", "unaffected": "", UNKNOWN: YELLOW, O
 def define(parser: Parser) -> None:
     parser.add_argument("--format", choices=FORMATS, help="print a document for a scanner")
     parser.add_value("--wheel", "RAY_WHEEL", "audit this wheel, not an install")
+    options.add_stock_release(parser)
     parser.handled_by(_audit, "raypatch audit", "raypatch audit --format openvex")
 
 
 def _audit(arguments: Arguments, console: Console) -> int:
     if arguments.format and console.as_json:
         raise UsageError("--format contradicts --json.", "Leave one out.")
-    audit = api.audit(wheel=arguments.wheel, python=arguments.python)
+    if arguments.format and arguments.ray_version is not None:
+        message = "--format contradicts --ray-version: a scanner is told only what was verified."
+        raise UsageError(message, "Run it where that Ray is installed, or name a wheel.")
+    release = arguments.ray_version
+    audit = api.audit(wheel=arguments.wheel, ray_version=release, python=arguments.python)
     if not arguments.format:
         console.data(audit.to_json())
         _show(audit, console)
@@ -51,6 +58,8 @@ def _show(audit: Audit, console: Console) -> None:
         for each in group:
             fix = f" ({each.fix})" if each.fix else ""
             line = f"  {each.state:<10} {each.id:<{width}}  {each.severity:<8}  {each.summary}{fix}"
+            if each.state == OPEN and each.cured_in:
+                line += f". Cured in Ray {each.cured_in}"
             console.say(line, _COLOURS[each.state])
         if IN_BUNDLE and each.state == OPEN and each.fix:
             console.say("    Make the bundle with `--with security`, apply it, and restart Ray.")
@@ -64,6 +73,16 @@ def _show(audit: Audit, console: Console) -> None:
         old = f"{count(len(pids), 'process')} with the old code"
         console.say(f"{old}: {shortened(pids, console)}", RED)
     show_scope(audit.as_of, console)
+    _show_bundled(audit, console)
+
+
+def _show_bundled(audit: Audit, console: Console) -> None:
+    if audit.bundled == ():
+        console.say("This Ray bundles no such package or jar.")
+        return
+    what = "those" if audit.bundled is None else f"these {count(len(audit.bundled), 'component')}"
+    console.say(f"Scanners report {what} too. The group `{UNBUNDLE}` removes them.")
+    show_field(console, "bundled", [f"{name} {version}" for name, version in audit.bundled or ()])
 
 
 def show_scope(as_of: str, console: Console) -> None:

@@ -56,11 +56,12 @@ def _list(arguments: Arguments, console: Console) -> int:
         console.say(f"  {pin.about.name}: {pin.about.reason}")
         show_field(console, "  pin", shlex.join(pin.requirements))
         show_field(console, "  on Ray", pin.releases)
+        show_field(console, "  cured in", pin.cured_in or "")
     return 0
 
 
 def _show_table(listed: list[Listed], pins: list[Pin], console: Console) -> None:
-    table = [(e.fix.name, _groups(e), _state(e, pins), _reason(e, pins)) for e in listed]
+    table = [(e.fix.name, _groups(e), _state(e, pins), _cure(e), _reason(e, pins)) for e in listed]
     widths = [max(map(len, column)) for column in zip(*table)]
     for each, cells in zip(listed, table):
         line = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths))
@@ -80,6 +81,10 @@ def _state(listed: Listed, pins: list[Pin]) -> str:
     state = "needed" if listed.state == AVAILABLE else listed.state
     is_declared = listed.resolved and listed.resolved.row.is_declared
     return state + (" (declared)" if is_declared else " (new)" if listed.new else "")
+
+
+def _cure(listed: Listed) -> str:
+    return f"until {listed.fix.cured_in}" if listed.pairs and listed.fix.cured_in else ""
 
 
 def _hidden_by(listed: Listed, pins: list[Pin]) -> list[str]:
@@ -106,13 +111,17 @@ def _entry(listed: Listed, pins: list[Pin]) -> dict[str, object]:
         "upstream": bool(resolved and resolved.row.outcome == UPSTREAM),
         "declared": bool(resolved and resolved.row.is_declared),
         "hidden_by": _hidden_by(listed, pins),
+        "cured_in": fix.cured_in,
+        "requires": fix.required_on(listed.release),
+        "removes": fix.removes,
         "files": [pair.path for pair in listed.pairs],
         "releases": _releases(listed),
     }
 
 
 def _pin(pin: Pin) -> dict[str, object]:
-    return {**_described(pin.about), "requirements": pin.requirements, "releases": pin.releases}
+    own = {key: getattr(pin, key) for key in ("requirements", "releases", "cured_in")}
+    return {**_described(pin.about), **own}
 
 
 def _described(fix: Fix) -> dict[str, object]:
@@ -137,6 +146,7 @@ def _show_detail(listed: Listed, pins: list[Pin], console: Console) -> None:
     show_field(console, "closes", fix.advisories)
     for outcome, releases in _releases(listed).items():
         show_field(console, outcome, as_spans(releases, fix.releases))
+    show_field(console, "cured in", fix.cured_in or "")
     if fix.only:
         show_field(console, "declared", f"only for {', '.join(fix.only)}")
     if fix.upstream_from:
@@ -148,4 +158,6 @@ def _show_detail(listed: Listed, pins: list[Pin], console: Console) -> None:
     for pair in listed.pairs:
         verb = "deleted" if pair.result is None else "adds" if pair.stock is None else "changes"
         show_field(console, verb, name_of(pair.path))
+    show_field(console, "removes", [f"{name_of(path)}/" for path in fix.removes])
+    show_field(console, "requires", fix.required_on(listed.release))
     show_field(console, "check", fix.check)

@@ -79,7 +79,7 @@ def _parse(words: Sequence[str], packages: Sequence[ModuleType]) -> Arguments:
 def _top_parser(program: str, commands: dict[str, tuple[str, str]]) -> Parser:
     listing = ""
     for task in dict.fromkeys(task for task, _ in commands.values()):
-        lines = [f"\n  {name:<9}{text}" for name, (its, text) in commands.items() if its == task]
+        lines = [f"\n  {name:<13}{text}" for name, (its, text) in commands.items() if its == task]
         listing += f"\n\nto {task}:{''.join(lines)}"
     text = f"Fix and secure a pinned Ray, and keep it working with new packages.{listing}"
     usage = "%(prog)s COMMAND [OPTION ...]"

@@ -60,7 +60,7 @@ def add_general(parser: Parser, *, reports: bool = True) -> None:
 
 
 def add_selection(parser: Parser) -> None:
-    title = "selection (NAME is a fix or a group; repeat the flag or use commas for several)"
+    title = "selection (NAME is a fix, a group or an advisory; repeat the flag or use commas)"
     add = parser.add_argument_group(title).add_argument
     several: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
     folders = {**several, "metavar": "DIR"}
@@ -75,6 +75,10 @@ def add_selection(parser: Parser) -> None:
 
 def add_no_config(add: Callable[..., object]) -> None:
     add("--no-config", action="store_true", help="ignore [tool.raypatch] in pyproject.toml")
+
+
+def add_stock_release(parser: Parser) -> None:
+    parser.add_value("--ray-version", "V", "answer for this stock release, with no Ray installed")
 
 
 def add_engine(parser: Parser) -> None:

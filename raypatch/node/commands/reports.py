@@ -18,11 +18,13 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     if console.verbose and result.engine_failures:
         console.note(f"raypatch: {'; '.join(result.engine_failures)}")
     show_ray(result.status.ray, console)
+    _show_added_and_removed(result, console, check)
     console.say(_verdict(result, check), YELLOW if check and result.changed else GREEN)
     show_field(console, "fixes", result.fixes)
-    if result.fixes:
-        show_field(console, "to remove" if check else "removed", result.removed)
     show_field(console, "deleted", [name_of(path) for path in result.deleted])
+    show_field(console, "no backup", [name_of(path) for path in result.purged])
+    if result.reopened:
+        show_field(console, "reopens" if check else "reopened", ", ".join(result.reopened))
     if result.kept:
         show_field(console, "kept", "the selection given earlier; --defaults replaces it")
     if result.recorded and not check:
@@ -38,6 +40,15 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     if result.changed and not check:
         show_restarts(result.status, console)
     _show_warnings(result, console)
+
+
+def _show_added_and_removed(result: Result, console: Console, check: bool) -> None:
+    """Before the verdict, which would otherwise scroll away."""
+    for name in result.added:
+        show_field(console, "to add" if check else "added", f"{name}: {result.reasons[name]}")
+        show_field(console, "  caveats", " ".join(result.caveats[name]))
+    for name in result.removed if result.fixes or check else ():
+        show_field(console, "to remove" if check else "removed", f"{name}: {result.reasons[name]}")
 
 
 def _show_warnings(result: Result, console: Console) -> None:
@@ -93,7 +104,7 @@ def shortened(values: Sequence[str], console: Console) -> str:
 
 
 def show_ray(ray: Ray, console: Console) -> None:
-    console.say(f"Ray {ray.version} at {ray.path}")
+    console.say(f"Ray {ray.version} at {ray.path}" if ray.path else f"Stock Ray {ray.version}")
 
 
 def fixes_and_fingerprint(status: Status) -> str:

@@ -25,13 +25,17 @@ def _status(arguments: Arguments, console: Console) -> int:
     if console.as_json:
         console.data(status.to_json())
     else:
-        _show(status, console)
+        _show(status, arguments.python, console)
     is_stale = arguments.live and bool(status.restart_needed)
     return _STATUS_CODES.get(status.state, 1) or int(status.has_selection is False or is_stale)
 
 
-def _show(status: Status, console: Console) -> None:
+def _show(status: Status, python: str | None, console: Console) -> None:
     reports.show_ray(status.ray, console)
+    if missing := status.missing_packages:
+        console.say(f"Partial: the fixes need {', '.join(missing)}, which Ray lacks now.", RED)
+        console.say(f"  Install them: {api.find_ray(python).install_command(*missing)}")
+        return
     console.say(*_meaning(status))
     reports.show_field(console, "fixes", status.fixes)
     for file in status.files:

@@ -3,7 +3,10 @@
 Fixes, the state file and JSON output use paths. RECORD, wheels, diffs and messages use names.
 """
 
+from __future__ import annotations
+
 import re
+from collections.abc import Iterable
 
 _PREFIX = "ray/"
 
@@ -15,6 +18,15 @@ def name_of(path: str) -> str:
 def path_of(name: str) -> str:
     """Gives "" for a name that is outside Ray's package."""
     return name[len(_PREFIX) :] if name.startswith(_PREFIX) else ""
+
+
+def is_under(path: str, folders: Iterable[str]) -> bool:
+    """For names too."""
+    return any(path.startswith(f"{folder}/") for folder in folders)
+
+
+def is_bytecode(name: str) -> bool:
+    return name.endswith(".pyc") or "/__pycache__/" in name
 
 
 _COMPILED = r"\.(c|cc|cpp|h|hpp|pyx|pxd|pxi|proto|fbs|java|so|jar)$|dashboard/client/src/"

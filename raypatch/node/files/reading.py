@@ -7,7 +7,7 @@ import errno
 import hashlib
 import os
 import stat
-from typing import BinaryIO
+from typing import IO, BinaryIO
 
 from raypatch.errors import PatchError, naming
 
@@ -25,6 +25,9 @@ CONDA_LIST_LIMIT = 64 * MIB
 PAIR_COUNT_LIMIT = 10_000
 """The files that one fix changes."""
 
+NOT_A_FILE = "not-a-file"
+_CHUNK = 256 * 1024
+
 
 def digest(data: bytes | None) -> str | None:
     """The SHA-256 of a file's content. None stands for "no such file" throughout."""
@@ -33,6 +36,28 @@ def digest(data: bytes | None) -> str | None:
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def hash_stream(stream: IO[bytes]) -> str:
+    hasher = hashlib.sha256()
+    while chunk := stream.read(_CHUNK):
+        hasher.update(chunk)
+    return hasher.hexdigest()
+
+
+def hash_file(path: str) -> str | None:
+    """The SHA-256 of a file of any size, None if there is nothing at `path`, or NOT_A_FILE."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a named pipe must not hang us
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    try:
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            return NOT_A_FILE
+        with open(descriptor, "rb", buffering=0, closefd=False) as stream:
+            return hash_stream(stream)
+    finally:
+        os.close(descriptor)
 
 
 def read_stream(stream: BinaryIO, name: str) -> bytes:

@@ -33,6 +33,13 @@ class Remove(NamedTuple):
     path: str
 
 
+class Move(NamedTuple):
+    """Rename a file to a `path` that is free, and make any folders that it needs."""
+
+    path: str
+    source: str
+
+
 class Touch(NamedTuple):
     """Set a folder's time to now. This is not undone."""
 
@@ -40,7 +47,7 @@ class Touch(NamedTuple):
 
 
 T = TypeVar("T")
-Step = Union[Put, Remove, Touch]
+Step = Union[Put, Remove, Move, Touch]
 Phases = Sequence[Sequence[Step]]
 """Each phase is on the disk before the next begins, so their order outlasts a power cut."""
 
@@ -119,6 +126,11 @@ class _Transaction:
         if isinstance(step, Put) and staged:
             self._make_folder(os.path.dirname(step.path), inherit=bool(step.like))
             self._replace(step.path, staged)
+        elif isinstance(step, Move):
+            self._make_folder(os.path.dirname(step.path), inherit=True)
+            self._note(step.source, None, step.path)
+            self._unsynced.add(os.path.dirname(step.path))
+            os.rename(step.source, step.path)
         elif isinstance(step, Touch):
             os.utime(step.path)
         else:

@@ -10,13 +10,14 @@ from contextlib import suppress
 
 from raypatch.errors import RaypatchError
 from raypatch.node.catalog.advisories import Published, read_advisories
-from raypatch.node.catalog.builtin import security_fixes
+from raypatch.node.catalog.builtin import require_known, security_fixes
 from raypatch.node.catalog.model import PORTED, UPSTREAM, USER, Fix, Row
 from raypatch.node.catalog.pairs import contents_with, render_pairs
 from raypatch.node.catalog.releases import release_number
 from raypatch.node.files.lock import locked
 from raypatch.node.files.names import name_of
 from raypatch.node.hints import command
+from raypatch.node.target.bundled import bundled_components
 from raypatch.node.target.interpreter import Interpreter
 from raypatch.node.target.locate import Install, version_of
 from raypatch.node.target.results import Advisory, Audit, Ray
@@ -30,7 +31,7 @@ _APPLY = (
     "Add `--with security` to your usual flags, or that group to `with` in your project's "
     "settings. Then run `apply`, and restart Ray."
 )
-_RESTART = "Restart Ray: some of its processes still run the old code."
+RESTART = "Restart Ray: some of its processes still run the old code."
 
 
 def audit_install(install: Install) -> Audit:
@@ -46,16 +47,54 @@ def audit_wheel(path: str, interpreter: Interpreter) -> Audit:
         return _audit(survey, Ray(survey.release, path), ())
 
 
-def _audit(survey: Survey, ray: Ray, restart_needed: tuple[int, ...]) -> Audit:
-    known = read_advisories()
-    auditor = _Auditor(survey)
-    listed = {name for each in known.published for name in (each.id, *each.aliases)}
+def audit_release(release: str) -> Audit:
+    """What the rows record for a stock release. No file is read, so nothing is verified."""
+    release, known = require_known(release), read_advisories()
+
+    def judge(published: Published) -> Advisory:
+        guard = _guard_of(published)
+        if guard is None:
+            is_cured = release_number(release) >= release_number(published.cured_in)
+            return _advisory(published, None, *_by_release(published, is_cured))
+        row = next(row for row in guard.rows if release in row.releases)
+        state, action = (OPEN, _APPLY) if row.pairs else (row.outcome, "")
+        return _advisory(published, guard.name, state, action)
+
+    return Audit(Ray(release, ""), release, known.as_of, tuple(map(judge, known.published)), ())
+
+
+def judge_advisories(survey: Survey, restart_needed: tuple[int, ...]) -> tuple[Advisory, ...]:
+    auditor, known = _Auditor(survey), read_advisories().published
+    listed = {name for each in known for name in each.ids}
     named = {name for each in auditor.users_fixes for name in each.fix.advisories} - listed
     more = [Published(n, (), UNKNOWN, "Named by a fix of yours", "", "") for n in sorted(named)]
-    found = [auditor.judge(published) for published in (*known.published, *more)]
+    found = [auditor.judge(published) for published in (*known, *more)]
     if restart_needed:
-        found = [e._replace(action=_RESTART) if e.state == PATCHED else e for e in found]
-    return Audit(ray, version_of(survey.tree), known.as_of, tuple(found), restart_needed)
+        found = [e._replace(action=RESTART) if e.state == PATCHED else e for e in found]
+    return tuple(found)
+
+
+def _audit(survey: Survey, ray: Ray, restart_needed: tuple[int, ...]) -> Audit:
+    found, bundled = judge_advisories(survey, restart_needed), bundled_components(survey.tree)
+    version, as_of = version_of(survey.tree), read_advisories().as_of
+    return Audit(ray, version, as_of, found, restart_needed, bundled)
+
+
+def _guard_of(published: Published) -> Fix | None:
+    return next((fix for fix in security_fixes() if {*published.ids} & {*fix.advisories}), None)
+
+
+def _by_release(published: Published, is_cured: bool) -> tuple[str, str]:
+    if is_cured:
+        return UPSTREAM, published.action and "Keep token authentication on."
+    return OPEN, published.action
+
+
+def _advisory(published: Published, fix: str | None, state: str, action: str) -> Advisory:
+    guard = _guard_of(published)
+    cured_in = guard.cured_in if guard else published.cured_in or None
+    ids = (published.id, published.aliases)
+    return Advisory(*ids, published.severity, state, fix, action, published.summary, cured_in)
 
 
 class _Auditor:
@@ -71,8 +110,7 @@ class _Auditor:
         ]
 
     def judge(self, published: Published) -> Advisory:
-        names = {published.id, *published.aliases}
-        guard = next((fix for fix in self._guards if names.intersection(fix.advisories)), None)
+        names, guard = {*published.ids}, _guard_of(published)
         # A user's fix is trusted to close an advisory that it names. But where a built-in fix
         # closes that, only a user's own version of that very fix is.
         own = [each for each in self.users_fixes if names.intersection(each.fix.advisories)]
@@ -85,12 +123,11 @@ class _Auditor:
         elif guard:
             fix, (state, action) = guard.name, self._by_fix(guard)
         elif published.cured_in:
-            fix, (state, action) = None, self._by_release(published)
+            fix, (state, action) = None, self._by_files(published)
         else:
             fix, state = own[0].name if own else None, UNKNOWN
             action = f"The fix for it was adapted, or is not applied. See `{command('status')}`."
-        ids = (published.id, published.aliases)
-        return Advisory(*ids, published.severity, state, fix, action, published.summary)
+        return _advisory(published, fix, state, action)
 
     def _by_fix(self, fix: Fix) -> tuple[str, str]:
         applied, row = self._applied.get(fix.name), self._row(fix)
@@ -107,15 +144,15 @@ class _Auditor:
             return row.outcome, ""
         return (PATCHED, "") if applied and row.results.keys() <= {*changed} else (OPEN, _APPLY)
 
-    def _by_release(self, published: Published) -> tuple[str, str]:
+    def _by_files(self, published: Published) -> tuple[str, str]:
         # The releases whose files this Ray has, judged by the security fixes' rows.
         rows = [self._row(fix) for fix in self._guards]
         releases = set.intersection(*({*row.releases} if row else set() for row in rows))
         cured = {release_number(r) >= release_number(published.cured_in) for r in releases}
         if cured == {False}:
-            return OPEN, published.action
+            return _by_release(published, is_cured=False)
         if cured == {True} and UNKNOWN not in {self._by_fix(fix)[0] for fix in self._guards}:
-            return UPSTREAM, published.action and "Keep token authentication on."
+            return _by_release(published, is_cured=True)
         return UNKNOWN, published.action or f"Ray fixed it in {published.cured_in}."
 
     def _row(self, fix: Fix) -> Row | None:

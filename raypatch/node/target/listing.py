@@ -30,6 +30,7 @@ class Listed(NamedTuple):
     selected: bool
     new: bool
     """The request that the node was given would add it today."""
+    release: str
 
     @property
     def pairs(self) -> tuple[Pair, ...]:
@@ -53,7 +54,7 @@ class View(NamedTuple):
 
     def needed(self) -> list[Resolved]:
         """The selection's fixes, loaded. Raises if one has no row."""
-        found = require_rows(self._resolve(self.selection().fixes), self.release)
+        found = require_rows(self.resolve(self.selection().fixes), self.release)
         return load(found, self.survey.stock if self.survey else None)
 
     def listed(self) -> list[Listed]:
@@ -61,7 +62,7 @@ class View(NamedTuple):
         catalog, selected, applied = available(self.request), self.selection().fixes, self.applied
         own = {name: fix for name, fix in applied.items() if fix.origin == USER}
         fixes = {**applied, **catalog.fixes, **({} if self.request.patches else own)}
-        found, new = self._resolve(fixes), self._new(catalog)
+        found, new = self.resolve(fixes), self._new(catalog)
         if self.survey:  # an adapted fix has no row but the one in the state
             found.update((e.name, found[e.name] or e) for e in self.survey.state.fixes)
         others = [] if self.request.only or self.request.skip else sorted(fixes.keys() - selected)
@@ -70,10 +71,10 @@ class View(NamedTuple):
             state = APPLIED if name in applied else _state(found[name])
             is_new = name in new and state == AVAILABLE
             fix = fixes.get(name) or selected[name]
-            listed.append(Listed(fix, found[name], state, name in selected, is_new))
+            listed.append(Listed(fix, found[name], state, name in selected, is_new, self.release))
         return listed
 
-    def _resolve(self, fixes: dict[str, Fix]) -> dict[str, Resolved | None]:
+    def resolve(self, fixes: dict[str, Fix]) -> dict[str, Resolved | None]:
         if self.survey is None:
             return resolve_recorded(fixes.values(), self.release)
         stock = self.survey.stock_hash

@@ -6,11 +6,12 @@ import os
 import re
 import shlex
 from contextlib import suppress
-from typing import NamedTuple, Protocol
+from typing import IO, NamedTuple, Protocol
 
 from raypatch.errors import PatchError, UnsupportedError
 from raypatch.node.files.access import is_writable
-from raypatch.node.files.reading import RAY_FILE_LIMIT, is_working_folder, read_file
+from raypatch.node.files.names import path_of
+from raypatch.node.files.reading import RAY_FILE_LIMIT, hash_file, is_working_folder, read_file
 from raypatch.node.files.staging import is_temporary
 from raypatch.node.target.interpreter import Interpreter, prefix_of
 from raypatch.node.target.record import conda_packages, record_from_conda
@@ -18,6 +19,8 @@ from raypatch.node.target.record import conda_packages, record_from_conda
 DIST_INFO = re.compile(r"ray-(\d[\w.!+]*)\.dist-info", re.ASCII)
 _EGG_INFO = r"(?a)ray-\d[\w.!+]*-py3\.\d+\.egg-info"
 STATE_FILE = "raypatch.json"
+REMOVED = "raypatch-removed"
+"""In the .dist-info: the folder of removed files' backups, and the stem of their journal."""
 HOOK = "raypatch-hook"
 """The stem of the import hook's files, which lie beside Ray."""
 
@@ -42,6 +45,17 @@ class Tree(Protocol):
         """The path of the import hook's bundle, if there is a hook."""
 
     def read(self, name: str) -> bytes | None: ...
+
+    def open(self, name: str) -> IO[bytes]: ...
+
+    def hash_of(self, name: str) -> str | None:
+        """For a file of any size."""
+
+    def sizes_under(self, folder: str) -> dict[str, int] | None:
+        """By the name of each file, at any depth. None if there is no such folder."""
+
+    def conda_list(self) -> bytes | None:
+        """If conda installed this Ray and gave it a RECORD too, conda's own list as a RECORD."""
 
     def is_executable(self, name: str) -> bool: ...
 
@@ -101,6 +115,31 @@ class Install(NamedTuple):
             return data[len(self.journal_row) :]
         return data
 
+    def open(self, name: str) -> IO[bytes]:
+        return open(self.path(name), "rb")
+
+    def hash_of(self, name: str) -> str | None:
+        return hash_file(self.path(name))
+
+    def sizes_under(self, folder: str) -> dict[str, int] | None:
+        if not os.path.isdir(top := self.path(f"{folder}/")):
+            return None
+        sizes = {}
+        with os.scandir(top) as entries:
+            for entry in entries:
+                name = f"{folder}/{entry.name}"
+                if entry.is_dir(follow_symlinks=False):
+                    sizes.update(self.sizes_under(name) or {})
+                else:
+                    sizes[name] = entry.stat().st_size if entry.is_file() else 0
+        return sizes
+
+    def conda_list(self) -> bytes | None:
+        if self.has_record and self.installer == b"conda":
+            with suppress(UnsupportedError):  # the environment was copied without conda's lists
+                return record_from_conda(self.site, release_of(self))
+        return None
+
     @property
     def journal_row(self) -> bytes:
         """RECORD's first line during a change, while it has no proper row for the state file.
@@ -114,22 +153,39 @@ class Install(NamedTuple):
         return os.access(self.path(name), os.X_OK)
 
     def reinstall_hint(self) -> str:
-        python, release = shlex.quote(self.interpreter.executable), release_of(self)
-        by_conda = self.installer == b"conda" or not self.has_record
-        packages = conda_packages(self.site, release) if by_conda else {}
-        site = shlex.quote(self.site)
+        release = release_of(self)
+        if packages := self._conda_packages():
+            pins = [f"{name}=={release}" for name in packages]
+            return f"Reinstall Ray: {self.install_command('--force-reinstall', '--no-deps', *pins)}"
+        # No cache: a patcher that wrote through uv's links has spoiled it too.
+        again = ["--reinstall", "--no-cache"] if self.installer == b"uv" else ["--force-reinstall"]
+        return f"Reinstall Ray: {self.install_command(*again, '--no-deps', f'ray=={release}')}"
+
+    def install_command(self, *words: str) -> str:
+        """With the installer that installed Ray, and into the same place."""
+        python = self.interpreter.executable
         is_target, is_users = _is_target(self.site), _is_users(self.site)
-        if packages:
-            command = f"conda install -p {shlex.quote(prefix_of(self.site))} --force-reinstall"
+        if self._conda_packages():
+            command = ["conda", "install", "-p", prefix_of(self.site)]
         elif self.installer == b"uv":
-            # No cache: a patcher that wrote through uv's links has spoiled it too.
-            command = f"uv pip install --python {python} --reinstall --no-cache"
-            command += f" --target {site}" if is_target or is_users else ""
+            command = ["uv", "pip", "install", "--python", python]
+            command += ["--target", self.site] if is_target or is_users else []
         else:
-            place = f" --upgrade --target {site}" if is_target else " --user" if is_users else ""
-            command = f"{python} -m pip install --force-reinstall{place}"
-        pins = " ".join(f"{name}=={release}" for name in packages or ["ray"])
-        return f"Reinstall Ray: {command} --no-deps {pins}"
+            place = ["--user"] if is_users else []
+            command = [python, "-m", "pip", "install"]
+            command += ["--upgrade", "--target", self.site] if is_target else place
+        return shlex.join([*command, *words])
+
+    def _conda_packages(self) -> dict[str, str]:
+        by_conda = self.installer == b"conda" or not self.has_record
+        return conda_packages(self.site, release_of(self)) if by_conda else {}
+
+    def saved_path(self, name: str, digest: str) -> str:
+        """Where a hand edit is kept. Equal paths mean equal content.
+
+        It is outside ray/, so that an uninstall neither deletes an edit nor leaves a `ray` folder.
+        """
+        return self.path(f"raypatch-saved/{path_of(name)}.{digest[:12]}")
 
     @property
     def staging_folder(self) -> str:
@@ -186,7 +242,8 @@ def abandoned_infos(site: str) -> list[str]:
     found = []
     for folder in (os.path.abspath(os.path.join(site, name)) for name in _info_names(site or ".")):
         with suppress(OSError):
-            is_ours = all(name == STATE_FILE or is_temporary(name) for name in os.listdir(folder))
+            ours = (STATE_FILE, REMOVED, f"{REMOVED}.json")
+            is_ours = all(name in ours or is_temporary(name) for name in os.listdir(folder))
             if is_ours and not os.path.islink(folder):
                 found.append(folder)
     return found

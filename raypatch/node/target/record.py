@@ -29,10 +29,29 @@ class RecordRow(NamedTuple):
     tail: str
     """What follows the name: the hash, a comma, the size."""
 
+    @property
+    def digest(self) -> str | None:
+        stated = self.tail.partition(",")[0]
+        if not stated.startswith(_SHA256):
+            return None
+        try:
+            encoded = stated[len(_SHA256) :].encode().translate(_FROM_URLSAFE)
+            return binascii.a2b_base64(encoded + b"==").hex()
+        except ValueError:
+            return None
+
 
 def row_tail(digest: str, size: int) -> str:
     encoded = binascii.b2a_base64(bytes.fromhex(digest)).translate(_TO_URLSAFE).rstrip(b"=\n")
     return f"{_SHA256}{encoded.decode()},{size}"
+
+
+def row_from_json(row: object) -> RecordRow:
+    """Raises ValueError."""
+    line, tail = row if isinstance(row, list) else (None, None)
+    if isinstance(line, int) and line >= 0 and re.fullmatch(r"[\w=-]*,\d*", str(tail)):
+        return RecordRow(line, str(tail))
+    raise ValueError(f"{str(row)[:80]} is not a row of RECORD")
 
 
 class Record:
@@ -68,18 +87,8 @@ class Record:
     def digest(self, name: str) -> str | None:
         """The SHA-256 that a file should have, or None if it is not listed with one."""
         if name not in self._digests:  # every row of every fix asks for the same few
-            self._digests[name] = self._digest(name)
+            self._digests[name] = self.row(name).digest if name in self else None
         return self._digests[name]
-
-    def _digest(self, name: str) -> str | None:
-        stated = self.row(name).tail.partition(",")[0] if name in self else ""
-        if not stated.startswith(_SHA256):
-            return None
-        try:
-            encoded = stated[len(_SHA256) :].encode().translate(_FROM_URLSAFE)
-            return binascii.a2b_base64(encoded + b"==").hex()
-        except ValueError:
-            return None
 
     def size(self, name: str) -> int:
         """0 if it is not listed with one."""

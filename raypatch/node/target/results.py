@@ -1,6 +1,6 @@
 """What the public API returns."""
 
-from typing import Any, Dict, NamedTuple, Optional, Tuple
+from typing import Any, Dict, Mapping, NamedTuple, Optional, Tuple
 
 from raypatch.errors import SCHEMA
 
@@ -33,6 +33,8 @@ class Status(NamedTuple):
     """When raypatch or an installer last changed this Ray, in seconds since the epoch."""
     has_selection: Optional[bool] = None
     """If a selection was given, whether Ray is stock plus exactly that."""
+    missing_packages: Tuple[str, ...] = ()
+    """What the applied fixes require, and is not installed. The state is then partial."""
 
     @property
     def restart_needed(self) -> Tuple[int, ...]:
@@ -79,9 +81,19 @@ class Result(NamedTuple):
     owner_changed: Tuple[str, ...] = ()
     """The paths that now belong to the caller, who could write to them but did not own them."""
     deleted: Tuple[str, ...] = ()
-    """The paths of Ray's files that the selected fixes delete."""
+    """The paths of Ray's files that the selected fixes delete. A folder's ends in /."""
     recorded: bool = False
     """No file of Ray's changed, but the request is new, and was recorded for later runs to keep."""
+    added: Tuple[str, ...] = ()
+    """Those of `fixes` that were not applied before."""
+    reasons: Mapping[str, str] = {}
+    """What each fix that is added or removed does."""
+    caveats: Mapping[str, Tuple[str, ...]] = {}
+    """Of each fix that is added."""
+    reopened: Tuple[str, ...] = ()
+    """The advisories that the removed fixes had closed."""
+    purged: Tuple[str, ...] = ()
+    """The folders of `deleted` with no whole backup, which only a reinstall restores."""
 
     def to_json(self) -> Dict[str, object]:
         own = {k: value for k, value in self._asdict().items() if k not in ("status", "fixes")}
@@ -119,17 +131,20 @@ class Diagnosis(NamedTuple):
     uncured: Tuple[str, ...]
     """The fixes whose check shows a defect that applying them would not change."""
     pins: Tuple[Check, ...] = ()
-    """Checks for clashes with other packages, which no fix cures. `healthy` ignores them."""
+    """Checks for clashes with other packages, which no fix cures."""
     tested_with: Tuple[str, ...] = ()
     """If an applied compat fix does not work, the package versions with which it was proven."""
     unexamined: Tuple[str, ...] = ()
     """The default and recommended fixes that the selection left out."""
     unproven: Tuple[str, ...] = ()
     """Users' fixes whose check says ok, but has never shown the defect on any Ray."""
+    strict: bool = False
+    """Whether `healthy` counts the pins too."""
 
     @property
     def healthy(self) -> bool:
-        return all(check.result in ("ok", "skipped") for check in self.checks)
+        counted = (*self.checks, *self.pins) if self.strict else self.checks
+        return all(check.result in ("ok", "skipped") for check in counted)
 
     def to_json(self) -> Dict[str, object]:
         pins = [{"name": c.fix, "result": c.result, "detail": c.detail} for c in self.pins]
@@ -146,6 +161,15 @@ class Advisory(NamedTuple):
     fix: Optional[str]
     action: str
     summary: str
+    cured_in: Optional[str] = None
+    """The first release from which on none has it."""
+
+
+class Component(NamedTuple):
+    """Another project's package or library, inside Ray."""
+
+    name: str
+    version: str
 
 
 class Audit(NamedTuple):
@@ -155,6 +179,8 @@ class Audit(NamedTuple):
     as_of: str
     advisories: Tuple[Advisory, ...]
     restart_needed: Tuple[int, ...]
+    bundled: Optional[Tuple[Component, ...]] = None
+    """None for a release that is named by number, whose files were not read."""
 
     @property
     def awaits_restart(self) -> bool:
@@ -170,7 +196,68 @@ class Audit(NamedTuple):
         return _to_json(self)
 
 
+class Match(NamedTuple):
+    """A fix, a pin or an advisory that `explain` found."""
+
+    name: str
+    reason: str
+    state: str
+    """needed, applied, upstream, unaffected or unsupported. For an advisory, as in `audit`."""
+    action: str
+    """A command, or else a sentence on what to do."""
+    cured_in: Optional[str]
+    fix: Optional[str] = None
+    pin: Optional[Tuple[str, ...]] = None
+    advisory: Optional[str] = None
+    caveats: Tuple[str, ...] = ()
+    link: str = ""
+    line: Optional[str] = None
+    """The text that matched, with no control characters."""
+    source: Optional[str] = None
+    """The file in which it matched."""
+
+
+class Explanation(NamedTuple):
+    ray: Ray
+    """Its path is empty for a release that is named by number."""
+    matches: Tuple[Match, ...]
+    cure: str
+    """The command that applies all the needed fixes among them and keeps what is applied, or ""."""
+    restart_needed: Tuple[int, ...]
+    unread: Tuple[str, ...]
+    """The files of a folder that could not be read."""
+
+    def to_json(self) -> Dict[str, object]:
+        return _to_json(self)
+
+
+class Constraint(NamedTuple):
+    name: str
+    requirements: Tuple[str, ...]
+    reason: str
+    caveats: Tuple[str, ...]
+    cured_in: Optional[str]
+
+
+class Constraints(NamedTuple):
+    ray: Ray
+    pins: Tuple[Constraint, ...]
+
+    @property
+    def text(self) -> str:
+        """As a constraints file."""
+        lines = [f"# The pins that Ray {self.ray.version} needs, with the recommended fixes."]
+        for pin in self.pins:
+            comments = [f"{pin.name}: {pin.reason}.", *pin.caveats]
+            lines += ["", *(f"# {comment}" for comment in comments), *pin.requirements]
+        return "\n".join(lines if self.pins else [*lines, "# There are none."]) + "\n"
+
+    def to_json(self) -> Dict[str, object]:
+        return _to_json(self)
+
+
 def _to_json(result: Any) -> Dict[str, object]:
     found = {"schema": SCHEMA, **result._asdict(), "ray": result.ray._asdict()}
-    lists = found.keys() & {"files", "checks", "advisories"}
-    return {**found, **{key: [each._asdict() for each in found[key]] for key in lists}}
+    names = ("files", "checks", "advisories", "bundled", "matches", "pins")
+    lists = [name for name in names if found.get(name) is not None]
+    return {**found, **{name: [each._asdict() for each in found[name]] for name in lists}}

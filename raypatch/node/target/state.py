@@ -7,7 +7,6 @@ old or new, and writes the final state last.
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -20,7 +19,7 @@ from raypatch.node.files.documents import member, parse_document
 from raypatch.node.files.names import name_of
 from raypatch.node.files.reading import sha256
 from raypatch.node.target.bytecode import source_name
-from raypatch.node.target.record import RecordRow
+from raypatch.node.target.record import RecordRow, row_from_json
 
 FORMAT = 1
 
@@ -89,7 +88,7 @@ def parse_state(data: bytes) -> State:
 
 
 def _file(path: str, entry: Any) -> FileRecord:
-    rows = {name: _row(row) for name, row in member(entry, "rows", dict).items()}
+    rows = {name: row_from_json(row) for name, row in member(entry, "rows", dict).items()}
     bytecode = member(entry, "bytecode", dict)
     name = name_of(path)
     # An uninstaller deletes whatever RECORD lists, so a foreign row is as bad as a foreign path.
@@ -103,10 +102,3 @@ def _file(path: str, entry: Any) -> FileRecord:
         earlier=tuple(map(check_digest, member(entry, "earlier", list))),
         bytecode={other: member(bytecode, other, int) for other in bytecode},
     )
-
-
-def _row(row: object) -> RecordRow:
-    line, tail = row if isinstance(row, list) else (None, None)
-    if isinstance(line, int) and line >= 0 and re.fullmatch(r"[\w=-]*,\d*", str(tail)):
-        return RecordRow(line, str(tail))
-    raise ValueError(f"{str(row)[:80]} is not a row of RECORD")

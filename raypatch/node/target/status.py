@@ -12,9 +12,12 @@ from raypatch.node.catalog.model import BUILTIN, Fix
 from raypatch.node.catalog.request import Selection
 from raypatch.node.catalog.selection import NO_FIXES, all_support
 from raypatch.node.files.lock import locked
-from raypatch.node.files.names import name_of
+from raypatch.node.files.names import is_under, name_of
+from raypatch.node.files.reading import digest
 from raypatch.node.target.kept_selection import hook_selection
 from raypatch.node.target.locate import Install
+from raypatch.node.target.packages import missing_packages
+from raypatch.node.target.removed import backup_folder, backup_name, journal_name
 from raypatch.node.target.results import FileStatus, Ray, Status
 from raypatch.node.target.survey import MODIFIED, PATCHED, SKYPILOT, STOCK, Seen, Survey
 
@@ -30,6 +33,9 @@ def status_of(install: Install, survey: Survey, selection: Selection = NO_FIXES)
     """`selection` is used only to decide whether an unpatched Ray is stock or unsupported."""
     files = survey.files(() if survey.state.files else watched_paths(survey))
     state = _summary(survey, files, selection)
+    missing = missing_packages(install, survey.state.fixes) if state == PATCHED else ()
+    if missing:
+        state = PARTIAL
     return Status(
         state=state,
         ray=ray_of(install, survey),
@@ -38,6 +44,7 @@ def status_of(install: Install, survey: Survey, selection: Selection = NO_FIXES)
         files=tuple(FileStatus(seen.path, seen.state) for seen in files),
         hook=bool(install.hook_bundle),
         changed_at=_last_change(install, survey),
+        missing_packages=missing,
     )
 
 
@@ -72,7 +79,32 @@ def is_in_order(survey: Survey, files: Iterable[Seen]) -> bool:
         is_listed = listed == (seen.stock_hash, known.result) or not has_record
         if seen.backup_hash != seen.stock_hash or not is_listed:
             return False
-    return True
+    return _are_folders_in_order(survey)
+
+
+def _are_folders_in_order(survey: Survey) -> bool:
+    """The removed folders are gone, and the state, the journal, its backups and RECORD agree."""
+    tree, removed, record = survey.tree, survey.removed, survey.record
+    if not removed.fixes:
+        return not _lists_removed_files(survey)
+    in_state, in_journal = (
+        {(each.name, each.fix.removes) for each in fixes if each.fix.removes}
+        for fixes in (survey.state.fixes, removed.fixes)
+    )
+    stored = {backup_name(tree, name): backup.size for name, backup in removed.backups.items()}
+    is_listed = record.digest(journal_name(tree)) == digest(survey.contents[journal_name(tree)])
+    listed = {name for name in record.names() if is_under(name, [backup_folder(tree)])}
+    is_listed = is_listed and listed == stored.keys() and record.names().isdisjoint(removed.rows)
+    return (
+        in_state == in_journal
+        and (is_listed or not tree.has_record)
+        and tree.sizes_under(backup_folder(tree)) == (stored or None)
+        and all(tree.sizes_under(name_of(path)) is None for path in removed.folders)
+    )
+
+
+def _lists_removed_files(survey: Survey) -> bool:
+    return journal_name(survey.tree) in survey.record
 
 
 def _has_stray_backup(seen: Seen) -> bool:
@@ -81,7 +113,7 @@ def _has_stray_backup(seen: Seen) -> bool:
 
 def _summary(survey: Survey, files: Sequence[Seen], selection: Selection) -> str:
     states = {seen.state for seen in files}
-    ours = _is_ours(survey, states)
+    ours = is_ours(survey) or bool(survey.removed.fixes) or _lists_removed_files(survey)
     if not ours and states.isdisjoint((PATCHED, SKYPILOT)) and not _is_supported(survey, selection):
         return UNSUPPORTED
     if MODIFIED in states:
@@ -90,15 +122,15 @@ def _summary(survey: Survey, files: Sequence[Seen], selection: Selection) -> str
         return SKYPILOT
     if states <= {STOCK} and not ours:
         return STOCK
-    complete = all(survey.file(path).state == PATCHED for path in survey.state.files)
+    complete = {survey.file(path).state for path in survey.state.files} == {PATCHED}
     return PATCHED if complete and is_in_order(survey, files) else PARTIAL
 
 
-def _is_ours(survey: Survey, states: set[str]) -> bool:
+def is_ours(survey: Survey) -> bool:
     """Whether there is a state that is not just left over from before Ray was reinstalled."""
     if survey.tree.has_record:
         return survey.state_name in survey.record
-    return survey.state.pending or (bool(survey.state.files) and states != {STOCK})
+    return survey.state.pending or any(survey.file(p).state != STOCK for p in survey.state.files)
 
 
 def _is_supported(survey: Survey, selection: Selection) -> bool:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from raypatch.errors import ModifiedError, PatchError, UnsupportedError
 from raypatch.node.catalog.model import pairs_by_path
@@ -16,11 +16,13 @@ from raypatch.node.files.names import name_of, path_of
 from raypatch.node.files.reading import digest
 from raypatch.node.target import skypilot
 from raypatch.node.target.locate import STATE_FILE, Tree, release_of
-from raypatch.node.target.record import parse_record
+from raypatch.node.target.record import Record, parse_record
+from raypatch.node.target.removed import Removed, journal_name, parse_removed
 from raypatch.node.target.state import NO_STATE, State, parse_state
 
 STOCK, PATCHED, OUTDATED = "stock", "patched", "outdated"
 SKYPILOT, MODIFIED = "skypilot", "modified"
+T = TypeVar("T")
 
 
 class Seen(NamedTuple):
@@ -63,6 +65,7 @@ class Survey:
                 "Reinstall Ray, in a way that keeps that file.",
             )
         self.record = parse_record(record)
+        self.removed = self._parsed(journal_name(tree), parse_removed) or Removed()
         self.state = self._read_state()
         if self.state_name not in self.record:
             # RECORD is unpatched, and may belong to a newer install, so it goes before the state.
@@ -81,7 +84,16 @@ class Survey:
 
     def stock_hash(self, path: str) -> str | None:
         known = self.state.files.get(path)
-        return known.stock if known else self.record.digest(name_of(path))
+        if known:
+            return known.stock
+        row = self.removed.rows.get(name_of(path))
+        return row.digest if row else self.record.digest(name_of(path))
+
+    @cached_property
+    def installers_list(self) -> Record:
+        """conda changes Ray's libraries after RECORD is written, so there its own list counts."""
+        data = self.tree.conda_list()
+        return Record(data) if data else self.record
 
     @cached_property
     def stock_hashes(self) -> dict[str, str]:
@@ -132,21 +144,36 @@ class Survey:
         return self.contents[name]
 
     def _read_state(self) -> State:
-        name = self.state_name
+        state = self._parsed(self.state_name, parse_state)
+        if state is None and self.state_name in self.record:
+            raise self._unusable(self.state_name, "is missing, though this Ray was patched")
+        state = state or NO_STATE
+        if any(each.fix.removes for each in state.fixes) and not (
+            state.pending or self.removed.fixes
+        ):
+            raise self._unusable(journal_name(self.tree), "is missing, though a folder was removed")
+        # An older bundle keeps a fix's pairs, and drops what the fix removes and requires.
+        whole = {each.name: each.fix for each in self.removed.fixes}
+        fixes = [
+            each._replace(fix=each.fix._replace(removes=fix.removes, requires=fix.requires))
+            if (fix := whole.get(each.name)) and each.fix.is_only_pairs
+            else each
+            for each in state.fixes
+        ]
+        return state._replace(fixes=tuple(fixes))
 
-        def unusable(problem: str) -> ModifiedError:
-            hint = f"Delete that file if it is there. {self.tree.reinstall_hint()}"
-            return ModifiedError(f"{name} {problem}.", hint)
-
+    def _parsed(self, name: str, parse: Callable[[bytes], T]) -> T | None:
         try:
             data = self._read(name)
-            if data is None and name in self.record:
-                raise unusable("is missing, though this Ray was patched")
-            return NO_STATE if data is None else parse_state(data)
+            return None if data is None else parse(data)
         except NewerFormatError as error:
             raise ModifiedError(f"{name} is too new: {error}.", "Upgrade raypatch.") from error
         except ValueError as error:
-            raise unusable(f"is damaged: {error}") from error
+            raise self._unusable(name, f"is damaged: {error}") from error
+
+    def _unusable(self, name: str, problem: str) -> ModifiedError:
+        hint = f"Delete that file if it is there. {self.tree.reinstall_hint()}"
+        return ModifiedError(f"{name} {problem}.", hint)
 
     def _observe(self, path: str) -> Seen:
         content = self._read(name_of(path))

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-import stat
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from raypatch.errors import PatchError, RaypatchError, UnsupportedError
+from raypatch.errors import PatchError, RaypatchError
 from raypatch.node.catalog.validation import check_path
 from raypatch.node.files.lock import locked
 from raypatch.node.files.names import is_compiled, is_editors_own, name_of, path_of
-from raypatch.node.files.reading import INPUT_LIMIT, RAY_FILE_LIMIT, read_file
+from raypatch.node.files.reading import INPUT_LIMIT, RAY_FILE_LIMIT, hash_file, read_file
 from raypatch.node.files.staging import is_temporary
 from raypatch.node.target.bytecode import CACHE
 from raypatch.node.target.locate import Install
-from raypatch.node.target.record import Record, record_from_conda
+from raypatch.node.target.record import Record
+from raypatch.node.target.removed import backup_folder, backup_name, journal_name
 from raypatch.node.target.results import FileStatus, Verification
 from raypatch.node.target.status import ray_of
 from raypatch.node.target.survey import MODIFIED, Survey
@@ -29,7 +28,7 @@ EDITORS_OWN, LACKS_FIXES = "is an editor's backup", "only lacks its fixes, which
 def verify_install(install: Install) -> Verification:
     with locked(install.lock_file, exclusive=False):
         survey = Survey(install)
-        record = _installers_list(install, survey)
+        record = survey.installers_list
         allowed = _allowed_hashes(record, survey)
         # The largest first, so that no core is left with a big library at the end.
         names = sorted(allowed, key=lambda name: -record.size(name))
@@ -40,14 +39,6 @@ def verify_install(install: Install) -> Verification:
     states.update(dict.fromkeys(extra, EXTRA))
     files = (FileStatus(path_of(name) or f"../{name}", state) for name, state in states.items())
     return Verification(ray_of(install, survey), len(names), tuple(sorted(files)))
-
-
-def _installers_list(install: Install, survey: Survey) -> Record:
-    """conda changes Ray's libraries after RECORD is written, so there its own list counts."""
-    if install.has_record and install.installer == b"conda":
-        with suppress(UnsupportedError):  # the environment was copied without conda's lists
-            return Record(record_from_conda(install.site, survey.release))
-    return survey.record
 
 
 def _allowed_hashes(record: Record, survey: Survey) -> dict[str, set[str | None]]:
@@ -68,6 +59,21 @@ def _allowed_hashes(record: Record, survey: Survey) -> dict[str, set[str | None]
         for path, file in state.files.items():  # raypatch does not update conda's list
             allowed[name_of(path)] = {file.result}
             allowed[survey.backup_name(path)] = {file.stock}
+    return _with_removed_folders(allowed, survey)
+
+
+def _with_removed_folders(
+    allowed: dict[str, set[str | None]], survey: Survey
+) -> dict[str, set[str | None]]:
+    tree, removed = survey.tree, survey.removed
+    for name, backup in removed.backups.items():
+        allowed.setdefault(backup_name(tree, name), set()).add(backup.digest)
+    if not survey.state.pending:
+        return {name: hashes for name, hashes in allowed.items() if not removed.holds(name)}
+    allowed.pop(journal_name(tree), None)
+    for name, hashes in allowed.items():
+        if removed.holds(name) or name.startswith(backup_folder(tree)):
+            hashes.add(None)
     return allowed
 
 
@@ -115,8 +121,6 @@ def capture_obstacle(path: str, survey: Survey) -> str:
     return "" if seen.state == MODIFIED else LACKS_FIXES
 
 
-NOT_A_FILE = "not a file"
-_CHUNK = 256 * 1024
 _MOST_THREADS = 16
 
 
@@ -124,20 +128,4 @@ def hash_files(paths: Sequence[str]) -> list[str | None]:
     """Each file's SHA-256, None if there is nothing at its path, or NOT_A_FILE."""
     # hashlib releases the interpreter's lock, so threads are enough.
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
-        return list(pool.map(_hash_file, paths))
-
-
-def _hash_file(path: str) -> str | None:
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a named pipe must not hang us
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    try:
-        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-            return NOT_A_FILE
-        hasher = hashlib.sha256()
-        while chunk := os.read(descriptor, _CHUNK):
-            hasher.update(chunk)
-        return hasher.hexdigest()
-    finally:
-        os.close(descriptor)
+        return list(pool.map(hash_file, paths))

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import IO
 
 from raypatch.errors import PatchError, UnsupportedError, UsageError
-from raypatch.node.files.reading import MIB, RAY_FILE_LIMIT, too_large
+from raypatch.node.files.reading import RAY_FILE_LIMIT, hash_stream, too_large
 from raypatch.node.target.interpreter import Interpreter
 from raypatch.node.target.locate import DIST_INFO
 from raypatch.node.target.record import Record
@@ -52,6 +52,22 @@ class WheelFile:
             return re.sub(rb'(?m)^("?)' + _LIBRARY.encode(), rb"\1", data)
         return data
 
+    def open(self, name: str) -> IO[bytes]:
+        return self._archive.open(self.members[name])
+
+    def hash_of(self, name: str) -> str | None:
+        if name not in self.members:
+            return None
+        with _reading(self.path), self.open(name) as stream:
+            return hash_stream(stream)
+
+    def sizes_under(self, folder: str) -> dict[str, int] | None:
+        inside = ((n, m) for n, m in self.members.items() if n.startswith(f"{folder}/"))
+        return {name: member.file_size for name, member in inside if not member.is_dir()} or None
+
+    def conda_list(self) -> None:
+        return None
+
     def is_executable(self, name: str) -> bool:
         return name in self.members and bool(self.members[name].external_attr >> 16 & 0o111)
 
@@ -66,11 +82,7 @@ class WheelFile:
         for name, member in self.members.items():
             if member.is_dir() or name.startswith(self.record_name):
                 continue
-            hasher = hashlib.sha256()
-            with _reading(self.path), self._archive.open(member) as stream:
-                while chunk := stream.read(MIB):
-                    hasher.update(chunk)
-            if hasher.hexdigest() != record.digest(name):
+            if self.hash_of(name) != record.digest(name):
                 raise damaged(self.path, f"{name} does not match the wheel's RECORD")
 
 

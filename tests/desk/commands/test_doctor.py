@@ -140,6 +140,11 @@ def test_a_clash_names_its_pin_and_is_no_defect(node, fixes, tmp_path):
     ]
     assert "  defect   old  It fails." in node("doctor").stdout
     assert node.json("doctor", "--patches", fixes, "--only", "late", code=0)["pins"] == []
+    said = node("doctor", "--strict", "--patches", fixes, "--only", "late", code=1).stdout
+    assert "raypatch constraints" in said
+    assert "1 defect, 0 errors" in said
+    toy.write(built_in, {"pins/old.py": "pass"})
+    node("doctor", "--strict", "--patches", fixes, "--only", "late")
     toy.write(built_in, {"pins/old.py": "import time; time.sleep(600)"})
     said = node("doctor", env={"RAYPATCH_CHECK_TIMEOUT": "2"}).stdout
     assert "RAYPATCH_CHECK_TIMEOUT" in said

@@ -10,8 +10,8 @@ import pytest
 
 import raypatch
 from raypatch.__main__ import main
-from tests.support import needs, toy
-from tests.support.faults import FAULTS, NOT_REACHED, run_with_fault
+from tests.support import bundling, needs, toy
+from tests.support.faults import FAULTS, NOT_REACHED, kill_at_every_point, run_with_fault
 from tests.support.interrupted import TEMPORARY, Interrupted
 from tests.support.node import run
 
@@ -67,6 +67,40 @@ def test_the_built_in_fixes_on_real_files(slim, enumerate_faults, scenario):
 def test_a_ray_with_no_record(egg, own, enumerate_faults, scenario):
     """Errors are undone just as with a RECORD. It is the recovery that differs."""
     enumerate_faults(egg, ["apply", "--no-trial", *own], None, scenario, "SIGKILL")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("scenario", "fault"),
+    [
+        pytest.param(scenario, fault, marks=[] if is_in_ci else [pytest.mark.long])
+        for scenario, fault in itertools.product(SCENARIOS, FAULTS)
+        for is_in_ci in [(scenario, fault) == ("new selection", "SIGKILL")]
+    ],
+)
+def test_fixes_that_remove_folders(laden, unbundle, enumerate_faults, scenario, fault):
+    """The new selection brings one folder back, and removes another."""
+    apply = ["apply", "--no-trial", *unbundle, "--only"]
+    first = [*apply, "no-copy" if scenario == "new selection" else "no-copy,no-jar"]
+    enumerate_faults(laden, first, [*apply, "no-jar"], scenario, fault)
+
+
+@pytest.mark.slow
+@pytest.mark.long
+@pytest.mark.parametrize("purge", [[], ["--purge"]])
+def test_ray_imports_wherever_a_removal_is_killed(laden, unbundle, monkeypatch, tmp_path, purge):
+    """Also once an older bundle has taken the pairs out."""
+    monkeypatch.syspath_prepend(laden.site)
+    words = ["apply", "--no-trial", *unbundle, *purge]
+    stock = shutil.copytree(laden.site, tmp_path / "stock")
+    for _ in kill_at_every_point(words):
+        assert bundling.version_in_use(laden) in "12"
+        run([laden.python, needs.ROOT / "tests/fixtures/format-2/fixes.pyz", "revert"])
+        assert bundling.version_in_use(laden) in "12"
+        assert main([*map(str, words), "-q"]) == 0
+        assert raypatch.verify().intact
+        shutil.rmtree(laden.site)
+        shutil.copytree(stock, laden.site)
 
 
 def test_a_kill_on_top_of_a_lost_backup(node, own, monkeypatch):

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support import needs
+from tests.support import bundling, needs, toy
 from tests.support.interrupted import Interrupted
 from tests.support.node import run
 
@@ -37,7 +37,7 @@ sys.exit(code)
 
 
 @pytest.fixture
-def cut_the_power(node, own, sandbox, tmp_path, monkeypatch):
+def cut_the_power(node, own, unbundle, sandbox, tmp_path, monkeypatch):
     """Checks the disk as it is after each sync of a change, and after its end."""
     needs.root()
     monkeypatch.syspath_prepend(node.site)
@@ -54,8 +54,11 @@ def cut_the_power(node, own, sandbox, tmp_path, monkeypatch):
         copy.unlink()
         return node.snapshot()
 
-    def go(scenario, without=""):
-        first = ["apply", "--no-trial", *own]
+    def go(scenario, without="", *, removing=False):
+        first = ["apply", "--no-trial", *(unbundle if removing else own)]
+        if removing:
+            toy.uninstall(node.site)
+            bundling.install(node)
         change = Interrupted(node, first, [*first, "--only", "late"], scenario, tmp_path / "keep")
         change.reset()
         run([needs.program("mkfs.ext4"), "-q", "-d", node.site, image, "8M"])
@@ -76,8 +79,9 @@ def cut_the_power(node, own, sandbox, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("scenario", ["first apply", "new selection", "revert"])
-def test_every_image_is_whole_and_recovers(cut_the_power, scenario):
-    assert cut_the_power(scenario) > 10
+@pytest.mark.parametrize("removing", [False, True])
+def test_every_image_is_whole_and_recovers(cut_the_power, scenario, removing):
+    assert cut_the_power(scenario, removing=removing) > 10
 
 
 @pytest.mark.parametrize("without", ["files", "site"])

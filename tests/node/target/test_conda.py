@@ -2,11 +2,12 @@
 
 import shlex
 import shutil
+from functools import partial
 
 import pytest
 
-from tests.support import needs, toy
-from tests.support.node import Node, run, snapshot
+from tests.support import programs, toy
+from tests.support.node import Node, snapshot
 from tests.support.toy import WORKER
 
 
@@ -94,10 +95,7 @@ def test_with_no_list_at_all_nothing_is_guessed(egg, own, content):
 @pytest.mark.installs
 @pytest.mark.parametrize(("release", "info"), [("2.39.0", "egg-info"), ("2.52.1", "dist-info")])
 def test_conda_forges_builds(tmp_path, tools, sandbox, release, info):
-    def conda(action, *words):
-        root = ["--root-prefix", tmp_path / "conda", "--override-channels", "-c", "conda-forge"]
-        run([needs.program("micromamba"), action, "-qy", *root, *words])
-
+    conda = partial(programs.conda, tmp_path / "conda")
     conda("create", "-p", tmp_path / "env", "python=3.11", f"ray-core={release}")
     node = Node(tmp_path / "env", tools, None)
     (folder,) = node.site.glob(f"ray-*.{info}")

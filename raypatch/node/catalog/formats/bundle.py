@@ -21,7 +21,7 @@ from raypatch.node.files.reading import sha256
 CARRIED = "raypatch/catalog.json"
 CARRIED_FORMAT1 = "raypatch/carried.json"
 """Where a bundle of 0.1 has its fixes, and where 0.1 looks for a hook's selection."""
-_NEWER_KEYS = ("threads", "symptoms", "caveats")
+_NEWER_KEYS = ("threads", "symptoms", "caveats", "requires", "removes")
 
 
 class Carried(NamedTuple):
@@ -44,7 +44,9 @@ def dump_carried(selection: Selection, unselected: Iterable[Fix]) -> bytes:
         "source": "",  # for raypatch 0.2, which takes this to mean "unknown"
         "adapted": selection.adapted,
         "absent": absent,
-        "fixes": _fixes_to_json(selection.fixes.values()),
+        "fixes": _fixes_to_json(fix for fix in selection.fixes.values() if fix.is_only_pairs),
+        # Apart, or raypatch 0.2 would read a hook's bundle and apply just the pairs of these.
+        "more": _fixes_to_json(fix for fix in selection.fixes.values() if not fix.is_only_pairs),
         "unselected": _fixes_to_json(unselected),
     }
     return json.dumps(document, separators=(",", ":")).encode()
@@ -52,7 +54,7 @@ def dump_carried(selection: Selection, unselected: Iterable[Fix]) -> bytes:
 
 def dump_for_format1(selection: Selection, applied: Iterable[Resolved], release: str) -> bytes:
     """The selection as raypatch 0.1 reads it, for just the Ray that has it now."""
-    fixes = [pack(fix, release) for fix in applied]
+    fixes = [pack(fix, release) for fix in applied if fix.fix.is_only_pairs]
     flags = {"given": selection.given, "pinned": selection.pinned}
     return dump_document({"format": 1, **flags, "fixes": fixes})
 
@@ -81,7 +83,8 @@ def carried_by(bundle: str) -> Carried:
         fixes = joined(map(unpack, member(document, "fixes", list)))
     else:
         document = parse_document(data, FORMAT)
-        fixes = _fixes_from_json(member(document, "fixes", dict))
+        entries = {**member(document, "fixes", dict), **member(document, "more", dict, {})}
+        fixes = _fixes_from_json(dict(sorted(entries.items())))
     request = request_from_json(document.get("request"))
     flags = member(document, "given", bool), member(document, "pinned", bool)
     catalog = Catalog(fixes, member(document, "absent", dict, {}))

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from raypatch.node.catalog import validation
-from raypatch.node.catalog.model import PORTED, THREADS, CheckNeeds, Fix, Symptom
+from raypatch.node.catalog.model import PORTED, THREADS, CheckNeeds, Fix, Required, Symptom
+from raypatch.node.catalog.requirements import check_required
 from raypatch.node.catalog.validation import check_line, check_name
 from raypatch.node.files.documents import about, member, strings
 from raypatch.node.files.names import path_of
@@ -72,6 +73,21 @@ def _symptoms(document: Any, key: str) -> tuple[Symptom, ...]:
     return tuple(symptoms)
 
 
+def _requires(document: Any, key: str) -> tuple[Required, ...]:
+    required = []
+    for item in member(document, key, list):
+        entry = {"package": item} if isinstance(item, str) else item
+        with about(key):
+            package, only = member(entry, "package", str), member(entry, "only", str, "")
+            _refuse_unknown(entry, Required._fields)
+            required.append(Required(check_required(package), only and validation.check_span(only)))
+    return tuple(required)
+
+
+def _check_folder(text: str) -> str:
+    return validation.check_path((path_of(text) if text.startswith("ray/") else text).rstrip("/"))
+
+
 def _threads(document: Any, key: str) -> tuple[int, ...]:
     texts = (str(item).replace("/pull/", "/issues/") for item in member(document, key, list))
     numbers = [text.replace(THREADS, "").lstrip("#") for text in texts]
@@ -89,6 +105,8 @@ KEYS: dict[str, Callable[[Any, str], Any]] = {
     "threads": _threads,
     "symptoms": _symptoms,
     "caveats": _caveats,
+    "requires": _requires,
+    "removes": _list(_check_folder),
     "only": _list(validation.check_span),
     "upstream_from": _text(validation.check_release),
     "check": _needs,
@@ -113,6 +131,7 @@ def fix_to_json(fix: Fix) -> dict[str, object]:
         **fix._asdict(),
         "check": {key: value for key, value, default in needs if value != default},
         "symptoms": [each._asdict() if each.file else each.text for each in fix.symptoms],
+        "requires": [each._asdict() if each.only else each.package for each in fix.requires],
         "ported": fix.origin == PORTED,
     }
     return {"format": FORMAT, "reason": fix.reason, **{k: values[k] for k in KEYS if values[k]}}

@@ -7,8 +7,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from raypatch.node.catalog.model import APPLIES, PORTED, UNKNOWN, UPSTREAM, Fix, Pair, Resolved, Row
+from raypatch.node.catalog.model import (
+    APPLIES,
+    PORTED,
+    UNKNOWN,
+    UPSTREAM,
+    Fix,
+    Pair,
+    Required,
+    Resolved,
+    Row,
+)
 from raypatch.node.catalog.releases import is_release
+from raypatch.node.catalog.requirements import check_required
 from raypatch.node.catalog.validation import check_digest, check_line, check_name, check_path
 from raypatch.node.files.documents import member, strings
 
@@ -20,6 +31,8 @@ def pack(resolved: Resolved, release: str) -> dict[str, object]:
         "link": fix.link,
         "groups": fix.groups,
         "advisories": fix.advisories,
+        "requires": fix.required_on(release),
+        "removes": fix.removes,
         "adapted": row.adapted,
         "checked": row.checked,
         "unknown": sorted(path for path, found in row.hashes.items() if found == UNKNOWN),
@@ -94,5 +107,7 @@ def entry_to_fix(entry: Any, release: str, origin: str, pairs: tuple[Pair, ...])
         upstream_from="" if pairs else upstream,
         origin=origin,
         rows=(row,),
+        requires=tuple(map(Required, strings(entry, "requires", check_required))),
+        removes=strings(entry, "removes", check_path),
     )
     return Resolved(fix, row)

@@ -1,0 +1,125 @@
+"""Search logs of any size for symptoms, in bounded memory. Their text is untrusted."""
+
+from __future__ import annotations
+
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from typing import IO, NamedTuple
+
+from raypatch.node.explain.tracebacks import RAY, traceback_above
+from raypatch.node.files.reading import MIB
+
+_CONTEXT = 64 * 1024
+"""How much of the text before a chunk is kept, for a traceback that starts there."""
+_COLOUR = re.compile(rb"\x1b\[[0-9;]{0,30}[A-Za-z]")
+# As in a JSON line, or in the repr of an error. Either may be nested in the other.
+_ESCAPES = [
+    (b"\\\\", b"\\"),
+    (b"\\\\", b"\\"),
+    (b'\\r\\n"', b'"'),
+    (b'\\n"', b'"'),
+    (b"\\n", b"\n"),
+    (b"\\r", b"\r"),
+    (b"\\x1b", b"\x1b"),
+    *((b"\\%c" % character, b"%c" % character) for character in b"\"'/"),
+    *((b"\\u%04x" % character, b"%c" % character) for character in b"\x1b\"&'<=>`"),
+]
+_NOT_LOGS = (".py", ".pyc", ".so", "runtime_resources")
+"""A session's folder also holds the code of its jobs, and of whole environments."""
+_MARGIN = 150
+
+
+class Clue(NamedTuple):
+    """A text to look for."""
+
+    text: str
+    file: str = ""
+    """If given, the name of Ray's file that its traceback must pass through."""
+    raised_by: tuple[str, ...] = (RAY,)
+
+
+class Sighting(NamedTuple):
+    line: str
+    source: str | None
+
+
+class Search:
+    """Keeps the first sighting of each clue."""
+
+    def __init__(self, clues: Iterable[Clue]) -> None:
+        self._wanted = {clue: _plain(clue.text.encode()) for clue in clues}
+        self.found: dict[Clue, Sighting] = {}
+        self.unread: list[str] = []
+
+    def read_path(self, path: str) -> None:
+        if not os.path.isdir(path):
+            self._read_file(path)
+            return
+        for file in self._logs_under(path):
+            try:
+                self._read_file(file)
+            except OSError:
+                self.unread.append(printable(file))
+
+    def read_stream(self, stream: IO[bytes] | gzip.GzipFile, source: str | None = None) -> None:
+        text = b""
+        while chunk := stream.read(MIB):
+            before = text[-_CONTEXT:]
+            text = before + _plain(chunk + stream.readline(_CONTEXT))
+            for clue, needle in list(self._wanted.items()):
+                start = max(len(before) - len(needle) + 1, 0)
+                if line := _first_line(text, start, clue, needle):
+                    self.found[clue] = Sighting(line, source and printable(source))
+                    del self._wanted[clue]
+
+    def _read_file(self, path: str) -> None:
+        with gzip.GzipFile(path) if path.endswith(".gz") else open(path, "rb") as stream:
+            try:
+                self.read_stream(stream, path)
+            except (EOFError, zlib.error, gzip.BadGzipFile):
+                self.unread.append(printable(path))
+
+    def _logs_under(self, top: str) -> Iterator[str]:
+        def note(error: OSError) -> None:
+            self.unread.append(printable(error.filename))
+
+        for parent, folders, files in os.walk(top, onerror=note):
+            folders[:] = sorted(name for name in folders if not name.endswith(_NOT_LOGS))
+            paths = (f"{parent}/{name}" for name in sorted(files) if not name.endswith(_NOT_LOGS))
+            yield from filter(os.path.isfile, paths)  # and not the sockets
+
+
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else " " if each.isspace() else "?" for each in text)
+
+
+def _plain(data: bytes) -> bytes:
+    """Without colours and escapes. Dropping NUL makes ASCII of the UTF-16 that PowerShell saves."""
+    data = data.replace(b"\0", b"")
+    for escaped, character in _ESCAPES if b"\\" in data else ():
+        data = data.replace(escaped, character)
+    return _COLOUR.sub(b"", data) if b"\x1b" in data else data
+
+
+def _first_line(text: bytes, start: int, clue: Clue, needle: bytes) -> str:
+    if clue.file.encode() not in text:
+        return ""
+    while (at := text.find(needle, start)) >= 0:
+        begin, start = text.rfind(b"\n", 0, at) + 1, text.find(b"\n", at + len(needle)) + 1
+        start = start or len(text)
+        if _is_borne_out(clue, text, begin):
+            line = text[max(begin, at - _MARGIN) : min(start, at + len(needle) + _MARGIN)]
+            return printable(line.decode(errors="replace")).strip()
+    return ""
+
+
+def _is_borne_out(clue: Clue, text: bytes, line_start: int) -> bool:
+    """A user's own code can raise the very same error."""
+    traceback = traceback_above(text, line_start)
+    if traceback is None or not (traceback.ends_here or clue.file):
+        return not clue.file
+    in_its_file = not clue.file or traceback.passes_through(clue.file)
+    return in_its_file and traceback.raised_by in clue.raised_by

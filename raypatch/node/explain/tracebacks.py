@@ -1,0 +1,66 @@
+"""Read the traceback above a line of a log, to tell an error of Ray's from a user's own.
+
+A log may put any prefix in front of each line, so nothing here relies on where a line starts.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+RAY, LIBRARY, USER = "ray", "library", "user"
+
+# Python's own form, then the two of a notebook.
+_FRAME = re.compile(rb'File "([^"]{1,500})", line \d|File (\S{1,500}):\d|(Cell In)\[')
+_HEADER = b"Traceback (most recent call last)"
+_MOST_LINES, _LONGEST_GAP, _LONGEST_LINE = 400, 12, 2000
+
+
+class Traceback(NamedTuple):
+    files: tuple[str, ...]
+    """Of its frames, the innermost first."""
+    ends_here: bool
+    """Only source lines lie between its last frame and the line, which is thus its error."""
+
+    @property
+    def raised_by(self) -> str:
+        """RAY also for an error in a library that Ray called, and LIBRARY if the user called it."""
+        owners = [_owner(file) for file in self.files]
+        caller = next((owner for owner in owners if owner != LIBRARY), USER)
+        return LIBRARY if caller == USER and owners[0] == LIBRARY else caller
+
+    def passes_through(self, name: str) -> bool:
+        return any(f"/{file}".endswith(f"/{name}") for file in self.files)
+
+
+def traceback_above(text: bytes, line_start: int) -> Traceback | None:
+    files: list[str] = []
+    ends_here, gap = True, 0
+    for line in islice(_lines_above(text, line_start), _MOST_LINES):
+        if frame := _FRAME.search(line):
+            files.append((frame[1] or frame[2] or frame[3]).decode(errors="replace"))
+            gap = 0
+        elif _HEADER in line or (gap := gap + 1) > _LONGEST_GAP:
+            break
+        elif not files and line.strip() and b"   " not in line and b"-> " not in line:
+            ends_here = False
+    return Traceback(tuple(files), ends_here) if files else None
+
+
+def _lines_above(text: bytes, start: int) -> Iterator[bytes]:
+    while start > 0:
+        end, start = start - 1, text.rfind(b"\n", 0, start - 1) + 1
+        yield text[max(start, end - _LONGEST_LINE) : end]
+
+
+def _owner(file: str) -> str:
+    _, installed, inside = file.rpartition("-packages/")
+    if installed:
+        return RAY if inside.startswith("ray/") else LIBRARY
+    # Ray's images have the user "ray", and Ray unpacks users' code under /tmp/ray.
+    if "/ray/" in re.sub("/(home|Users|tmp)/ray/", "/", f"/{file}"):
+        return RAY
+    is_pythons = "/lib/python" in file or file.startswith("<frozen")
+    return LIBRARY if is_pythons or file.endswith((".pyx", ".pxi")) else USER

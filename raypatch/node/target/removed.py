@@ -1,0 +1,91 @@
+"""The journal of the folders that fixes have removed.
+
+It is a file of its own, since an older bundle rewrites the state file without the keys that it
+does not know. Such a bundle may also take a fix's pairs out, so the journal has the whole fix.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from raypatch.node.catalog.formats.state_entry import pack, unpack
+from raypatch.node.catalog.model import Resolved
+from raypatch.node.catalog.validation import check_digest, check_path
+from raypatch.node.files.documents import member, parse_document, strings
+from raypatch.node.files.names import is_under, name_of
+from raypatch.node.files.reading import sha256
+from raypatch.node.target.locate import REMOVED, Tree
+from raypatch.node.target.record import RecordRow, row_from_json
+
+FORMAT = 1
+
+
+class Backup(NamedTuple):
+    digest: str
+    size: int
+
+
+class Removed(NamedTuple):
+    """During a change, it has both the folders that leave and those that come back."""
+
+    fixes: tuple[Resolved, ...] = ()
+    folders: tuple[str, ...] = ()
+    """Those of the fixes' folders that the installer had listed."""
+    rows: Mapping[str, RecordRow] = {}
+    """The stock rows of RECORD that were taken out."""
+    backups: Mapping[str, Backup] = {}
+    """By the name that each file had."""
+
+    def holds(self, name: str) -> bool:
+        return is_under(name, map(name_of, self.folders))
+
+
+def backup_folder(tree: Tree) -> str:
+    return f"{tree.info}/{REMOVED}"
+
+
+def journal_name(tree: Tree) -> str:
+    return f"{backup_folder(tree)}.json"
+
+
+def backup_name(tree: Tree, name: str) -> str:
+    """With no folder or ending, so that nothing takes it for a module, a jar or a package."""
+    return f"{backup_folder(tree)}/{sha256(os.fsencode(name))[:16]}"
+
+
+def dump_removed(removed: Removed, release: str) -> bytes | None:
+    fixes = [pack(fix, release) for fix in removed.fixes]
+    document = {"format": FORMAT, **removed._asdict(), "fixes": fixes}
+    return json.dumps(document, sort_keys=True).encode() + b"\n" if fixes else None
+
+
+def parse_removed(data: bytes) -> Removed:
+    """Raises ValueError."""
+    document = parse_document(data, FORMAT)
+    removed = Removed(
+        tuple(map(unpack, member(document, "fixes", list))),
+        strings(document, "folders", check_path),
+        {name: row_from_json(row) for name, row in member(document, "rows", dict).items()},
+        {name: _backup(entry) for name, entry in member(document, "backups", dict).items()},
+    )
+    if not {path for fix in removed.fixes for path in fix.fix.removes}.issuperset(removed.folders):
+        raise ValueError("its fixes and its folders do not agree")
+    for name in [*removed.rows, *removed.backups]:
+        if (
+            not removed.holds(name)
+            or "\n" in name
+            or "\0" in name
+            or os.path.normpath(name) != name
+        ):
+            raise ValueError(f"{name!r} is not in a removed folder")
+    return removed
+
+
+def _backup(entry: object) -> Backup:
+    digest, size = entry if isinstance(entry, list) else (None, None)
+    if not (check_digest(digest) and isinstance(size, int)):
+        raise ValueError(f"{str(entry)[:80]} is not a hash and a size")
+    return Backup(str(digest), size)

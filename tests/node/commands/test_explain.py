@@ -1,0 +1,174 @@
+"""`explain`, on a made-up Ray. tests/fixes/test_symptoms.py gives it the built-in fixes' errors."""
+
+import gzip
+import json
+import os
+import re
+
+import pytest
+
+import raypatch
+from raypatch.node.catalog.builtin import builtin
+from raypatch.node.catalog.pins import read_pins
+from tests.support import toy
+from tests.support.node import run
+
+ERROR = 'ValueError: it\'s "3" <here>'
+RAYS = '  File "/home/ray/env/site-packages/ray/_private/worker.py", line 3, in f\n    f()\n'
+OTHER = RAYS.replace("_private/worker", "util/other")
+LIBRARY = RAYS.replace("ray/_private", "pandas")
+MINE = '  File "/home/ray/train/main.py", line 1, in <module>\n    main()\n'
+UPLOADED = MINE.replace("/home/ray/train", "/tmp/ray/session_1/runtime_resources/working_dir")
+
+
+def traceback(*frames, error=ERROR):
+    return f"Traceback (most recent call last):\n{''.join(frames)}{error}\n"
+
+
+def each_line(form):
+    return lambda text: "".join(form(line) + "\n" for line in text.splitlines()).encode()
+
+
+SAVINGS = {
+    "plain": str.encode,
+    "Ray's prefix": each_line(lambda line: f"\x1b[36m(task pid=7, ip=10.0.0.1)\x1b[0m {line}"),
+    "colours inside": lambda text: text.replace("it's", "\x1b[1;35mit\x1b[0m's").encode(),
+    "kubectl": each_line(lambda line: f"[pod/head/ray] 2026-01-02T03:04:05.123456789Z {line}"),
+    "Docker's JSON": each_line(
+        lambda line: json.dumps({"log": f"{line}\n", "stream": "stderr"}).replace("<", "\\u003c")
+    ),
+    "one JSON line": lambda text: json.dumps({"exc_text": text}).encode(),
+    "a repr in JSON": lambda text: json.dumps({"message": repr(RuntimeError(text))}).encode(),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "not UTF-8": lambda text: b"\xff\xfe\x80\n" + text.encode()[:-1] + b" \xe9\n",
+    "nested": lambda text: (
+        traceback(MINE, OTHER, error="RayTaskError: ray::f()") + text.partition("\n")[2]
+    ).encode(),
+    "across chunks": lambda text: b"x" * (2**20 - 150) + b"\n" + text.encode(),
+}
+
+
+@pytest.fixture
+def ask(node, fixes):
+    symptoms = [{"text": "AssertionError", "file": "ray/_private/worker.py"}]
+    toy.describe(fixes, "early", symptoms=['it\'s "3" <here>'], threads=[123], caveats=["Mind"])
+    toy.describe(fixes, "late", symptoms=[*symptoms, "no attribute 'OddName'"])
+
+    def go(*what, **settings):
+        found = node.json("explain", *what, "--patches", fixes, **settings)
+        return [match["name"] for match in found["matches"]]
+
+    return go
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+def test_a_log_as_people_have_it(ask, tmp_path, saving):
+    """The user's own errors have the same words, and only Ray's second one counts."""
+    log, save = tmp_path / "log", SAVINGS[saving]
+    log.write_bytes(save(traceback(RAYS, MINE) + traceback(MINE, RAYS, error="AssertionError")))
+    assert ask(log) == ["late"]
+    log.write_bytes(save(traceback(RAYS, MINE, error="AssertionError") + traceback(MINE, RAYS)))
+    assert ask(log) == ["early"]
+
+
+def test_whose_error_it_is(ask, node, fixes, monkeypatch):
+    monkeypatch.syspath_prepend(node.site)
+
+    def names(text):
+        return [match.name for match in raypatch.explain(text, patches=fixes).matches]
+
+    assert names(traceback(MINE, RAYS, LIBRARY)) == names(ERROR) == ["early"]
+    assert names(traceback(MINE, error="KeyError: 1") + f"WARNING {ERROR}") == ["early"]
+    for frames in ([MINE], [MINE, LIBRARY], [RAYS, UPLOADED], [RAYS, MINE, LIBRARY]):
+        assert names(traceback(*frames)) == []
+    assert names(traceback(RAYS, error="KeyError") + traceback(OTHER, error="AssertionError")) == []
+    assert names("AssertionError") == names("attribute") == names("no attribute") == []
+    assert names("OddName") == names("late") == ["late"]
+    for thread in ("123", "#123", "https://github.com/ray-project/ray/pull/123/files"):
+        assert names(thread) == ["early"]
+    assert names("1234") == names("https://github.com/other/project/issues/123") == []
+
+
+def test_a_folder_of_logs_and_a_pipe(ask, node, tmp_path):
+    logs = tmp_path / "session"
+    toy.write(logs, {"runtime_resources/a.txt": ERROR, "code.py": ERROR, "empty.out": ""})
+    os.mkfifo(logs / "pipe")
+    assert ask(logs) == []
+    toy.write(logs, {"logs/old/a.err.1.gz": gzip.compress(ERROR.encode()), "bad.gz": "plain"})
+    assert ask(logs) == ask(logs / "empty.out", logs / "logs") == ask("-", input=ERROR) == ["early"]
+    assert "bad.gz could not be read" in node("explain", logs, code=1).stderr
+    assert "There is no file" in node.refuses("explain", "missing.log", code=2)
+    node.refuses("explain", " ", code=2)
+
+
+def test_the_command_cures_and_keeps_what_is_applied(ask, node, own, fixes):
+    node("apply", *own, "--only", "shape")
+    said = node("explain", ERROR, "--patches", fixes).stdout
+    assert "early: needed" in said
+    assert "caveat    Mind" in said
+    node.follow(said)
+    assert node.json("status")["fixes"] == ["early", "shape"]
+    found = node.json("explain", ERROR, "--patches", fixes, code=0)
+    assert (found["matches"][0]["state"], found["cure"]) == ("applied", "")
+    assert "No restart is due" in found["matches"][0]["action"]
+    assert "raypatch doctor" in node("explain", "all is well", code=1).stdout
+
+
+def test_nothing_of_a_log_reaches_the_terminal_or_the_command(ask, node, fixes, tmp_path):
+    log = tmp_path / "\x1b[2J.log"
+    log.write_text(f"\x1b]0;title\x07\x9b\u202e $(touch x) {ERROR}\r\x08; more\n", "utf-8")
+    said = node("explain", log, "--patches", fixes, env={"PYTHONUTF8": 1}).stdout
+    assert said.replace("\n", "").isprintable()
+    assert said.count("$(touch x)") == 1
+    assert said.splitlines()[-1] == f"  raypatch apply --patches {fixes} --only early"
+
+
+def test_it_neither_imports_ray_nor_grows_with_the_log(ask, node, fixes):
+    toy.write(node.ray, {"__init__.py": "raise SystemExit(9)\n"})
+    script = 'ulimit -v 200000; head -c 300M /dev/zero | tr \'\\0\' x | cat - "$0" | "$@"'
+    (node.folder / "end").write_text(ERROR)
+    words = node.command("explain", "-", "--patches", fixes)
+    assert "early: needed" in run(["sh", "-c", script, node.folder / "end", *words]).stdout
+
+
+def test_a_release_that_is_not_installed(bare):
+    def one(what, release):
+        (match,) = bare.json("explain", what, "--ray-version", release, code=0)["matches"]
+        return match
+
+    needed = one("No module named 'pkg_resources'", "2.9.3")
+    assert (needed["fix"], needed["cured_in"]) == ("no-pkg-resources", "2.10.0")
+    assert needed["action"] == "raypatch apply --only no-pkg-resources"
+    bare("explain", "No module named 'pkg_resources'", "--ray-version", "2.10.0", code=1)
+    assert one("no-pkg-resources", "2.10.0")["state"] == "upstream"
+    found = one("https://github.com/advisories/ghsa-q279-JHRF-cc6v", "2.9.3")
+    assert [found[key] for key in ("advisory", "fix", "state")] == [
+        "CVE-2025-62593",
+        "browser-guard",
+        "open",
+    ]
+    assert one("ray 2.9.3 | CVE-2023-48022 | CRITICAL", "2.9.3")["cured_in"] == "2.61.0"
+    assert one("Failed to serialize the FastAPI app", "2.9.3")["pin"] == ["fastapi<=0.108.0"]
+    assert one("Failed to serialize the FastAPI app", "2.40.0")["fix"] == "serve-fastapi"
+    assert "--ray-version" in bare.refuses("explain", "x", code=3)
+    bare.refuses("explain", "x", "--ray-version", "2.9.99", code=3)
+
+
+def test_no_built_in_symptom_is_blamed_on_ray_when_a_users_code_raises_it(tmp_path):
+    described = [*builtin().fixes.values(), *(pin.about for pin in read_pins().pins)]
+    log = tmp_path / "log"
+    with open(log, "w", encoding="utf-8") as stream:
+        for text, file in (symptom for each in described for symptom in each.symptoms):
+            rays = RAYS.replace("_private/worker.py", file or "_private/worker.py")
+            stream.write(traceback(MINE, error=text) + traceback(rays, UPLOADED, error=text))
+    for release in ("2.9.3", "2.47.1", "2.61.0"):
+        assert raypatch.explain(log, ray_version=release).matches == ()
+
+
+def test_from_a_bundle(slim, tmp_path):
+    slim("bundle", "-o", tmp_path / "bundle")
+    said = run([slim.python, tmp_path / "bundle", "explain", "strict-spread"]).stdout
+    assert re.search(r"python \S+/bundle apply --only strict-spread\n$", said)
+    said = run([slim.python, tmp_path / "bundle", "explain", "CVE-2025-62593"]).stdout
+    assert "Make the bundle again, with browser-guard" in said
