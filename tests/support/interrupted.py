@@ -101,10 +101,15 @@ class Interrupted:
         crashed = self._keep.with_name("crashed")
         shutil.copytree(self.node.site, crashed, symlinks=True)
         self.call(self.words)
-        assert self.node.snapshot() == self.after
+        assert not (wrong := differences(self.node.snapshot(), self.after)), wrong
         if self.words != ["revert"]:
             shutil.rmtree(self.node.site)
             shutil.copytree(crashed, self.node.site, symlinks=True)
             self.call(["revert"])
             assert self.node.snapshot() == self.stock
         shutil.rmtree(crashed)
+
+
+def differences(one, other):
+    names = [name for name in {*one, *other} if one.get(name) != other.get(name)]
+    return {name: (one.get(name), other.get(name)) for name in names}

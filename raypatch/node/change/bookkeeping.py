@@ -88,10 +88,18 @@ def plan_bookkeeping(
         state_bytes = dump_state(state, survey.release)
         before, after = (f"{STATE_FILE},{_last_row(data).tail}" for data in (b"", state_bytes))
         record = parse_record(record.data.replace(before.encode(), after.encode()))
-    going = {name: survey.record.row(name) for name in survey.record.names() - record.names()}
-    interim = record.edited(going) if going else record
+    interim = _with_what_goes(record, survey.record, stock)
     both = dump_removed(_with_rows(_joined(survey.removed, removed), stock), survey.release)
     return Bookkeeping(state, state_bytes, journal, backups, record, interim, removed_bytes, both)
+
+
+def _with_what_goes(final: Record, now: Record, stock: Record) -> Record:
+    """It is built on the stock rows, so that taking ours out again leaves those in their order."""
+    if now.names() <= final.names():
+        return final
+    ours = {name: now.row(name).tail for name in now.names() - stock.names()}
+    ours.update((name, final.row(name).tail) for name in final.names())
+    return stock.edited({name: RecordRow(sys.maxsize, tail) for name, tail in ours.items()})
 
 
 def _with_rows(removed: Removed, stock: Record) -> Removed:
