@@ -21,21 +21,21 @@ _REASONS = {
 
 def closed(audit: Audit) -> list[Advisory]:
     """The advisories to silence. There are none for a Ray with nothing patched."""
-    verified = [each for each in audit.advisories if each.fix and each.state in _REASONS]
+    verified = _verified(audit)
     return verified if any(each.state == PATCHED for each in verified) else []
 
 
 def openvex(audit: Audit) -> str:
     product = {"@id": f"pkg:pypi/ray@{quote(audit.installed_version, safe='')}"}
     silenced = closed(audit)
+    stated = [e for e in audit.advisories if e in silenced or e.state in (OPEN, UNKNOWN)]
     statements = [
         {
             "vulnerability": {"name": each.id, "aliases": each.aliases},
             "products": [product],
             **_vex_status(each),
         }
-        for each in audit.advisories
-        if each in silenced or each.state in (OPEN, UNKNOWN)
+        for each in stated or _verified(audit)  # the format demands at least one
     ]
     document = {
         "@context": "https://openvex.dev/ns/v0.2.0",
@@ -63,6 +63,10 @@ def pip_audit(audit: Audit) -> str:
 
 
 FORMATS = {"openvex": openvex, "osv-scanner": osv_scanner, "pip-audit": pip_audit}
+
+
+def _verified(audit: Audit) -> list[Advisory]:
+    return [each for each in audit.advisories if each.fix and each.state in _REASONS]
 
 
 def _vex_status(advisory: Advisory) -> dict[str, str]:

@@ -8,10 +8,12 @@ import time
 
 import pytest
 
+import raypatch
 from raypatch.node.catalog.advisories import read_advisories
 from raypatch.node.catalog.builtin import builtin, security_fixes
 from raypatch.node.catalog.coverage import recorded_releases
 from raypatch.node.catalog.releases import release_number
+from raypatch.node.target.scanners import openvex
 from tests.support import docs, real, toy
 from tests.support.node import record_hash, run
 
@@ -196,3 +198,9 @@ def test_a_built_in_fix_is_judged_by_its_own_pairs_beside_a_users(old, tmp_path)
     assert BROWSER not in old("audit", "--format", "pip-audit").stdout
     toy.write(old.ray, {GUARD: changed[GUARD] + "MORE = 1\n"})
     assert states(old, code=1)[BROWSER] == "unknown"
+
+
+def test_openvex_has_a_statement_even_where_nothing_is_open_or_patched():
+    stated = statuses(openvex(raypatch.audit(ray_version="2.61.0")))
+    assert stated[BROWSER] == "fixed"
+    assert AUTH not in stated
