@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support import needs, real, toy
+from tests.support import real, toy
 from tests.support.node import Node, make_tools, run
-from tests.support.programs import installer
+from tests.support.programs import conda, installer
 
 SEEN = "import ray; print(ray.SEEN)"
 
@@ -152,8 +152,10 @@ def test_without_raypatch_it_is_off_and_warns_only_if_strict(node, own):
     assert imports(node) == ("3\n", "")
 
 
+@pytest.mark.installs
 def test_python_3_15_needs_only_the_start_file(tmp_path, tools, own):
-    node = Node(tmp_path / "venv", tools, needs.python("3.15"))
+    conda(tmp_path / "conda", "create", "-p", tmp_path / "python", "python=3.15")
+    node = Node(tmp_path / "venv", tools, tmp_path / "python/bin/python")
     toy.install(node.site)
     run([sys.executable, "-m", "raypatch", "hook", "install", *own, "--python", node.folder])
     for _ in range(2):
