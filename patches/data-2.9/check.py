@@ -1,6 +1,7 @@
-"""Ray Data loads its pandas types, reads a row of a frame, joins tables and opens Parquet."""
+"""Ray Data loads its pandas types, joins tables and opens Parquet."""
 
 import sys
+import traceback
 from pathlib import Path
 from unittest import mock
 
@@ -11,31 +12,27 @@ def stop(code, message):
 
 
 try:
-    import pandas as pd
     import pyarrow as pa
     import ray.data
-    import ray.data.extensions
     from ray.data._internal.arrow_ops import transform_pyarrow
-    from ray.data.block import BlockAccessor
 except (ImportError, AttributeError) as error:
-    if "ExtensionArrayFormatter" in str(error):
-        stop(10, "Ray Data imports ExtensionArrayFormatter, which this pandas lacks.")
     stop(77, f"Ray Data cannot be imported: {error}")
 
-block = BlockAccessor.for_block(pd.DataFrame({"n": [7]}))
+defects = []
 try:
-    assert next(iter(block.iter_rows(public_row_format=False)))["n"] == 7
-except KeyError as error:
-    if error.args != (0,):
-        raise
-    stop(10, "A row of a pandas block cannot be read with this pandas.")
+    import ray.data.extensions
 
-try:
     assert transform_pyarrow.concat([pa.table({"n": [7]})] * 2).num_rows == 2
+except (ImportError, AttributeError) as error:
+    if "ExtensionArrayFormatter" not in str(error):
+        stop(77, f"Ray Data cannot be imported: {error}")
+    traceback.print_exc()
+    defects.append("Ray Data imports ExtensionArrayFormatter, which this pandas lacks.")
 except TypeError as error:
     if "promote" not in str(error):
         raise
-    stop(10, "Ray Data cannot join tables with this PyArrow.")
+    traceback.print_exc()
+    defects.append("Ray Data cannot join tables with this PyArrow.")
 
 # The argument is refused before the file is read. Otherwise the call ends on the empty file,
 # or when it asks for a cluster.
@@ -45,4 +42,8 @@ try:
         ray.data.read_parquet("empty.parquet")
 except Exception as error:
     if "use_legacy_dataset" in str(error):
-        stop(10, "read_parquet passes use_legacy_dataset, which this PyArrow refuses.")
+        traceback.print_exc()
+        defects.append("read_parquet passes use_legacy_dataset, which this PyArrow refuses.")
+
+if defects:
+    stop(10, defects[0])

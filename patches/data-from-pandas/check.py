@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import traceback
 from unittest import mock
 
 
@@ -22,6 +23,7 @@ try:
     import pandas as pd
     import ray.data
     import ray.data.extensions
+    from ray.data.block import BlockAccessor
 except (ImportError, AttributeError) as error:
     stop(77, f"Ray Data cannot be imported: {error}")
 
@@ -30,7 +32,8 @@ if "override_num_blocks" not in inspect.signature(ray.data.from_pandas).paramete
 
 try:
     with mock.patch("ray.init"), mock.patch("ray.put", put):
-        ray.data.from_pandas(pd.DataFrame({"n": [1, 2, 3]}), override_num_blocks=2)
+        frames = [{"n": [1, 2], "text": ["a", None]}, {"n": [3], "text": [None]}]
+        ray.data.from_pandas(list(map(pd.DataFrame, frames)), override_num_blocks=2)
 except StoredError as stored:
     block = stored.args[0]
 except AttributeError as error:
@@ -38,7 +41,9 @@ except AttributeError as error:
         stop(77, "The defect that data-pandas3 fixes is in the way.")
     if "'numpy.ndarray' object" not in str(error):
         raise
+    traceback.print_exc()
     block = None
 if not isinstance(block, pd.DataFrame):
     stop(10, "from_pandas cannot split a frame into blocks with this pandas.")
 assert list(block["n"]) == [1, 2], block
+assert list(BlockAccessor.for_block(block).to_numpy()["text"]) == ["a", None], block

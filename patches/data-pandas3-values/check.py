@@ -1,4 +1,4 @@
-"""Rows and NumPy batches of a pandas block keep missing text as None, and can be written to."""
+"""Pandas blocks give the values and types that they gave before pandas 3."""
 
 import sys
 
@@ -11,26 +11,65 @@ def stop(code, message):
 try:
     import pandas as pd
     import ray.data.extensions  # noqa: F401
-    from ray.air.util.data_batch_conversion import _convert_batch_type_to_numpy
     from ray.data._internal.pandas_block import PandasBlockBuilder
     from ray.data.block import BlockAccessor
+    from ray.data.preprocessors import HashingVectorizer, SimpleImputer, Tokenizer
+
+    try:
+        from ray.data.util import data_batch_conversion as conversion
+    except ImportError:
+        from ray.air.util import data_batch_conversion as conversion
 except (ImportError, AttributeError) as error:
     stop(77, f"Ray Data cannot be imported: {error}")
 
-block = BlockAccessor.for_block(pd.DataFrame({"n": [1, 2], "text": ["a", None]}))
+try:
+    conversion._cast_tensor_columns_to_ndarrays(pd.DataFrame({"n": [1]}))
+except AttributeError as error:
+    if "SettingWithCopyWarning" not in str(error):
+        raise
+    stop(77, "The defect that data-pandas3 fixes is in the way.")
+
+
+def expect(is_right, defect):
+    if not is_right:
+        stop(10, f"With this pandas, {defect}.")
+
+
+def frame():
+    return pd.DataFrame({"n": [1, 2], "text": ["a", None]})
+
+
+block = BlockAccessor.for_block(frame())
 batch = block.to_numpy()
-last_row = list(block.iter_rows(public_row_format=True))[-1]
-if isinstance(batch["text"][1], float) or isinstance(last_row["text"], float):
-    stop(10, "With this pandas, missing text reaches map and map_batches as NaN.")
-if not batch["n"].flags.writeable:
-    stop(10, "With this pandas, map_batches cannot write to a NumPy batch.")
-assert last_row == {"n": 2, "text": None}, last_row
+expect(batch["text"][1] is None, "missing text reaches map_batches as NaN")
+expect(batch["n"].flags.writeable, "map_batches cannot write to a NumPy batch")
+for is_public in (True, False):
+    row = list(block.iter_rows(public_row_format=is_public))[-1]
+    expect(row["text"] is None, "missing text is NaN in a row")
+batch = conversion._convert_batch_type_to_numpy(frame())
+expect(batch["text"][1] is None, "missing text reaches a preprocessor or a predictor as NaN")
+
+expect(str(block.to_arrow()["text"].type) == "string", "text is written as large_string")
+returned = BlockAccessor.for_block(BlockAccessor.batch_to_block({"text": frame()["text"]}))
+expect(list(returned.to_numpy()["text"]) == ["a", None], "a returned Series of text holds NaN")
 
 builder = PandasBlockBuilder()
-for texts in (["a", None], [None, None]):
-    builder.add_block(pd.DataFrame({"text": texts}))
-if list(BlockAccessor.for_block(builder.build()).to_numpy()["text"]) != ["a", None, None, None]:
-    stop(10, "With this pandas, missing text becomes NaN when blocks are joined.")
-frame = pd.DataFrame({"n": [1, 2], "text": ["a", None]})
-if list(_convert_batch_type_to_numpy(frame)["text"]) != ["a", None]:
-    stop(10, "With this pandas, missing text reaches a preprocessor or a predictor as NaN.")
+builder.add_block(pd.DataFrame({"x": [0.5, 1.5], "text": ["a", None], "any": ["a", None]}))
+builder.add_block(pd.DataFrame({"x": [None], "text": [None], "any": [1]}))
+batch = BlockAccessor.for_block(builder.build()).to_numpy()
+expect(list(batch["text"]) == ["a", None, None], "missing text becomes NaN when blocks are joined")
+expect(list(batch["any"]) == ["a", None, 1], "missing text becomes NaN when it meets another type")
+expect(batch["x"].dtype == float, "a block with no values turns a column of numbers into objects")
+
+imputer = SimpleImputer(["x"], strategy="constant", fill_value=0.5)
+filled = imputer._transform_pandas(pd.DataFrame({"x": [None]}))
+expect(filled["x"].dtype == float, "SimpleImputer leaves numbers as objects")
+
+
+def split(text):
+    expect(not isinstance(text, float), "missing text reaches a tokenizer as NaN")
+    return [text or ""]
+
+
+Tokenizer(["text"], split)._transform_pandas(frame())
+HashingVectorizer(["text"], 2, split)._transform_pandas(frame())
