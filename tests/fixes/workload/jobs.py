@@ -35,24 +35,6 @@ def same(got, expected):
     assert got == expected, f"got {got!r}, expected {expected!r}"
 
 
-def people():
-    return [{"id": n, "team": "abc"[n % 3], "name": f"né {n}", "score": n / 2} for n in range(12)]
-
-
-def by_id(rows):
-    return sorted((dict(row) for row in rows), key=lambda row: row["id"])
-
-
-def images():
-    import numpy as np
-
-    return np.arange(48, dtype="float32").reshape(8, 2, 3)
-
-
-def as_lists(tensors):
-    return sorted(tensor.tolist() for tensor in tensors)
-
-
 def fetch(path, body=None):
     """Ask Serve. Gives the decoded answer, or the status of a refusal."""
     data = None if body is None else json.dumps(body).encode()
@@ -119,166 +101,12 @@ def submitted_job(folder):
 
 @job
 def data_map(folder):
+    """Ray Data runs beside the dashboard. tests/fixes/answers tests what it computes."""
     import ray.data
 
     squares = ray.data.range(8).map(lambda row: {"id": row["id"], "text": str(row["id"] ** 2)})
     expected = [{"id": n, "text": str(n * n)} for n in range(8)]
-    same(by_id(squares.to_pandas().to_dict("records")), expected)
-
-
-@job
-def data_parquet(folder):
-    import pyarrow.parquet
-    import ray.data
-
-    ray.data.from_items(people()).repartition(2).write_parquet(str(folder))
-    same(by_id(pyarrow.parquet.read_table(folder).to_pylist()), people())
-    same(by_id(ray.data.read_parquet(str(folder)).take_all()), people())
-    names = ray.data.read_parquet(str(folder), columns=["id", "name"])
-    same(by_id(names.take_all()), [{"id": p["id"], "name": p["name"]} for p in people()])
-
-
-@job
-def data_csv(folder):
-    import ray.data
-
-    ray.data.from_items(people()).repartition(2).write_csv(str(folder))
-    same(by_id(ray.data.read_csv(str(folder)).to_pandas().to_dict("records")), people())
-
-
-@job
-def data_numpy(folder):
-    import ray.data
-
-    doubled = ray.data.from_numpy(images()).map_batches(lambda batch: {"data": batch["data"] * 2})
-    doubled.write_numpy(str(folder), column="data")
-    rows = ray.data.read_numpy(str(folder)).take_all()
-    same(as_lists(row["data"] for row in rows), (images() * 2).tolist())
-
-
-@job
-def data_pandas(folder):
-    import pandas as pd
-    import ray.data
-
-    frame = pd.DataFrame(people())
-    dataset = ray.data.from_pandas([frame[:5], frame[5:]])
-    same(dataset.schema().names, list(frame))
-    assert None not in dataset.schema().types, dataset.schema().types
-    same(by_id(dataset.take_all()), people())
-    shouted = dataset.map_batches(
-        lambda batch: batch.assign(name=batch["name"].str.upper()), batch_format="pandas"
-    )
-    expected = [{**person, "name": person["name"].upper()} for person in people()]
-    same(by_id(shouted.to_pandas().to_dict("records")), expected)
-    same(sorted(dataset.take_batch(12)["name"]), sorted(frame["name"]))
-
-
-@job
-def data_pandas_values(folder):
-    import pandas as pd
-    import ray.data
-    from ray.data.preprocessors import SimpleImputer
-
-    def increment(batch):
-        batch["id"] += 1
-        return batch
-
-    dataset = ray.data.from_pandas(pd.DataFrame({"id": [0, 1], "text": ["a", None]}))
-    same([row["text"] for row in by_id(dataset.map(lambda row: row).take_all())], ["a", None])
-    result = dataset.map_batches(increment, batch_size=2, zero_copy_batch=False)
-    same(by_id(result.take_all()), [{"id": 1, "text": "a"}, {"id": 2, "text": None}])
-
-    frames = [pd.DataFrame({"text": texts}) for texts in (["a", None], [None, None])]
-    texts = ray.data.from_pandas(frames).take_batch(4)["text"]
-    same(sorted(map(repr, texts)), ["'a'", "None", "None", "None"])
-
-    numbers = ray.data.from_items([{"id": i, "n": n} for i, n in enumerate([1.0, None, 3.0])])
-    filled = SimpleImputer(["n"]).fit_transform(numbers.repartition(1)).take_all()
-    same([row["n"] for row in by_id(filled)], [1, 2, 3])
-
-
-@job
-def data_tensors(folder):
-    import ray.data
-
-    dataset = ray.data.range_tensor(4, shape=(2, 2)).map(lambda row: {"data": row["data"] + 1})
-    dataset.repartition(2).write_parquet(str(folder))
-    frame = ray.data.read_parquet(str(folder)).to_pandas()
-    same(as_lists(frame["data"]), [[[n, n], [n, n]] for n in range(1, 5)])
-
-
-@job
-def data_pandas_tensors(folder):
-    import pandas as pd
-    import ray.data
-
-    frame = pd.DataFrame({"id": range(8), "image": list(images())})
-    dataset = ray.data.from_pandas(frame).map_batches(
-        lambda batch: batch.assign(image=[image + 1 for image in batch["image"]]),
-        batch_format="pandas",
-        batch_size=3,
-    )
-    result = dataset.sort("id").materialize()
-    expected = (images() + 1).tolist()
-    same([image.tolist() for image in result.to_pandas()["image"]], expected)
-    same(as_lists(result.take_batch(8)["image"]), expected)
-    same(as_lists(row["image"] for row in result.take_all()), expected)
-
-
-@job
-def data_ragged_tensors(folder):
-    import numpy as np
-    import ray.data
-
-    dataset = ray.data.range(4).map(lambda row: {"x": np.full((row["id"] + 1, 2), row["id"])})
-    result = dataset.repartition(1).materialize()
-    expected = [[[n, n]] * (n + 1) for n in range(4)]
-    same(as_lists(result.take_batch(4)["x"]), expected)
-    same(as_lists(result.to_pandas()["x"]), expected)
-
-
-def both_block_formats():
-    """The same rows, held in Arrow tables and in pandas frames: Ray has code for each."""
-    import pandas as pd
-    import pyarrow as pa
-    import ray.data
-
-    halves = [people()[1::2], people()[::2]]
-    yield ray.data.from_arrow([pa.Table.from_pylist(half) for half in halves])
-    yield ray.data.from_pandas([pd.DataFrame(half) for half in halves])
-
-
-@job
-def data_sort(folder):
-    for dataset in both_block_formats():
-        same(dataset.sort("score", descending=True).take_all(), people()[::-1])
-        same(dataset.sort("name").take_all(), sorted(people(), key=lambda row: row["name"]))
-
-
-@job
-def data_groupby(folder):
-    import ray.data
-
-    # Later releases group by hash, and by default start many actors for each call.
-    ray.data.DataContext.get_current().max_hash_shuffle_aggregators = 1
-    for dataset in both_block_formats():
-        sums = dataset.groupby("team").sum("id").take_all()
-        same({row["team"]: row["sum(id)"] for row in sums}, {"a": 18, "b": 22, "c": 26})
-        same(dataset.mean("score"), 2.75)
-    best = dataset.groupby("team").map_groups(
-        lambda group: group.nlargest(1, "score"), batch_format="pandas"
-    )
-    same(by_id(best.take_all()), people()[-3:])
-
-
-@job
-def data_repartition(folder):
-    for dataset in both_block_formats():
-        for shuffle in (False, True):
-            result = dataset.repartition(3, shuffle=shuffle).materialize()
-            same(result.num_blocks(), 3)
-            same(by_id(result.take_all()), people())
+    same(squares.to_pandas().sort_values("id").to_dict("records"), expected)
 
 
 @job

@@ -1,0 +1,106 @@
+"""Every difference that the comparison accepts, with its reason. docs/compat.md lists them too.
+
+Each function is given the release, the path of a part of an answer, and that part as it was then
+and as it is now. It says whether its own difference is all that separates the two.
+"""
+
+import re
+
+from raypatch.node.catalog.releases import release_number
+
+NAN = "<float nan>"
+
+
+def text_in_a_frame(release, path, then, now):
+    """pandas 3 gives text the type `str`, in which a missing value is NaN. It was `object`, with
+    None. Only a pandas frame may show this: rows, NumPy batches and files may not."""
+    if not (isinstance(then, dict) and isinstance(now, dict) and now.get("pandas") == "str"):
+        return False
+    as_then = [None if value == NAN else value for value in now["values"]]
+    return then == {"pandas": "object", "values": as_then}
+
+
+def text_in_a_schema(release, path, then, now):
+    """That type shows as `string` in `Dataset.schema()`, where `object` showed as itself."""
+    return "/schema/" in path and then in ("None", "<class 'object'>") and now == "string"
+
+
+def numbers_in_place_of_text(release, path, then, now):
+    """Numbers that `add_column` wrote over text stayed in its `object` column. `str` cannot hold
+    them, so they get their own type."""
+    return path == "replace_columns:arrow-full/batch/0/text/numpy" and (then, now) == (
+        "object",
+        "int64",
+    )
+
+
+def extremes_of_missing_text(release, path, then, now):
+    """`min` and `max` failed on pandas text with missing values. `str` passes over those."""
+    largest = {"pandas-gaps": "d", "pandas-blank": "b a"}
+    return any(
+        path == f"aggregate_text_and_times:{source}/text"
+        and "error" in then
+        and now == {"min(text)": "a", "max(text)": text}
+        for source, text in largest.items()
+    )
+
+
+def unit_of_time(release, path, then, now):
+    """pandas 3 keeps Python's times and durations in microseconds. It made them nanoseconds."""
+    return path.startswith("rarer_types:pandas/") and str(then).replace("[ns", "[us") == now
+
+
+def times_in_json(release, path, then, now):
+    """`write_json` leaves times to pandas, which documents milliseconds. pandas 2 wrote seconds for
+    a column that is kept in microseconds."""
+    if not path.startswith("json:arrow-"):
+        return False
+    if path.endswith("/time"):
+        return isinstance(then, int) and then * 1000 == now
+    return isinstance(then, str) and re.sub(r'("time":\d+)', r"\g<1>000", then) == now
+
+
+def nullable_integers(release, path, then, now):
+    """From pandas 2.2, an `Int64` column with a missing value becomes floats in NumPy."""
+    return (
+        path == "rarer_types:pandas/numpy/0/nullable"
+        and then == {"numpy": "object", "values": [1, "<NAType <NA>>"]}
+        and now == {"numpy": "float64", "values": ["<float 1>", NAN]}
+    )
+
+
+def width_of_categories(release, path, then, now):
+    """PyArrow's Parquet reader keeps the width of a dictionary's indices. It made them int32."""
+    return path.startswith("parquet_categories/") and str(then).replace("int32", "int8") == now
+
+
+def order_of_fields(release, path, then, now):
+    """From 24, PyArrow keeps the order of a dict's keys as it makes a struct. It sorted them."""
+    return path == "struct_fields" and (then, now) == (["a", "b"], ["b", "a"])
+
+
+def ragged_tensors(release, path, then, now):
+    """This one is data-pandas3's own, and is in its caveats. Old releases meant to convert a ragged
+    tensor column to plain arrays and back, and did not. With the fix they do, as later ones do."""
+    if release_number(release) > release_number("2.33.0"):
+        return False
+    tensor = "numpy.ndarray(shape=(None, None), dtype=int64)"
+    if path.startswith("consume_tensors:arrow-ragged/"):
+        return (then, now) == (tensor, "object")
+    if path == "consume_tensors:pandas-ragged/pyarrow":
+        return "error" in then and "error" not in now
+    return path == "consume_tensors:pandas-ragged/schema/image" and now == tensor
+
+
+DIFFERENCES = [
+    text_in_a_frame,
+    text_in_a_schema,
+    numbers_in_place_of_text,
+    extremes_of_missing_text,
+    unit_of_time,
+    times_in_json,
+    nullable_integers,
+    width_of_categories,
+    order_of_fields,
+    ragged_tensors,
+]
