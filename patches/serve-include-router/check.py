@@ -36,6 +36,8 @@ async def get(path):
 
 
 app.include_router(router, prefix="/v1", dependencies=[Depends(guard)])
+asyncio.run(get("/v1/greet"))  # FastAPI now has the old signature in its cache
+guarded.clear()
 make_fastapi_class_based_view(app, Greeter)
 with mock.patch("ray.serve.get_replica_context") as context:
     context.return_value.servable_object = Greeter()

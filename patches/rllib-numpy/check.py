@@ -1,0 +1,65 @@
+"""RLlib sizes and flattens an observation, and converts an action, with this NumPy."""
+
+import builtins
+import sys
+import traceback
+from importlib.util import find_spec
+from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
+
+try:
+    import numpy as np
+except ImportError:
+    print("NumPy is not installed.")
+    sys.exit(77)
+
+# All of RLlib takes seconds to import, and needs packages that these functions do not.
+FOREIGN = ("ray.rllib", "gymnasium", "tree")
+stand_in = mock.MagicMock(override=lambda _: lambda method: method)
+stand_in.PublicAPI = stand_in.DeveloperAPI = stand_in.OldAPIStack = lambda thing: thing
+stand_in.map_structure = lambda function, *leaves, **_: function(*leaves)
+
+
+def load(path):
+    """Run one of Ray's files, with `stand_in` for all that it imports of FOREIGN."""
+
+    def importer(name, *rest):
+        return stand_in if name.startswith(FOREIGN) else __import__(name, *rest)
+
+    names = {"__name__": "loaded", "__builtins__": {**vars(builtins), "__import__": importer}}
+    file = Path(find_spec("ray").origin).parent / path
+    exec(compile(file.read_bytes(), file, "exec"), names)
+    return SimpleNamespace(**names)
+
+
+def convert_action():
+    assert spaces.convert_element_to_space_type(1.0, 0) == 1
+
+
+def size_observation():
+    space = mock.Mock(shape=(2, 3))
+    assert preprocessors.NoPreprocessor(space, {"dim": 1}).size == 6
+
+
+def flatten_list():
+    flat = np.zeros(3)
+    preprocessors.NoPreprocessor.write(mock.Mock(_size=2), [1, 2], flat, 1)
+    assert flat.tolist() == [0, 1, 2]
+
+
+spaces = load("rllib/utils/spaces/space_utils.py")
+preprocessors = load("rllib/models/preprocessors.py")
+preprocessors.NoPreprocessor.__init__.__globals__["_legacy_patch_shapes"] = mock.Mock()
+failed = False
+for step in (convert_action, size_observation, flatten_list):
+    try:
+        step()
+    except (AttributeError, ValueError) as error:
+        if not any(text in str(error) for text in ("np.float_", "'product'", "avoid copy")):
+            raise
+        traceback.print_exc()
+        failed = True
+if failed:
+    print("RLlib uses what NumPy 2 dropped.")
+    sys.exit(10)
