@@ -6,6 +6,7 @@ from raypatch.node.commands import options
 from raypatch.node.commands.console import Console
 from raypatch.node.commands.list import add_view_options, view_of
 from raypatch.node.commands.options import Arguments, Parser
+from raypatch.node.files.names import name_of
 
 
 def define(parser: Parser) -> None:
@@ -21,6 +22,8 @@ def _diff(arguments: Arguments, console: Console) -> int:
         if not fix.pairs:
             why = fix.row.outcome
             console.note(f"raypatch: Ray {ray.release} does not need {fix.name}: {why}.")
+        elif folders := ", ".join(f"{name_of(path)}/" for path in fix.fix.removes):
+            console.note(f"raypatch: {fix.name} also removes {folders}, which no diff shows.")
     diff = b"".join(combined_diff(p) for _, p in sorted(pairs_by_path(fixes).items()))
     console.data({"ray": {"version": ray.release}, "diff": diff.decode(errors="surrogateescape")})
     if not console.quiet:

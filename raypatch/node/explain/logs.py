@@ -101,6 +101,8 @@ def _plain(data: bytes) -> bytes:
     data = data.replace(b"\0", b"")
     for escaped, character in _ESCAPES if b"\\" in data else ():
         data = data.replace(escaped, character)
+    if b"\r" in data:  # a progress bar ends its lines with that alone
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return _COLOUR.sub(b"", data) if b"\x1b" in data else data
 
 

@@ -31,6 +31,7 @@ def test_the_folders_go_and_come_back_exactly(laden, unbundle):
     bundled = [{"name": "helper", "version": "1"}, {"name": "logger", "version": "2.1"}]
     assert laden.json("audit")["bundled"] == bundled
     assert set(BOTH) < set(laden.json("apply", "--check", *unbundle, code=1)["changes"])
+    assert "no-jar also removes ray/jars/" in laden("diff", *unbundle).stderr
     assert laden.snapshot() == stock
     result = laden.json("apply", *unbundle, code=0)
     assert (sorted(result["deleted"]), result["purged"]) == (sorted(BOTH), [])

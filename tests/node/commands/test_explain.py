@@ -40,6 +40,7 @@ SAVINGS = {
     "one JSON line": lambda text: json.dumps({"exc_text": text}).encode(),
     "a repr in JSON": lambda text: json.dumps({"message": repr(RuntimeError(text))}).encode(),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
     "UTF-16": lambda text: text.encode("utf-16"),
     "not UTF-8": lambda text: b"\xff\xfe\x80\n" + text.encode()[:-1] + b" \xe9\n",
     "nested": lambda text: (
