@@ -10,6 +10,7 @@ def stop(code, message):
 
 try:
     import pandas as pd
+    import pyarrow as pa
     import ray.data.extensions  # noqa: F401
     from ray.data._internal.pandas_block import PandasBlockBuilder
     from ray.data.block import BlockAccessor
@@ -50,6 +51,10 @@ batch = conversion._convert_batch_type_to_numpy(frame())
 expect(batch["text"][1] is None, "missing text reaches a preprocessor or a predictor as NaN")
 
 expect(str(block.to_arrow()["text"].type) == "string", "text is written as large_string")
+encoded = block.to_arrow().set_column(1, "text", pa.array([0, 1]))
+expect(encoded.to_pandas()["text"].tolist() == [0, 1], "numbers that replace text become text")
+encoded = BlockAccessor.for_block(pa.table(frame()).set_column(1, "text", pa.array([0, 1])))
+expect(encoded.to_pandas()["text"].tolist() == [0, 1], "numbers that replace text become text")
 returned = BlockAccessor.for_block(BlockAccessor.batch_to_block({"text": frame()["text"]}))
 expect(list(returned.to_numpy()["text"]) == ["a", None], "a returned Series of text holds NaN")
 

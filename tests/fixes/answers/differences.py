@@ -45,6 +45,12 @@ def extremes_of_missing_text(release, path, then, now):
     )
 
 
+def text_that_was_nan(release, path, then, now):
+    """An `object` column told None from NaN, which pandas puts in for an absent key. `str` has one
+    missing value, and Ray gives it as None."""
+    return path.startswith("json_lines/lines/") and "/time" in path and (then, now) == (NAN, None)
+
+
 def unit_of_time(release, path, then, now):
     """pandas 3 keeps Python's times and durations in microseconds. It made them nanoseconds."""
     return path.startswith("rarer_types:pandas/") and str(then).replace("[ns", "[us") == now
@@ -97,6 +103,7 @@ DIFFERENCES = [
     text_in_a_schema,
     numbers_in_place_of_text,
     extremes_of_missing_text,
+    text_that_was_nan,
     unit_of_time,
     times_in_json,
     nullable_integers,

@@ -131,6 +131,14 @@ def map_arrow_batches(source):
     return contents(dataset(source).map_batches(lambda table: table, batch_format="pyarrow"))
 
 
+@operation("pandas-gaps", quick=True)
+def replace_text_in_arrow(source):
+    def encode(table):
+        return table.set_column(1, "text", table["id"])
+
+    return dataset(source, "id", "text").map_batches(encode, batch_format="pyarrow").to_pandas()
+
+
 @operation(*GAPS, quick=["arrow-gaps"])
 def change_columns(source):
     data = dataset(source).add_column("label", lambda batch: batch["team"] + "!")
