@@ -1,0 +1,42 @@
+"""Serve a made-up dashboard build on loopback, and ask for a link to a file that lies beside it."""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+os.environ.pop("RAY_DASHBOARD_BUILD_FOLLOW_SYMLINKS", None)
+try:
+    import aiohttp.web
+    from ray.dashboard import http_server_head
+except ImportError as error:
+    print(f"The dashboard cannot be imported: {error}.")
+    sys.exit(77)
+
+static = Path("client/build/static")
+static.mkdir(parents=True)
+for path in (static / "app.js", static.parent / "index.html", Path("beside.txt")):
+    path.write_text("text")
+(static / "link.txt").symlink_to(Path("beside.txt").absolute())
+http_server_head.__file__ = os.path.abspath("http_server_head.py")
+http_server_head.setup_static_dir()
+
+
+async def statuses(*names):
+    app = aiohttp.web.Application()
+    app.add_routes(http_server_head.routes.bound_routes())
+    runner = aiohttp.web.AppRunner(app)
+    await runner.setup()
+    await aiohttp.web.TCPSite(runner, "127.0.0.1", 0).start()
+    url = f"http://127.0.0.1:{runner.addresses[0][1]}/static/"
+    async with aiohttp.ClientSession() as session:
+        found = [(await session.head(url + name)).status for name in names]
+    await runner.cleanup()
+    return found
+
+
+own, linked = asyncio.run(statuses("app.js", "link.txt"))
+assert own == 200, own
+if linked == 200:
+    print("The dashboard's /static followed a link out of its folder.")
+    sys.exit(10)
