@@ -2,19 +2,25 @@
 and see whether a browser's requests reach it."""
 
 import asyncio
+import importlib
 import inspect
 import os
 import sys
-from unittest.mock import MagicMock
+from unittest.mock import MagicMock, call
 
-os.environ["RAY_AUTH_MODE"] = "disabled"  # for these two servers: test the guard, not the token
 try:
     import aiohttp.web
-    from ray.dashboard import http_server_agent, http_server_head
+    import ray
+    from ray.dashboard import http_server_agent, http_server_head, optional_utils
 except ImportError as error:
     print(f"The dashboard cannot be imported: {error}.")
     sys.exit(77)
 
+os.environ["RAY_AUTH_MODE"] = "disabled"  # for these two servers: test the guard, not the token
+if hasattr(ray._raylet, "AuthenticationTokenLoader"):  # it read the variable on import
+    ray._raylet.Config.initialize("")
+
+KILL = "/api/actors/kill"
 BROWSER_HEADERS = [
     {"User-Agent": "Mozilla/5.0"},
     {"Origin": "http://localhost"},
@@ -33,6 +39,7 @@ def add_idle_route(routes):
 
     for method in METHODS:
         setattr(Module, method, getattr(routes, method.lower())("/idle")(Module.idle))
+    Module.kill = routes.get(KILL)(Module.idle)
     return Module()
 
 
@@ -75,6 +82,29 @@ async def find_gap(name, server, browser_methods, refusal):
     return None
 
 
+def kills_on_get():
+    """Whether this Ray has that route. The servers here have an idle one in its place."""
+    routes = MagicMock()
+    optional_utils.DashboardHeadRouteTable = routes
+    try:
+        importlib.import_module("ray.dashboard.modules.snapshot.snapshot_head")
+    except ModuleNotFoundError:
+        importlib.import_module("ray.dashboard.subprocesses.routes").SubprocessRouteTable = routes
+        importlib.import_module("ray.dashboard.modules.reporter.reporter_head")
+    assert routes.get.called
+    return call(KILL) in routes.get.call_args_list
+
+
+async def find_kill_gap(head):
+    url = f"http://127.0.0.1:{head.http_port}{KILL}"
+    async with head.http_session.get(url) as reply:
+        assert reply.status == 200
+    async with head.http_session.get(url, headers=BROWSER_HEADERS[0]) as reply:
+        if reply.status != 405 and kills_on_get():
+            return f"the head accepted a browser's GET {KILL}"
+    return None
+
+
 async def main():
     gaps = []
     for name, start, browser_methods, refusal in [
@@ -83,6 +113,8 @@ async def main():
     ]:
         server = await start()
         gaps.append(await find_gap(name, server, browser_methods, refusal))
+        if name == "head" and not any(gaps):
+            gaps.append(await find_kill_gap(server))
         await server.runner.cleanup()
         await server.http_session.close()
     return " and ".join(filter(None, gaps))
