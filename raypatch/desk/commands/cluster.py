@@ -95,6 +95,8 @@ def report(outcome: ClusterResult, console: Console, order: Order, *, live: bool
     stale = [node for node in nodes if node.get("restart_needed")]
     heading = "Ray still runs the old code on {}. Restart it there; raypatch never does:"
     _show_nodes(console, heading, stale)
+    if action == "audit":
+        _show_access(outcome, console)
     if action == "revert":
         heading = "The import hook will apply the fixes again on {}."
         hooked = [node for node in nodes if node["hook"]]
@@ -109,7 +111,7 @@ def report(outcome: ClusterResult, console: Console, order: Order, *, live: bool
         return code
     if action == "audit":
         show_scope(nodes[0]["as_of"], console)
-        return int(states != {"passed"})
+        return int(states != {"passed"} or bool(outcome.unguarded))
     return _conclude(outcome, console, order) or int(live and bool(stale))
 
 
@@ -134,6 +136,25 @@ def _conclude(outcome: ClusterResult, console: Console, order: Order) -> int:
         )
     patched = all(node["state"] == "patched" for node in outcome.reached)
     return int(not outcome.alike or (action == "status" and not patched))
+
+
+def _show_access(outcome: ClusterResult, console: Console) -> None:
+    """Whether a caller needs a token and a certificate, and the nodes that spoil that."""
+    answered = [node for node in outcome.reached if node["tls"] is not None]
+    totals = Counter((node["token"], "on" if node["tls"] else "off") for node in answered)
+    for (token, tls), number in totals.most_common():
+        console.say(f"On {count(number, 'node')}: token {token}, TLS {tls}.")
+    if unguarded := outcome.unguarded:
+        console.say(f"Tokens are on, but not in force on {count(len(unguarded), 'node')}:", RED)
+        _list(console, [f"{label(node)}: {_why_unguarded(node)}" for node in unguarded])
+
+
+def _why_unguarded(node: Report) -> str:
+    if node["token"] == rollout.UNKNOWN:
+        return "its agent or dashboard did not answer. See dashboard_agent.log there."
+    if not node["tokens_on"]:
+        return "Ray was started there without RAY_AUTH_MODE=token."
+    return "it answers with no token. Apply the group security there, and restart Ray."
 
 
 def _show_groups(outcome: ClusterResult, console: Console, order: Order) -> None:

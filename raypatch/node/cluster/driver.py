@@ -16,6 +16,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 _NODE_KEYS = ("NodeID", "NodeManagerAddress", "NodeManagerHostname", "NodeManagerPort")
+REQUIRED, NOT_REQUIRED, UNKNOWN = "required", "not required", "unknown"
+_PAGE_SECONDS = 10
 
 
 def on_node(bundle: bytes, request: dict[str, Any]) -> dict[str, Any]:
@@ -27,7 +29,7 @@ def on_node(bundle: bytes, request: dict[str, Any]) -> dict[str, Any]:
     import ray
 
     package = os.path.dirname(os.path.abspath(ray.__file__))
-    raylet = psutil.Process(int(os.environ["RAY_RAYLET_PID"])).cmdline()[0]
+    raylet, *raylets_options = psutil.Process(int(os.environ["RAY_RAYLET_PID"])).cmdline()
     raylets_package = raylet.rpartition("/core/src/ray/raylet/")[0]
     if not raylets_package or os.path.realpath(raylets_package) != os.path.realpath(package):
         message = f"Its tasks import the Ray in {package}, but its raylet is {raylet}."
@@ -48,7 +50,66 @@ def on_node(bundle: bytes, request: dict[str, Any]) -> dict[str, Any]:
         )
     if not run.stdout:
         raise RuntimeError(f"raypatch died there: {run.stderr.decode(errors='replace')[-200:]}")
-    return dict(json.loads(run.stdout))
+    reply = dict(json.loads(run.stdout))
+    if request["action"] == "audit":
+        is_head = any("node:__internal_head__" in option for option in raylets_options)
+        seconds = min(request["seconds"] / 4, _PAGE_SECONDS)
+        reply.update(access_to(_own_pages(ray, is_head), seconds))
+    return reply
+
+
+def _own_pages(ray: Any, is_head: bool) -> list[str | None]:
+    """A harmless page of this node's agent, and on the head of the dashboard. None if unknown."""
+    from ray.experimental.internal_kv import _internal_kv_get
+
+    def stored(*keys: str) -> str:
+        values = (_internal_kv_get(key, namespace="dashboard") for key in keys)
+        return next((str(value.decode()) for value in values if value is not None), "")
+
+    node_id, host = ray.get_runtime_context().get_node_id(), ray.util.get_node_ip_address()
+    # The agent stores the port that it got, or -1. Its usual port may be another Ray's.
+    ports = stored(
+        f"DASHBOARD_AGENT_ADDR_NODE_ID_PREFIX:{node_id}",
+        f"DASHBOARD_AGENT_PORT_PREFIX:{node_id}",  # before Ray 2.42
+    )
+    port = json.loads(ports)[-2] if ports else -1
+    host = f"[{host}]" if ":" in host else host
+    pages = [f"{host}:{port}/logs/raylet.out" if port > 0 else None]
+    # The first is empty if there is no dashboard, and missing if it was slow to start.
+    if is_head and (dashboard := stored("webui:url", "dashboard")):
+        pages.append(f"{dashboard}/api/version")
+    return pages
+
+
+def access_to(pages: list[str | None], seconds: float) -> dict[str, Any]:
+    """Whether these pages need a token, and how this node was started.
+
+    The variable alone proves nothing, since a Ray without tokens ignores it. That for TLS does:
+    this task came over gRPC, which works only if the whole cluster agrees on it.
+    """
+    found = {_ask_with_no_token(page, seconds) if page else UNKNOWN for page in pages}
+    return {
+        "token": next(each for each in (NOT_REQUIRED, UNKNOWN, REQUIRED) if each in found),
+        "tokens_on": REQUIRED in found
+        or os.environ.get("RAY_AUTH_MODE", "").lower() in ("token", "k8s"),
+        "tls": os.environ.get("RAY_USE_TLS", "").lower() in ("1", "true"),
+    }
+
+
+def _ask_with_no_token(page: str, seconds: float) -> str:
+    import http.client  # which, unlike urllib, uses no proxy and follows no redirect
+    from contextlib import closing
+
+    address, _, path = page.partition("/")
+    try:
+        with closing(http.client.HTTPConnection(address, timeout=seconds)) as connection:
+            connection.request("GET", f"/{path}", headers={"User-Agent": "raypatch"})
+            with connection.getresponse() as response:
+                status = response.status
+    except (OSError, http.client.HTTPException):
+        return UNKNOWN
+    # Ray asks for the token before it looks for the page.
+    return {200: NOT_REQUIRED, 404: NOT_REQUIRED, 401: REQUIRED}.get(status, UNKNOWN)
 
 
 def run_everywhere(

@@ -12,7 +12,13 @@ _MOST_IDS = 10
 _NO_REPLY = {"schema": SCHEMA, "state": UNKNOWN, "ray": {"version": None, "path": None}}
 _NO_FINDINGS: dict[str, dict[str, Any]] = {
     "verify": {"checked": 0, "files": []},
-    "audit": {"advisories": [], "restart_needed": []},
+    "audit": {
+        "advisories": [],
+        "restart_needed": [],
+        "token": UNKNOWN,
+        "tokens_on": None,
+        "tls": None,
+    },
 }
 _NO_STATUS: dict[str, Any] = {
     "fingerprint": None,
@@ -94,6 +100,13 @@ class ClusterResult(NamedTuple):
     def alike(self) -> bool:
         """Whether the nodes that answered run the same code."""
         return len({(r["state"], r["ray"]["version"], r["fingerprint"]) for r in self.reached}) == 1
+
+    @property
+    def unguarded(self) -> list[Report]:
+        """If any node has tokens on, those that were not seen to require one."""
+        if not any(report.get("tokens_on") for report in self.reached):
+            return []
+        return [report for report in self.reached if report["token"] != "required"]
 
 
 def carry_out(

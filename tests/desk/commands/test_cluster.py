@@ -126,7 +126,10 @@ def test_in_force_on_every_node_through_the_dashboard(remote, tmp_path):
     """First, while the cluster's processes still run what is on disk."""
     assert remote.request("DELETE", "/api/jobs/none", Origin="http://page")[0] in (403, 405)
     assert remote("status", "--live", "--with", "security").stdout.startswith("3 nodes: patched")
-    assert remote("audit").stdout.startswith("3 nodes: passed")
+    said = remote("audit").stdout
+    assert said.startswith("3 nodes: passed")
+    token = "required" if real.at_least(2, 61) else "not required"
+    assert f"On 3 nodes: token {token}, TLS off." in said
 
     certificate = tmp_path / "certificate.pem"
     run(front.certificate_command(needs.program("openssl"), certificate))

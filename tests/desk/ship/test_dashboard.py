@@ -176,6 +176,18 @@ def test_the_token_is_taken_as_rays_client_takes_it(ask, tmp_path):
         assert server.requests == []
 
 
+def test_a_proxy_that_passes_its_password_on_is_named(ask):
+    def respond(request):
+        """As Ray, which reads the second header only if the first is missing."""
+        given = request.headers["Authorization"] or request.headers["X-Ray-Authorization"]
+        request.answer(status=500 if given == f"Bearer {TOKEN}" else 403)
+
+    with serving(respond) as server:
+        cure = 'proxy_set_header Authorization "";'
+        assert cure in ask(server.url.replace("//", "//me:s3cret@"))
+        assert cure not in ask(server.url, RAY_AUTH_TOKEN="s3cret-other")
+
+
 def test_which_address_is_used(ask):
     with serving(lambda request: request.answer(status=404)) as server:
         env = {"RAY_ADDRESS": f"{server.url}/c/#/overview"}

@@ -24,6 +24,10 @@ from raypatch.node.files.reading import MIB
 
 ANSWER_LIMIT = 64 * MIB
 _CHECK_ADDRESS = "Check --address. The dashboard's port is usually 8265, and it may have a prefix."
+_PROXY_HINT = (
+    "A proxy that takes the password must not pass it on, or Ray reads it as the token. "
+    'In nginx, add: proxy_set_header Authorization "";'
+)
 
 
 class DashboardError(RefusedError):
@@ -145,7 +149,10 @@ class Dashboard:
         if status in (http.client.UNAUTHORIZED, http.client.FORBIDDEN):
             sent = " and ".join(self._credentials.sources)
             what = f"refuses {sent}" if sent else "wants a token, and none was given"
-            return self._error(f"{what} (HTTP {status}{gist})", TOKEN_HINT, status)
+            hint = TOKEN_HINT
+            if self.url.login:
+                hint = f"{_PROXY_HINT} {TOKEN_HINT}"
+            return self._error(f"{what} (HTTP {status}{gist})", hint, status)
         if response.location and status < http.client.BAD_REQUEST:
             target = re.sub(r"(?<=//)[^/]*@|[?#].*", "", self.quoted(response.location))
             return self._error(
