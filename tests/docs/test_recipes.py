@@ -26,6 +26,8 @@ class Machine:
         self.home, self.bundle, self.log = folder, folder / "raypatch.pyz", folder / "calls"
         self.node = real.copy_slim(Node(folder / "venv", tools))
         self.node("bundle", "-o", self.bundle)
+        (folder / "raypatch").mkdir()
+        shutil.copy(self.bundle, folder / "raypatch")
         shutil.copytree(self.node.site, folder / "stock")
         self.worker = self.node.ray / "_private/worker.py"
         ray = (
@@ -35,7 +37,7 @@ class Machine:
         )
         path = docs.activate(self.node, ray=ray, pip="true", srun=SRUN, scontrol="echo n1; echo n2")
         self.env = {**path, "HOME": folder, "RAY_HEAD_IP": "n1", "SKYPILOT_NODE_IPS": "n1\nn2"}
-        self.env.update(SLURM_JOB_NODELIST="n[1-2]", SLURM_JOB_NUM_NODES=2)
+        self.env.update(SLURM_JOB_NODELIST="n[1-2]", SLURM_JOB_NUM_NODES=2, SLURM_CPUS_PER_TASK=8)
 
     def reinstall(self):
         shutil.rmtree(self.node.site)
@@ -99,8 +101,8 @@ def test_cloud_init(machine):
 def test_slurm(machine):
     calls = machine.check(text("Slurm", "bash"))
     assert {call for call in calls if call.startswith("start")} == {
-        "start --head --port=6379 --block",
-        "start --address=n1:6379 --block",
+        "start --head --port=6379 --num-cpus=8 --block",
+        "start --address=n1:6379 --num-cpus=8 --block",
     }
 
 
@@ -128,7 +130,7 @@ def test_the_launcher_keeps_rays_defaults(provider):
     recipe, defaults = config("Ray cluster launcher"), recipes.launcher_defaults(provider)
     assert not [key for key in recipe if key.endswith("setup_commands")]
     for key in ("head_start_ray_commands", "worker_start_ray_commands"):
-        ours = recipe[key][-1].replace("python ~/raypatch.pyz exec -- ", "")
+        ours = recipe[key][-1].replace("python ~/raypatch/raypatch.pyz exec -- ", "")
         assert ours == defaults[key][-1].replace(" --dashboard-host=0.0.0.0", "")
 
 
@@ -166,6 +168,27 @@ def kuberay_container(name):
 def test_kuberay(machine, name, as_process_1, last_call):
     command = machine.container(*kuberay_container(name), as_process_1=as_process_1)
     assert machine.check(command)[-1].startswith(last_call)
+
+
+def test_the_largest_built_in_bundle_fits_a_config_map(running, tmp_path):
+    running.node("bundle", "--with", "all", "-o", tmp_path / "all.pyz")
+    assert (tmp_path / "all.pyz").stat().st_size + len(text("A RayCluster", "bash")) < 2**20
+
+
+def test_a_pod_makes_its_certificate_from_the_secret(tmp_path):
+    openssl, added = needs.program("openssl"), config("Tokens and TLS")
+    make_secret = docs.blocks("docs/security.md", "bash", "Close a cluster")[0]
+    run(["bash", "-ec", make_secret], env={"HOME": tmp_path})
+    (mount,) = added["volumeMounts"]
+    env = {each["name"]: each.get("value", "192.0.2.7") for each in added["env"]}
+    for name, value in env.items():
+        moved = value.replace("/tmp/", f"{tmp_path}/")
+        env[name] = moved.replace(mount["mountPath"], f"{tmp_path}/ray-secrets")
+    as_root = [] if os.geteuid() == 0 else ["-r"]
+    as_process_1 = [needs.program("unshare"), *as_root, "-p", "-f"]
+    run([*as_process_1, "bash", "-c", text("Tokens and TLS", "bash")], env=env)
+    verify = [openssl, "verify", "-CAfile", env["RAY_TLS_CA_CERT"], "-verify_ip", env["POD_IP"]]
+    run([*verify, "-verify_hostname", "NAME-head-svc", env["RAY_TLS_SERVER_CERT"]])
 
 
 def test_kuberays_own_probes_stay_and_patch_nothing(machine):

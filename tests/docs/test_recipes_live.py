@@ -88,7 +88,8 @@ def test_slurm(host, sandbox):
     sandbox.start_slurm()
     job, output = sandbox.folder / "job.sh", sandbox.folder / "output"
     job.write_text(text("Slurm", "bash"))
-    sbatch = ["sbatch", "--wait", "--nodes=1", "--ntasks-per-node=2", f"--output={output}", job]
+    sbatch = ["sbatch", "--wait", "--nodes=1", "--ntasks-per-node=2", "--cpus-per-task=1"]
+    sbatch += [f"--output={output}", job]
 
     worker = host.ray / "_private/worker.py"
     stock = worker.read_bytes()
@@ -162,8 +163,8 @@ def test_ray_up_with_rays_default_set_up(host, sandbox, tmp_path):
     (sandbox.folder / ".bash_profile").write_text(f"export PATH={path}\n")
     (sandbox.folder / ".bashrc").touch()
     desk = sandbox.folder / "desk"
-    desk.mkdir()
-    shutil.move(sandbox.folder / "raypatch.pyz", desk)
+    (desk / "raypatch").mkdir(parents=True)
+    shutil.move(sandbox.folder / "raypatch.pyz", desk / "raypatch")
 
     recipe = {**config("Ray cluster launcher"), "max_workers": 0}
     merged = sandbox.run([sys.executable, "-c", AWS_SET_UP], input=json.dumps(recipe)).stdout

@@ -1,7 +1,6 @@
 """The dashboard of a Ray with the security fixes, in a real browser."""
 
 import html
-import os
 import re
 import shutil
 import tempfile
@@ -10,21 +9,13 @@ import pytest
 
 from tests.fixes.behaviour.conftest import probe
 from tests.support import needs
-from tests.support.guarded import AGENT_PORT, install, start
+from tests.support.guarded import AGENT_PORT, CHROMIUM_FLAGS, install, start
 from tests.support.sandbox import Sandbox
 
 pytestmark = [pytest.mark.guards, pytest.mark.slow]
 FLAGS = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--window-size=1600,900",
+    *CHROMIUM_FLAGS,
     "--virtual-time-budget=3000",  # this clock stands still while a request is pending
-    *(["--no-sandbox"] if os.geteuid() == 0 else []),
 ]
 LOG = "job-driver-sdk-job.log"
 PAGES = {

@@ -95,8 +95,8 @@ def write_grype(path):
             insert("vulnerability_aliases", ghsa, cve)
 
 
-def osv_records():
-    events = [{"introduced": "0"}, {"fixed": CURED_IN}]
+def osv_records(end=("fixed", CURED_IN)):
+    events = [{"introduced": "0"}, dict([end])]
     affected = {
         "package": {"ecosystem": "PyPI", "name": "ray"},
         "ranges": [{"type": "ECOSYSTEM", "events": events}],
@@ -107,10 +107,10 @@ def osv_records():
     ]
 
 
-def write_osv(cache):
+def write_osv(cache, records=None):
     (cache / "osv-scanner/PyPI").mkdir(parents=True)
     with zipfile.ZipFile(cache / "osv-scanner/PyPI/all.zip", "w") as archive:
-        for record in osv_records():
+        for record in records or osv_records():
             archive.writestr(f"{record['id']}.json", json.dumps(record))
 
 

@@ -117,8 +117,11 @@ class Sandbox:
         return log, int(wait_for(lambda: pid.exists() and pid.read_text(), "a process id"))
 
     def start_head(self, node, *options, dashboard=False, prefix=()):
+        """With `dashboard` None, Ray goes on even if its dashboard needs over 20 s to start."""
         ray = [*prefix, node.folder / "bin" / "ray", "start", "--head", "--disable-usage-stats"]
-        return self._start_ray([*ray, f"--include-dashboard={dashboard}", *options], node, {})
+        if dashboard is not None:
+            ray.append(f"--include-dashboard={dashboard}")
+        return self._start_ray([*ray, *options], node, {})
 
     def start_worker(self, node, *options):
         ray = [node.python, "-c", _JOIN, "start", f"--address={ADDRESS}", *options]

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.fixes.behaviour.conftest import PROBES, probe
-from tests.support.guarded import AGENT_PORT, PINS, install, start
+from tests.support.guarded import AGENT_PORT, install, start
+from tests.support.node import run
 from tests.support.sandbox import Sandbox
 
 pytestmark = [pytest.mark.guards, pytest.mark.slow]
@@ -22,7 +23,7 @@ OPT_INS = {
     "object": "RAY_DATA_AUTOLOAD_PICKLE_OBJECT_SCALAR",
     "type": "RAY_DATA_AUTOLOAD_PYEXTENSIONTYPE",
 }
-PLAIN = ["plain webdataset", "plain numpy", "plain tensor"]
+PLAIN = ["plain webdataset", "plain numpy", "plain tensor", "plain image"]
 
 
 def read(box, node, cases, env=()):
@@ -41,22 +42,30 @@ def look(node, release):
     pickles, found = PICKLES[release], {}
     with Sandbox() as box:
         start(box, node)
-        found["stock"] = read(box, node, pickles)
+        found["stock"] = read(box, node, [*pickles, "image"])
+        if "object" in pickles:
+            found["stock readers"] = probe(box, node, "guard_readers")
         found["stock"].update(probe(box, node, "guard_requests", AGENT_PORT))
 
-    node("apply", "--with", "security")
+    node("apply", "--with", "security,no-profiling")
+    if release == "2.9.3":  # whose dashboard, unlike later ones, works in an install made of links
+        build = node.ray / "dashboard/client/build"
+        run(["cp", "-rs", build.rename(node.folder / "build"), build])
     with ThreadPoolExecutor(1) as pool, Sandbox() as box:
         start(box, node)
         found["patched"] = probe(box, node, "guard_requests", AGENT_PORT)
         clients = pool.submit(use_clients, box, node)
-        found["patched"].update(read(box, node, [*pickles, "numpy allowed", *PLAIN]))
+        found["patched"].update(read(box, node, [*pickles, "image", "numpy allowed", *PLAIN]))
         settings = {OPT_INS[case]: 1 for case in pickles if case in OPT_INS}
         found["opted in"] = read(box, node, [case for case in pickles if case in OPT_INS], settings)
         found["clients"] = clients.result()
+        found["secrets"] = probe(box, node, "guard_secrets")
+        if "object" in pickles:
+            found["patched readers"] = probe(box, node, "guard_readers")
     return found
 
 
-@pytest.fixture(scope="module", params=list(PINS))
+@pytest.fixture(scope="module", params=list(PICKLES))
 def seen(request, tmp_path_factory, tools):
     """From one stock cluster and then one patched cluster, which share a venv and its bytecode."""
     node = install(tmp_path_factory.mktemp("guards"), tools, request.param)
@@ -83,6 +92,48 @@ def test_a_browser_is_refused(seen, case, answer, refusal):
 
 def test_a_browser_may_still_read_from_the_head(seen):
     assert set(seen["patched"]["head read"].values()) == {200}
+
+
+def test_a_browser_cannot_kill_an_actor(seen):
+    stock, patched = seen["stock"]["head kill"], seen["patched"]["head kill"]
+    assert stock["Origin"] == stock["none"] != 405
+    assert patched == {**dict.fromkeys(stock, 405), "none": stock["none"]}
+
+
+def test_profiling_is_off(seen):
+    assert seen["stock"]["head profile"]["none"] == 500  # for the lack of a process id
+    assert seen["patched"]["head profile"]["none"] == 403
+
+
+def test_the_dashboards_script_is_served(seen):
+    assert seen["patched"]["script"] == 200
+
+
+def test_env_vars_reach_programs_and_no_browser(seen):
+    assert {"/api/jobs/", "/api/v0/runtime_envs"} <= set(seen["secrets"]["program"])
+    assert seen["secrets"]["browser"] == []
+    assert seen["secrets"]["redacted"] == seen["secrets"]["program"]
+
+
+def test_env_vars_are_not_in_the_runtime_env_agents_logs(seen):
+    assert '"PASSWORD": "<redacted>"' in seen["secrets"]["logs"]
+    assert "made-up-password" not in seen["secrets"]["logs"]
+
+
+def test_an_image_in_another_format_is_refused(seen):
+    assert seen["stock"]["image"] == 7
+    assert "It must be one of BMP, GIF, JPEG, PNG, TIFF" in seen["patched"]["image"]
+
+
+def test_each_table_reader_refuses_pickles(seen):
+    if "stock readers" not in seen:
+        pytest.skip("this Ray has no object columns")
+    assert len(seen["stock readers"]) == 6
+    for reader, stock in seen["stock readers"].items():
+        plain, pickled = seen["patched readers"][reader]
+        assert stock == [7, 7]
+        assert plain == 7
+        assert OPT_INS["object"] in pickled, reader
 
 
 def test_a_log_glob_stays_in_the_log_folder(seen):

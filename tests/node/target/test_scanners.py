@@ -236,6 +236,22 @@ def test_osv_scanner_skips_a_wheel_that_is_required_by_its_path(scanners, from_w
     assert scanners.scan("osv-scanner", bare) == set()
 
 
+def test_osv_scanner_needs_the_plain_version_for_a_record_that_ends_at_it(
+    scanners, from_wheel, tmp_path, monkeypatch
+):
+    node, wheel = from_wheel
+    databases.write_osv(tmp_path, databases.osv_records(("last_affected", RELEASE)))
+    monkeypatch.setitem(scanners.env, "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY", tmp_path)
+    scanners.write("osv-scanner", node, f"--wheel {wheel}")
+    assert scanners.scan("osv-scanner", node) == set()
+    (plain,) = docs.blocks("docs/security.md", "bash", "Scanners")
+    try:
+        scanners.shell(plain, node, env=docs.activate(node))
+        assert scanners.scan("osv-scanner", node) == {OPEN}
+    finally:
+        write_requirements(node)
+
+
 def test_the_scan_that_ends_the_recipe_for_an_image(scanners, slim):
     slim("apply", "--with", "security")
     scanners.write("Trivy", slim)

@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import ray.data
+from PIL import Image
 from ray.data import extensions
 
 FILES, CASES = Path(sys.argv[1]), sys.argv[2:]
@@ -41,6 +42,8 @@ def write_files():
             member = tarfile.TarInfo(f"sample.{extension}")
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
+    for name, kind in {"plain": "PNG", "other": "PCX"}.items():
+        Image.new("L", (2, 1), 7).save(FILES / f"{name}.png", kind)
     np.save(FILES / "plain.npy", np.array([7]))
     np.save(FILES / "pickled.npy", np.array([7], dtype=object))
     write_column("tensor", extensions.ArrowTensorArray.from_numpy(np.array([[7]])))
@@ -55,6 +58,11 @@ def read(reader, name, column, **options):
     return np.asarray(row[column]).item()
 
 
+def read_image(name):
+    (row,) = ray.data.read_images(str(FILES / name)).take_all()
+    return int(row["image"][0][0])
+
+
 def round_trip():
     ray.data.from_numpy(np.array([[7]])).write_parquet(str(FILES / "written"))
     return read("parquet", "written", "data")
@@ -67,6 +75,8 @@ READS = {
     "tensor": lambda: read("parquet", "tensor.parquet", "x"),
     "object": lambda: read("parquet", "object.parquet", "x"),
     "type": lambda: type(pq.read_schema(FILES / "type.parquet").field("x").type).__name__,
+    "image": lambda: read_image("other.png"),
+    "plain image": lambda: read_image("plain.png"),
     "plain webdataset": lambda: read("webdataset", "cls.tar", "cls"),
     "plain numpy": lambda: read("numpy", "plain.npy", "data"),
     "plain tensor": round_trip,

@@ -1,7 +1,8 @@
 """How the local head and agent answer, with and without a browser's headers. Takes the agent's
-port. No request here starts anything: a job with no entrypoint is rejected by its handler."""
+port. No request here starts anything: each names no job, actor or process to act on."""
 
 import json
+import re
 import sys
 import time
 from pathlib import Path
@@ -21,6 +22,8 @@ REQUESTS = {
     "head read": ("GET", f"{HEAD}/api/version"),
     "head upload": ("PUT", f"{HEAD}/api/packages/gcs/empty.zip"),
     "head job": ("POST", f"{HEAD}/api/jobs/"),
+    "head kill": ("GET", f"{HEAD}/api/actors/kill"),
+    "head profile": ("GET", f"{HEAD}/worker/traceback"),
     "agent read": ("GET", f"{AGENT}/api/local_raylet_healthz"),
     "agent job": ("POST", f"{AGENT}/api/job_agent/jobs/"),
 }
@@ -58,6 +61,8 @@ found = {
     }
     for case, (method, url) in REQUESTS.items()
 }
+(script,) = re.findall(r"static/js/main[\w.]+", requests.get(HEAD).text)
+found["script"] = requests.get(f"{HEAD}/{script}").status_code
 Path("ray/session_latest/beside.txt").touch()
 found["glob inside"], found["glob outside"] = list_logs("raylet.o*"), list_logs("../beside.*")
 Path("found.json").write_text(json.dumps(found))
