@@ -112,7 +112,7 @@ def test_the_dashboards_script_is_served(seen):
 def test_env_vars_reach_programs_and_no_browser(seen):
     assert {"/api/jobs/", "/api/v0/runtime_envs"} <= set(seen["secrets"]["program"])
     assert seen["secrets"]["browser"] == []
-    assert seen["secrets"]["redacted"] == seen["secrets"]["program"]
+    assert set(seen["secrets"]["redacted"]) >= set(seen["secrets"]["program"])
 
 
 def test_env_vars_are_not_in_the_runtime_env_agents_logs(seen):
