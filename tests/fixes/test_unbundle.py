@@ -47,7 +47,7 @@ def scan(syft, sandbox):
         """What syft finds in Ray's package and beside RECORD, apart from Ray itself."""
         found = set()
         for folder in (node.ray, *node.site.glob("ray-*-info")):
-            words = [syft, "scan", "-q", f"dir:{folder}", "-o", "json"]
+            words = ["env", "-C", "/", syft, "scan", "-q", f"dir:{folder}", "-o", "json"]
             words.append("--override-default-catalogers=image")
             report = sandbox.run(words, env={"SYFT_CHECK_FOR_APP_UPDATE": "false"}).stdout
             found.update((e["name"], e["version"]) for e in json.loads(report)["artifacts"])
@@ -89,9 +89,9 @@ def test_in_place(bare, scan, sandbox, tmp_path, name, release):
     programs.installer(name, bare, "install", "--no-compile", *packages)
     audited = {(each["name"], each["version"]) for each in bare.json("audit")["bundled"]}
     found = scan(bare)
-    print(f"Ray {release}: syft lists {len(found)}, and audit lacks {found - audited}")
+    print(f"Ray {release}: syft lists {len(found)} components")
     assert len(found) > 40
-    assert len(found - audited) <= 2  # the jar itself, and what has no record of Maven's
+    assert {name for name, _ in found - audited} == {"ray_dist"}  # the jar itself
     assert install_what_is_required(bare, tmp_path)
     stock = bare.snapshot(bytecode=False)
     bare("apply", *SELECT)
