@@ -1,4 +1,4 @@
-"""Ray Data builds a tensor column from arrays, and from one element of another column."""
+"""Ray Data builds a tensor column from arrays or from one element, and casts one to a number."""
 
 import sys
 import traceback
@@ -27,5 +27,13 @@ for values in ([np.ones(2)], TensorArrayElement(np.ones(2))):
         else:
             raise
         traceback.print_exc()
+
+try:
+    assert float(TensorArrayElement(np.array([7]))) == 7
+except TypeError as error:
+    if "converted to Python scalars" not in str(error):
+        raise
+    traceback.print_exc()
+    defects.append("A tensor of one element cannot be cast to a number with this NumPy.")
 if defects:
     stop(10, defects[0])
