@@ -245,8 +245,9 @@ def test_osv_scanner_needs_the_plain_version_for_a_record_that_ends_at_it(
     scanners.write("osv-scanner", node, f"--wheel {wheel}")
     assert scanners.scan("osv-scanner", node) == set()
     (plain,) = docs.blocks("docs/security.md", "bash", "Scanners")
+    pip = f'exec {sys.executable} -m pip --python {node.python} "$@"'
     try:
-        scanners.shell(plain, node, env=docs.activate(node))
+        scanners.shell(plain, node, env=docs.activate(node, pip=pip))
         assert scanners.scan("osv-scanner", node) == {OPEN}
     finally:
         write_requirements(node)
