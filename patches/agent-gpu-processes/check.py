@@ -7,8 +7,7 @@ import sys
 from unittest import mock
 
 try:
-    import psutil
-    from ray.dashboard.modules.reporter.reporter_agent import ReporterAgent
+    from ray.dashboard.modules.reporter.reporter_agent import ReporterAgent, psutil
 except ImportError as error:
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)

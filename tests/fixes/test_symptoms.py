@@ -51,10 +51,14 @@ GOING_ON = {
     "job-log-bytes": "manager.get_job_logs('job')",
     "kuberay-token": _REFUSE_THE_TOKEN,
     "runtime-env-fd-leak": _RUN_OUT_OF_FILES,
+    "serve-jinja2": "del sys.modules['jinja2']; import ray.serve",
     "unpicklable-exceptions": "RayError.from_bytes(sent)",
 }
 """Where a check stops short of the error that a user gets: what runs after it, with its names."""
-OTHER_PACKAGES = {"no-pkg-resources": [("setuptools==70.0.0",), ("setuptools==75.8.0",)]}
+OTHER_PACKAGES = {
+    "no-pkg-resources": [("setuptools==70.0.0",), ("setuptools==75.8.0",)],
+    "pyarrow-autoload": [("fsspec", "numpy==1.26.4", "pandas==2.1.4", "pyarrow==21.0.0")],
+}
 """Where the error depends on a package's version."""
 
 

@@ -43,6 +43,7 @@ def _explain(arguments: Arguments, console: Console) -> int:
     if not found.matches:
         scope = " A bundle knows only the fixes that it was made with." if IN_BUNDLE else ""
         console.say(f"No fix, pin or advisory for this Ray matches that.{scope}", YELLOW)
+        console.say("A common error is known only by its whole traceback.")
         console.say(f"Some defects show no error. `{command('doctor')}` tests Ray for them.")
     return int(not found.matches)
 

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 
 from raypatch.errors import UsageError
-from raypatch.node.explain.logs import Clue, Search, printable
+from raypatch.node.explain.logs import Search, printable
 from raypatch.node.explain.subjects import Subject, Subjects
 from raypatch.node.target.listing import View
 from raypatch.node.target.results import Explanation, Match, Ray
@@ -62,12 +62,6 @@ def _in_logs(paths: Sequence[str], subjects: Sequence[Subject]) -> tuple[list[Ma
 
 
 def _in_message(text: str, subjects: Sequence[Subject]) -> list[Match]:
-    """One line comes with no traceback, so it need not name a file, unless it says very little."""
-
-    def loosened(clue: Clue) -> Clue:
-        return clue._replace(file="") if "\n" not in text and " " in clue.text else clue
-
-    subjects = [each._replace(clues=tuple(map(loosened, each.clues))) for each in subjects]
     search = Search(clue for subject in subjects for clue in subject.clues)
     search.read_stream(io.BytesIO(text.encode(errors="replace")))
     return _sighted(subjects, search)

@@ -142,6 +142,7 @@ def test_a_release_that_is_not_installed(bare):
     assert (needed["fix"], needed["cured_in"]) == ("no-pkg-resources", "2.10.0")
     assert needed["action"] == "raypatch apply --only no-pkg-resources"
     bare("explain", "No module named 'pkg_resources'", "--ray-version", "2.10.0", code=1)
+    bare("explain", "OSError: [Errno 24] Too many open files", "--ray-version", "2.9.3", code=1)
     assert one("no-pkg-resources", "2.10.0")["state"] == "upstream"
     found = one("https://github.com/advisories/ghsa-q279-JHRF-cc6v", "2.9.3")
     assert [found[key] for key in ("advisory", "fix", "state")] == [
