@@ -144,6 +144,7 @@ class _Rollout:
         for node_id in waiting:
             report = self._reports[node_id]
             report.update(changed=False, changes=[], removed=[], saved=[], engine=None)
+            report.update(added=[], reopened=[], reasons={}, caveats={})
         if checked.error:
             return checked
         # A fix that breaks `import ray` stops the workers that could undo it. So one node tries
