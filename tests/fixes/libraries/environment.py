@@ -74,5 +74,8 @@ def install(node, wanted, constraints, day):
         left_out.write_text("\n".join(NOT_FROM_UV))
         with mock.patch.dict(os.environ, UV_EXCLUDE=str(left_out)):
             versions = cluster.resolve(node, [*wanted, "setuptools"], day, limits)
+    if day:  # PyTorch is today's, and does not import with the typing-extensions of early 2024
+        versions = [each for each in versions if not each.startswith("typing-extensions==")]
+        versions.append("typing-extensions>=4.10")
     cluster.install(node, versions)
     return versions

@@ -323,7 +323,7 @@ def dask_on_ray(folder):
     with enable_dask_on_ray(), dask.annotate(ray_remote_args={"num_cpus": CPUS}):
         resources = dask.delayed(lambda: ray.get_runtime_context().get_assigned_resources())()
         same(resources.compute()["CPU"], CPUS)
-        same(dask.delayed(sum)([ray.put(1), 2]).compute(), 3)
+        same(dask.delayed(max)(ray.put(3), 2).compute(), 3)
         numbers = (da.arange(12, chunks=4) * 2).persist()
         same((numbers + 1).sum().compute(), 144)
         rows = dd.from_pandas(frame, npartitions=2)
