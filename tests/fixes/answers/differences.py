@@ -98,6 +98,16 @@ def ragged_tensors(release, path, then, now):
     return path == "consume_tensors:pandas-ragged/schema/image" and now == tensor
 
 
+def tensors_on_wrong_rows(release, path, then, now):
+    """Here stock was wrong. It joined two frames whose labels repeat, and `to_pandas` then gave the
+    first one's tensors twice. data-row-order and data-pandas3 each cure that."""
+    return (
+        release_number("2.24.0") <= release_number(release) <= release_number("2.32.0")
+        and path == "consume_tensors:pandas-fixed/to_pandas/columns/1/1/values"
+        and then == now[:2] * 2
+    )
+
+
 DIFFERENCES = [
     text_in_a_frame,
     text_in_a_schema,
@@ -110,4 +120,5 @@ DIFFERENCES = [
     width_of_categories,
     order_of_fields,
     ragged_tensors,
+    tensors_on_wrong_rows,
 ]
