@@ -20,7 +20,7 @@ from raypatch.node.target.kept_selection import applied_fixes
 from raypatch.node.target.locate import Install
 from raypatch.node.target.packages import missing_packages, require_packages
 from raypatch.node.target.results import Result
-from raypatch.node.target.status import status_of
+from raypatch.node.target.status import is_ours, status_of
 from raypatch.node.target.survey import Survey
 
 
@@ -109,9 +109,16 @@ class Change(NamedTuple):
 
     def _needs_trial(self, plan: Plan) -> bool:
         is_doubtful = bool(self.must_import) or not all(fix.is_shipped for fix in plan.fixes)
-        return self.trial and is_doubtful and not all(each.in_place for each in plan.targets)
+        changes_code = plan.removal.changed or not all(each.in_place for each in plan.targets)
+        return self.trial and is_doubtful and bool(changes_code)
 
     def _try(self, survey: Survey, plan: Plan) -> str | None:
+        applied = {fix.name for fix in survey.state.fixes if is_ours(survey)}
+        added = [fix for fix in plan.fixes if fix.name not in (*applied, *plan.stuck)]
+        if self.trial and any(fix.fix.requires for fix in added):
+            from raypatch.node.sandbox.required import require_importable
+
+            require_importable(self.install, added)
         if not self._needs_trial(plan):
             return None
         from raypatch.node.sandbox.trial import Trial

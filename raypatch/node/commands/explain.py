@@ -35,7 +35,10 @@ def _explain(arguments: Arguments, console: Console) -> int:
     for match in found.matches:
         _show(match, found, console)
     if found.cure:
-        console.say(f"\nTo cure this, and keep what is applied, run:\n  {found.cure}")
+        how = "To cure this, and keep what is applied, run:"
+        if not found.ray.path:
+            how = "To cure this, run the following. If Ray has other fixes, add their flags."
+        console.say(f"\n{how}\n  {found.cure}")
     if found.cure and "config" in console.facts:
         console.say(
             f"Name the fixes in {console.facts['config']} too, or `apply` will remove them."

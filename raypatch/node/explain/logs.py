@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
-from raypatch.node.explain.tracebacks import RAY, traceback_above
+from raypatch.node.explain.tracebacks import RAY, Traceback, traceback_above
 from raypatch.node.files.reading import MIB
 
 _CONTEXT = 64 * 1024
@@ -98,7 +98,7 @@ def printable(text: str) -> str:
 
 def _plain(data: bytes) -> bytes:
     """Without colours and escapes. Dropping NUL makes ASCII of the UTF-16 that PowerShell saves."""
-    data = data.replace(b"\0", b"")
+    data = data.replace(b"\0", b"").replace(b"#012", b"\n").replace(b'""', b'"')  # syslog, CSV
     for escaped, character in _ESCAPES if b"\\" in data else ():
         data = data.replace(escaped, character)
     if b"\r" in data:  # a progress bar ends its lines with that alone
@@ -112,16 +112,21 @@ def _first_line(text: bytes, start: int, clue: Clue, needle: bytes) -> str:
     while (at := text.find(needle, start)) >= 0:
         begin, start = text.rfind(b"\n", 0, at) + 1, text.find(b"\n", at + len(needle)) + 1
         start = start or len(text)
-        if _is_borne_out(clue, text, begin):
+        if _is_borne_out(clue, text[begin:at], traceback_above(text, begin)):
             line = text[max(begin, at - _MARGIN) : min(start, at + len(needle) + _MARGIN)]
             return printable(line.decode(errors="replace")).strip()
     return ""
 
 
-def _is_borne_out(clue: Clue, text: bytes, line_start: int) -> bool:
-    """A user's own code can raise the very same error."""
-    traceback = traceback_above(text, line_start)
+def _is_borne_out(clue: Clue, before: bytes, traceback: Traceback | None) -> bool:
+    """A user's own code can raise the very same error. `before` is the start of its line."""
     if traceback is None or not (traceback.ends_here or clue.file):
         return not clue.file
+    if b"System error: " in before:  # Ray only passes it on, and the true traceback follows
+        return False
+    is_import = b"ImportError: " in before or b"ModuleNotFoundError: " in before
     in_its_file = not clue.file or traceback.passes_through(clue.file)
-    return in_its_file and traceback.raised_by in clue.raised_by
+    return (
+        in_its_file
+        and (traceback.imported_by if is_import else traceback.raised_by) in clue.raised_by
+    )

@@ -14,8 +14,13 @@ RAY, LIBRARY, USER = "ray", "library", "user"
 
 # Python's own form, then the two of a notebook.
 _FRAME = re.compile(rb'File "([^"]{1,500})", line \d|File (\S{1,500}):\d|(Cell In)\[')
+_IN_RAY = re.compile(
+    r"/ray/(_|(actor|exceptions|remote_function)\.py|(air|autoscaler|cloudpickle|dag|dashboard|data"
+    r"|experimental|llm|rllib|runtime_env|scripts|serve|train|tune|util|workflow)/)"
+)
+"""For a Ray that is not in a site-packages, and for the relative paths of its Cython."""
 _HEADER = b"Traceback (most recent call last)"
-_MOST_LINES, _LONGEST_GAP, _LONGEST_LINE = 400, 12, 2000
+_MOST_LINES, _LONGEST_GAP, _LONGEST_LINE = 200, 12, 2000
 
 
 class Traceback(NamedTuple):
@@ -31,6 +36,12 @@ class Traceback(NamedTuple):
         caller = next((owner for owner in owners if owner != LIBRARY), USER)
         return LIBRARY if caller == USER and owners[0] == LIBRARY else caller
 
+    @property
+    def imported_by(self) -> str:
+        """Whose `import` statement it was, if the error is that of an import."""
+        own = (file for file in self.files if "importlib" not in file)
+        return _owner(next(own, ""))
+
     def passes_through(self, name: str) -> bool:
         return any(f"/{file}".endswith(f"/{name}") for file in self.files)
 
@@ -42,6 +53,8 @@ def traceback_above(text: bytes, line_start: int) -> Traceback | None:
         if frame := _FRAME.search(line):
             files.append((frame[1] or frame[2] or frame[3]).decode(errors="replace"))
             gap = 0
+            if _owner(files[-1]) == USER:  # whatever called that is not to blame
+                break
         elif _HEADER in line or (gap := gap + 1) > _LONGEST_GAP:
             break
         elif not files and line.strip() and b"   " not in line and b"-> " not in line:
@@ -60,7 +73,7 @@ def _owner(file: str) -> str:
     if installed:
         return RAY if inside.startswith("ray/") else LIBRARY
     # Ray's images have the user "ray", and Ray unpacks users' code under /tmp/ray.
-    if "/ray/" in re.sub("/(home|Users|tmp)/ray/", "/", f"/{file}"):
+    if _IN_RAY.search(re.sub("/(home|Users|tmp)/ray/", "/", f"/{file}")):
         return RAY
     is_pythons = "/lib/python" in file or file.startswith("<frozen")
     return LIBRARY if is_pythons or file.endswith((".pyx", ".pxi")) else USER

@@ -97,11 +97,18 @@ class Trial(NamedTuple):
             f"Correct the fix, or leave it out with --skip {names}. --no-trial applies it anyway.",
         )
 
+    def _contents(self, fixes: Sequence[Resolved]) -> Contents:
+        """A folder that is gone now is not in the tree, so its fix stays for the trial."""
+        selected = {fix.name for fix in fixes}
+        staying = [fix for fix in self.survey.removed.fixes if fix.name not in selected]
+        folders = dict.fromkeys(path for fix in fixes for path in fix.fix.removes)
+        return {**as_stock_with([*fixes, *staying], self.survey), **folders}
+
     def _failures(
         self, fixes: Sequence[Resolved] | None, modules: list[Module]
     ) -> dict[Module, str]:
         """With None for `fixes`, on Ray as it is now."""
-        contents = {} if fixes is None else as_stock_with(fixes, self.survey)
+        contents = {} if fixes is None else self._contents(fixes)
         seconds = self.seconds or seconds_setting("RAYPATCH_CHECK_TIMEOUT", 120)
         failures: dict[Module, str] = {}
         while modules:

@@ -135,14 +135,21 @@ class _Auditor:
             return UNKNOWN, f"{fix.name} was adapted to this Ray. {self._doctor}"
         if row is None:
             return UNKNOWN, f"raypatch does not know this Ray's files. {self._doctor}"
-        changed = [path for path in row.stock if self._survey.file(path).state != STOCK]
-        if edited := [path for path in changed if not self._is_as_recorded(path)]:
+        if edited := self._edited(row):
             return UNKNOWN, f"{name_of(edited[0])} is not stock Ray plus fixes. {self._doctor}"
         if applied and applied.row.results != row.results:
-            return UNKNOWN, f"Another version of {fix.name} is applied. {self._doctor}"
+            return (
+                UNKNOWN,
+                f"Another version of {fix.name} is applied. Apply this one. {self._doctor}",
+            )
         if not row.pairs:
             return row.outcome, ""
-        return (PATCHED, "") if applied and row.results.keys() <= {*changed} else (OPEN, _APPLY)
+        is_in_place = all(self._survey.file(path).state != STOCK for path in row.results)
+        return (PATCHED, "") if applied and is_in_place else (OPEN, _APPLY)
+
+    def _edited(self, row: Row) -> list[str]:
+        changed = [path for path in row.stock if self._survey.file(path).state != STOCK]
+        return [path for path in changed if not self._is_as_recorded(path)]
 
     def _by_files(self, published: Published) -> tuple[str, str]:
         # The releases whose files this Ray has, judged by the security fixes' rows.
@@ -151,7 +158,7 @@ class _Auditor:
         cured = {release_number(r) >= release_number(published.cured_in) for r in releases}
         if cured == {False}:
             return _by_release(published, is_cured=False)
-        if cured == {True} and UNKNOWN not in {self._by_fix(fix)[0] for fix in self._guards}:
+        if cured == {True} and not any(self._edited(row) for row in rows if row):
             return _by_release(published, is_cured=True)
         return UNKNOWN, published.action or f"Ray fixed it in {published.cured_in}."
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 
-from raypatch.node.catalog.catalog import RECOMMENDED
+from raypatch.errors import ModifiedError
+from raypatch.node.catalog.catalog import RECOMMENDED, Catalog, by_name
 from raypatch.node.catalog.model import USER, Fix
-from raypatch.node.catalog.request import Request
+from raypatch.node.catalog.request import Request, Selection
 from raypatch.node.catalog.selection import available
 from raypatch.node.hints import command
+from raypatch.node.target.kept_selection import hook_selection
 from raypatch.node.target.listing import View
-from raypatch.node.target.state import NO_STATE
 from raypatch.node.target.survey import PATCHED, Survey
 
 _MOST_NAMES = 4
@@ -33,8 +35,9 @@ def would_change(fix: Fix, survey: Survey, is_applied: bool) -> bool:
 
 def cure_command(ray: View, curing: Iterable[Fix], examined: Collection[str] = ()) -> str:
     """It may name `recommended` for many fixes, if all that this adds were `examined`."""
-    request, applied, catalog = ray.request, ray.applied, available(ray.request)
-    state = ray.survey.state if ray.survey else NO_STATE
+    request, catalog = ray.request, available(ray.request)
+    earlier = _to_keep(ray, catalog)
+    applied = earlier.fixes
     wanted = {*applied, *(fix.name for fix in curing)}
     known = {**applied, **catalog.fixes}
     found = ray.resolve(known)
@@ -43,7 +46,7 @@ def cure_command(ray: View, curing: Iterable[Fix], examined: Collection[str] = (
     defaults = {fix.name for fix in catalog.defaults}
     has_defaults = defaults <= wanted | harmless
     names = wanted - defaults if has_defaults else set(wanted)
-    asked = (state.request or Request()).names
+    asked = (earlier.request or Request()).names
     for group, members in sorted(catalog.groups.items(), key=lambda item: -len(item[1])):
         lacking = set(members) - wanted - harmless
         # Where many are needed, the group is shorter, and also cures what their defects hide.
@@ -56,7 +59,7 @@ def cure_command(ray: View, curing: Iterable[Fix], examined: Collection[str] = (
     if names:
         listed = tuple(sorted(names))
         cure = cure._replace(with_=listed) if has_defaults else cure._replace(only=listed)
-    elif state.pinned or (ray.survey and ray.survey.tree.hook_bundle):
+    elif earlier.pinned or (ray.survey and ray.survey.tree.hook_bundle):
         cure = cure._replace(defaults=not request.no_builtin)
     # The folder of a fix that replaced a built-in one is not known, and the line would undo it.
     if replaced := [n for n in applied if applied[n].origin == USER and known[n].origin != USER]:
@@ -64,3 +67,14 @@ def cure_command(ray: View, curing: Iterable[Fix], examined: Collection[str] = (
     rows = [found[name] for name in wanted]
     adapt = ["--adapt"] if any(each is None or each.is_declared_upstream for each in rows) else []
     return command("apply", *cure.to_flags(), *adapt)
+
+
+def _to_keep(ray: View, catalog: Catalog) -> Selection:
+    """What is applied, or what the hook is about to restore. With no Ray, the default fixes."""
+    if ray.survey is None:
+        return Selection(by_name(catalog.defaults))
+    state = ray.survey.state
+    with suppress(ModifiedError):  # `hook status` reports a damaged hook
+        if not state.fixes and (hooked := hook_selection(ray.survey.tree)):
+            return hooked
+    return Selection(ray.applied, state.request, pinned=state.pinned)

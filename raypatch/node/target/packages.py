@@ -11,6 +11,7 @@ from raypatch.errors import UnsupportedError
 from raypatch.node.catalog.model import Resolved
 from raypatch.node.catalog.requirements import allows, package_of
 from raypatch.node.files.names import is_under
+from raypatch.node.files.reading import is_working_folder
 from raypatch.node.target.interpreter import probe
 from raypatch.node.target.locate import Install, release_of
 
@@ -28,9 +29,11 @@ def find_required(install: Install, fixes: Iterable[Resolved]) -> dict[str, Dist
     interpreter = install.interpreter
     if sys.flags.no_site:  # as under the hook, and on a cluster's nodes
         interpreter = probe(interpreter.executable)
-    # A process that has imported Ray has Ray's own copies on its search path.
+    # A process that has imported Ray has Ray's own copies on its search path. And Ray's
+    # processes will not start in this working folder.
     folders = map(os.path.abspath, interpreter.search_path)
     path = [folder for folder in folders if not is_under(folder, [install.path("ray")])]
+    path = [folder for folder in path if folder == install.site or not is_working_folder(folder)]
     found = {}
     for text in required:
         first = next(iter(distributions(name=package_of(text), path=path)), None)

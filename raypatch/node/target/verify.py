@@ -35,7 +35,8 @@ def verify_install(install: Install) -> Verification:
         found = hash_files([f"{install.site}/{name}" for name in names])
         wrong = {name: hashed for name, hashed in zip(names, found) if hashed not in allowed[name]}
         states = {name: MODIFIED if hashed else MISSING for name, hashed in wrong.items()}
-        extra = _extra_names(install, survey, {*record.names(), *allowed})
+        listed = {name for name in record.names() if not survey.removed.holds(name)}
+        extra = _extra_names(install, survey, listed.union(allowed))
     states.update(dict.fromkeys(extra, EXTRA))
     files = (FileStatus(path_of(name) or f"../{name}", state) for name, state in states.items())
     return Verification(ray_of(install, survey), len(names), tuple(sorted(files)))

@@ -69,6 +69,28 @@ def test_a_required_package_that_is_missing_or_too_old(laden, unbundle):
     assert version_in_use(laden) == "1"
 
 
+def test_a_required_package_that_does_not_import_or_is_only_in_the_working_folder(
+    laden, unbundle, tmp_path
+):
+    record = "helper-2.dist-info/METADATA,,\nhelper/__init__.py,,\n"
+    toy.write(
+        laden.site, {"helper-2.dist-info/RECORD": record, "helper/part.py": "import absent\n"}
+    )
+    assert "No module named 'absent'" in laden.refuses("apply", *unbundle, "--purge", code=3)
+    uninstall_helper(laden)
+    toy.write(tmp_path / "here", bundling.package(2))
+    assert "not installed" in laden.refuses("apply", *unbundle, code=3, cwd=tmp_path / "here")
+
+
+def test_the_trial_lacks_the_folders_that_would_go(laden, unbundle, tmp_path):
+    uninstall_helper(laden)
+    folder = shutil.copytree(unbundle[-1], tmp_path / "fixes")
+    words = ["apply", "--no-builtin", "--patches", folder, "--only", "no-jar"]
+    laden(*words)
+    toy.describe(folder, "no-jar", removes=["jars", "vendored"])
+    assert "`import ray` fails" in laden.refuses(*words, "--purge", code=5)
+
+
 def test_rays_own_copy_does_not_count_as_installed(laden, unbundle):
     uninstall_helper(laden)
     folder = shutil.copytree(unbundle[-1], laden.folder / "fixes")
@@ -158,6 +180,8 @@ def test_with_no_record(bare, unbundle):
     bare("apply", *unbundle)
     assert (version_in_use(bare), (bare.ray / "jars").exists()) == ("2", False)
     bare("verify")
+    toy.write(bare.ray, {JAR: "back"})
+    bare("verify", code=4)
     toy.install_as_egg(bare, bundling.FILES)  # conda reinstalls, and leaves what is ours
     bare("apply", *unbundle)
     bare("verify")

@@ -41,6 +41,8 @@ SAVINGS = {
     "a repr in JSON": lambda text: json.dumps({"message": repr(RuntimeError(text))}).encode(),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
     "CR": lambda text: text.replace("\n", "\r").encode(),
+    "syslog": lambda text: text.replace("\n", "#012").encode(),
+    "CSV": lambda text: ('1,"' + text.replace('"', '""') + '"').encode(),
     "UTF-16": lambda text: text.encode("utf-16"),
     "not UTF-8": lambda text: b"\xff\xfe\x80\n" + text.encode()[:-1] + b" \xe9\n",
     "nested": lambda text: (
@@ -84,6 +86,10 @@ def test_whose_error_it_is(ask, node, fixes, monkeypatch):
     for frames in ([MINE], [MINE, LIBRARY], [RAYS, UPLOADED], [RAYS, MINE, LIBRARY]):
         assert names(traceback(*frames)) == []
     assert names(traceback(RAYS, error="KeyError") + traceback(OTHER, error="AssertionError")) == []
+    assert names(traceback(MINE.replace("/home/ray/train", "/opt/ray"))) == []
+    assert names(traceback(RAYS.replace("env/site-packages", "target"))) == ["early"]
+    assert names(traceback(RAYS, LIBRARY, error=f"ImportError: {ERROR}")) == []
+    assert names(traceback(MINE, RAYS, error=f"RaySystemError: System error: {ERROR}")) == []
     assert names("AssertionError") == names("attribute") == names("no attribute") == []
     assert names("OddName") == names("late") == ["late"]
     for thread in ("123", "#123", "https://github.com/ray-project/ray/pull/123/files"):
@@ -116,6 +122,13 @@ def test_the_command_cures_and_keeps_what_is_applied(ask, node, own, fixes):
     assert "raypatch doctor" in node("explain", "all is well", code=1).stdout
 
 
+def test_after_a_reinstall_the_command_keeps_what_the_hook_would_restore(ask, node, own, fixes):
+    node("hook", "install", *own, "--only", "shape")
+    toy.reinstall(node)
+    node.follow(node("explain", ERROR, "--patches", fixes).stdout)
+    assert node.json("status")["fixes"] == ["early", "shape"]
+
+
 def test_nothing_of_a_log_reaches_the_terminal_or_the_command(ask, node, fixes, tmp_path):
     log = tmp_path / "\x1b[2J.log"
     log.write_text(f"\x1b]0;title\x07\x9b\u202e $(touch x) {ERROR}\r\x08; more\n", "utf-8")
@@ -140,7 +153,7 @@ def test_a_release_that_is_not_installed(bare):
 
     needed = one("No module named 'pkg_resources'", "2.9.3")
     assert (needed["fix"], needed["cured_in"]) == ("no-pkg-resources", "2.10.0")
-    assert needed["action"] == "raypatch apply --only no-pkg-resources"
+    assert needed["action"] == "raypatch apply --with no-pkg-resources"
     bare("explain", "No module named 'pkg_resources'", "--ray-version", "2.10.0", code=1)
     bare("explain", "OSError: [Errno 24] Too many open files", "--ray-version", "2.9.3", code=1)
     assert one("no-pkg-resources", "2.10.0")["state"] == "upstream"
