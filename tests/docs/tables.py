@@ -107,7 +107,8 @@ def versions():
 
 
 PAGES = {
-    needs.ROOT / "docs/fixes.md": [fixes, versions, pins, details],
+    needs.ROOT / "docs/fixes.md": [fixes, pins, details],
+    needs.ROOT / "docs/compat.md": [versions],
     needs.ROOT / "docs/security.md": [advisories],
 }
 

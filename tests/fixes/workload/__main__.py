@@ -17,7 +17,6 @@ from pathlib import Path
 from raypatch.node.catalog.builtin import builtin
 from tests.fixes.workload import jobs
 from tests.fixes.workload.cluster import (
-    SETTINGS,  # noqa: F401
     NoClusterError,
     cluster,
     distinct_releases,
@@ -46,11 +45,15 @@ def run_release(node, release, arguments):
     """Whether every job passed, and left Ray's files as they were."""
     began, names = time.monotonic(), arguments.job or list(jobs.JOBS)
     wanted = [f"ray[default,data,serve,tune,train]=={release}", "setuptools"]
+    groups = ["recommended"]
+    if arguments.unbundle:
+        groups.append("unbundle")
+        wanted += builtin().fixes["no-vendored"].required_on(release)
     versions = resolve(node, wanted, arguments.exclude_newer, arguments.constraints)
     install(node, versions)
     print(f"Ray {release} with", *shown(versions), flush=True)
     if not arguments.stock:
-        node("apply", "--with", "recommended")
+        node("apply", "--with", ",".join(groups))
     results = run_jobs(node, names, arguments)
     for result in results:
         if result["error"]:
@@ -73,6 +76,7 @@ def parse_arguments():
     add("releases", nargs="*", metavar="RELEASE", help="by default, those that --list prints")
     add("--list", action="store_true", help="print a release for each combination of compat pairs")
     add("--stock", action="store_true", help="apply no fix")
+    add("--unbundle", action="store_true", help="remove what Ray bundles too")
     add("--exclude-newer", metavar="DATE", help="use the packages of that day")
     add("--constraints", metavar="FILE", type=Path, help="use the versions in this file")
     add("--job", action="append", choices=jobs.JOBS, metavar="NAME", help="run only this job")
