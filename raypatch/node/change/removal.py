@@ -75,7 +75,7 @@ def plan_removal(survey: Survey, fixes: Sequence[Resolved], *, purge: bool, forc
     usable = {
         name: backup
         for name, backup in earlier.backups.items()
-        if backup_name(tree, name) in stored and name not in in_place
+        if stored.get(backup_name(tree, name)) == backup.size and name not in in_place
     }
     leaving = {name: digest for name, digest in in_place.items() if final.holds(name)}
     returning = {

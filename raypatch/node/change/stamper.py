@@ -74,11 +74,8 @@ def _beside_the_pairs(install: Install, plan: Plan) -> dict[str, str | None]:
     if backups := sorted(os.path.basename(backup_name(install, name)) for name in removed.backups):
         observed[f"{backup_folder(install)}/"] = stamp.hash_of(backups)
     for package in find_required(install, plan.fixes).values():
-        (file,) = (
-            each
-            for each in (package and package.files) or ()
-            if each.match("*-info/METADATA") and len(each.parts) == 2
-        )
+        files = [each for each in (package and package.files) or () if len(each.parts) == 2]
+        (file,) = (each for each in files if each.match("*-info/METADATA"))
         if (found := stamp.observe(install.path(str(file)))) is None:
             raise ValueError("the package is installed elsewhere")
         observed[str(file)] = found

@@ -126,7 +126,5 @@ def _is_borne_out(clue: Clue, before: bytes, traceback: Traceback | None) -> boo
         return False
     is_import = b"ImportError: " in before or b"ModuleNotFoundError: " in before
     in_its_file = not clue.file or traceback.passes_through(clue.file)
-    return (
-        in_its_file
-        and (traceback.imported_by if is_import else traceback.raised_by) in clue.raised_by
-    )
+    owner = traceback.imported_by if is_import else traceback.raised_by
+    return in_its_file and owner in clue.raised_by

@@ -154,6 +154,14 @@ def test_a_damaged_backup_is_never_restored(laden, unbundle):
     assert (version_in_use(laden), (laden.ray / JAR).exists()) == ("1", False)
 
 
+def test_a_backup_that_was_cut_short_counts_as_purged(laden, unbundle):
+    laden("apply", *unbundle, "--only", "no-jar")
+    backups(laden)[0].write_bytes(b"PK")
+    assert laden.state() == "partial"
+    result = laden.json("apply", code=0)
+    assert (result["state"], result["purged"], backups(laden)) == ("patched", ["jars/"], [])
+
+
 def test_other_contents_need_force_and_are_saved(laden, unbundle):
     toy.write(laden.ray, {"vendored/helper/new.so": b"\0mine", "vendored/old.pyc": b"any"})
     assert "ray/vendored/helper/new.so was not" in laden.refuses("apply", *unbundle, code=4)
