@@ -50,6 +50,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 
+def pytest_sessionfinish(session, exitstatus):
+    outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if exitstatus == 0 and "skipped" in outcomes and "passed" not in outcomes:
+        session.exitstatus = needs.NOTHING_RAN
+
+
 @pytest.fixture(autouse=True)
 def _no_inherited_selection(monkeypatch):
     monkeypatch.delenv("RAYPATCH_PATCHES", raising=False)

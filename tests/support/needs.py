@@ -13,6 +13,8 @@ ROOT = Path(__file__).resolve().parents[2]
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
 DOWNLOADS = ROOT / ".tox" / "downloads"
 SEARCH_PATH = os.pathsep.join([os.path.dirname(sys.executable), *os.get_exec_path(), "/usr/sbin"])
+NOTHING_RAN = 77
+"""The exit code of a run in which all was skipped. toxfile.py makes tox say SKIP for it."""
 
 
 def missing(what):
@@ -58,4 +60,5 @@ def run_or_skip(main):
     try:
         return main()
     except pytest.skip.Exception as skipped:
-        return print(f"Skipped, since {skipped}.")
+        print(f"Skipped, since {skipped}.")
+        return NOTHING_RAN
