@@ -2,14 +2,18 @@
 
 import json
 import sys
+from collections import defaultdict
+from operator import truediv
 from statistics import median
 
+from tests.benchmark import earlier
 from tests.benchmark.measuring import seconds, seconds_and_megabytes, table
 from tests.support import real
-from tests.support.node import Node, make_tools
+from tests.support.node import Node, make_tools, run
 from tests.support.sandbox import Sandbox
 
 ROUNDS = 3
+ACTIONS = ("apply", "apply --no-trial", "status", "revert")
 DRIVER = """
 import json, sys
 from raypatch.desk.commands.cluster import report
@@ -25,25 +29,36 @@ sys.exit(report(carry_out(driver, order), Console(as_json=True), order))
 """
 
 
+def compare(box, head, old):
+    """The table's cells: each command of this release, and its ratio to 0.1.0's just before it."""
+    times = defaultdict(list)
+    for _ in range(ROUNDS):
+        for action in ("apply", "status", "revert"):
+            times["old", action].append(seconds(box.command(old.command("cluster", action))))
+        for action in ("apply --no-trial", "status", "revert", "apply", "revert"):
+            command = head.command("cluster", *action.split())
+            times[action].append(seconds(box.command(command)))
+    cells = []
+    for action in ACTIONS:
+        ratio = median(map(truediv, times[action], times["old", action.split()[0]]))
+        cells.append(f"{median(times[action]):.1f} s ({ratio:.2f}x)")
+    return cells
+
+
 def measure(folder):
     tools = make_tools(folder / "tools")
     nodes = [real.copy_whole(Node(folder / str(n), tools)) for n in range(8)]
+    old = Node(folder / "0", f"{earlier.unpacked('0.1.0', folder / 'old')}:{tools}", python=None)
+    run([sys.executable, "-m", "compileall", "-q", tools])
     rows = []
     with Sandbox() as box:
-
-        def cluster(action):
-            return seconds(box.command(nodes[0].command("cluster", action)))
-
         box.start_head(nodes[0], "--num-cpus=0")
         for count, node in enumerate(nodes, 1):
             if count > 1:
                 box.start_worker(node, "--num-cpus=1")
-            if count in (1, 4, 8):
-                rounds = [
-                    [cluster(a) for a in ("apply", "status", "revert")] for _ in range(ROUNDS)
-                ]
-                rows.append([count, *(f"{median(times):.1f} s" for times in zip(*rounds))])
-    table(["Real nodes", "`cluster apply`", "`cluster status`", "`cluster revert`"], rows)
+            if count in (1, 8):
+                rows.append([count, *compare(box, nodes[0], old)])
+    table(["Real nodes", *(f"`cluster {action}`" for action in ACTIONS)], rows)
     replies = [json.dumps(nodes[0].json("apply", *flags)) for flags in (["--check"], [])]
     rows = []
     for count in (200, 2000):

@@ -12,6 +12,8 @@ from operator import truediv
 from pathlib import Path
 from statistics import median
 
+from raypatch.node.catalog.builtin import builtin
+from tests.benchmark import earlier
 from tests.benchmark.measuring import seconds, seconds_and_megabytes, table
 from tests.support import needs, real, toy
 from tests.support.node import Node, run
@@ -31,7 +33,8 @@ PEERS = ["patch-package-py==0.2.1", "patch-package==0.1.4", "socket-patch==4.0.0
 def measure(folder):
     node = Node(folder / "venv", None)
     options = ["--compile-bytecode", "--link-mode=copy"]
-    installer("uv", node, "install", *options, f"{needs.ROOT}[ray]", *PEERS)
+    unbundled = builtin().fixes["no-vendored"].required_on("2.9.3")
+    installer("uv", node, "install", *options, f"{needs.ROOT}[ray]", *PEERS, *unbundled)
     skypilot_patcher(folder / "sky")
     # SkyPilot's patcher imports Ray, so the timing runs where there is no network.
     command = ["unshare", "-rn", sys.executable, "-m", __name__, folder]
@@ -120,11 +123,13 @@ class Bench:
         raypatch, folder = self.bin / "raypatch", self.folder
         python, larger = self.bin / "python", self.write_larger_catalogue()
         recommended = ["--with", "recommended"]
+        old = shutil.copy(raypatch, earlier.unpacked("0.2.0", folder / "old") / "command")
         tools = {
             "raypatch": ([raypatch, "apply"], folder),
             "raypatch, rebuilding `.pyc` files": ([raypatch, "apply"], folder),
             "raypatch, library engine": ([raypatch, "apply", "--engine=library"], folder),
             "raypatch, `--with recommended`": ([raypatch, "apply", *recommended], folder),
+            "raypatch 0.2.0, the same": ([old, "apply", *recommended], folder),
             "raypatch, the same from a bundle": ([python, folder / "bundle", "apply"], folder),
             "raypatch, ten times the catalogue": ([larger, "apply", *recommended], folder),
             "socket-patch 4.0.0": (
@@ -143,6 +148,7 @@ class Bench:
         }
         self.write_peers_patches()
         run([raypatch, "bundle", *recommended, "-o", folder / "bundle"])
+        changed = {}
         for number in range(ROUNDS):
             for name, (command, cwd) in tools.items():
                 if "SkyPilot" in name and number % 6:  # it takes most of the time
@@ -151,17 +157,25 @@ class Bench:
                 self.time((name, "first"), command, cwd=cwd)
                 assert all(path.read_bytes() != self.stock[path] for path in self.files), name
                 self.time((name, "repeat"), command, cwd=cwd, check=name.startswith("raypatch"))
+                changed[name] = len([*self.site.glob("ray/**/*.orig")])
                 if name == "raypatch":
                     self.time("status", [raypatch, "status"])
         rows = [[name, self.cell((name, "first")), self.cell((name, "repeat"))] for name in tools]
         table(["Tool", "First apply", "Repeat"], rows)
+        rows = [
+            [name, count, f"{median(self.times[name, 'first']) * 1000 / count:.1f} ms"]
+            for name, count in changed.items()
+            if count > len(self.files)
+        ]
+        table(["First apply", "Files", "For each file"], rows)
         self.reset(bytecode=True)
-        peaks = [seconds_and_megabytes([raypatch, "apply"])[1] for _ in range(2)]
+        everything = [raypatch, "apply", "--with", "recommended,unbundle"]
+        peaks = [seconds_and_megabytes(everything)[1] for _ in range(2)]
         rows = [
             ["`python -c pass`", f"{median(chain(*self.baselines.values())) * 1000:.1f} ms"],
             ["`raypatch status`", self.cell("status")],
             [
-                "Peak memory: first apply with `.pyc` files, repeat",
+                "Peak memory with `recommended,unbundle`: first apply, repeat",
                 "{:.0f} MB, {:.0f} MB".format(*peaks),
             ],
             ["Size of that bundle", f"{(folder / 'bundle').stat().st_size / 1024:.0f} KiB"],
