@@ -7,17 +7,22 @@ It speaks JSON lines: settings in and the nodes out, then for each order one rep
 from __future__ import annotations
 
 import base64
+import io
 import json
+import marshal
 import os
 import socket
 import sys
 import time
+import zipfile
 from collections.abc import Callable, Iterator
+from importlib.util import MAGIC_NUMBER, source_hash
 from typing import Any
 
 _NODE_KEYS = ("NodeID", "NodeManagerAddress", "NodeManagerHostname", "NodeManagerPort")
 REQUIRED, NOT_REQUIRED, UNKNOWN = "required", "not required", "unknown"
 _PAGE_SECONDS = 10
+_UNCHECKED_HASH = (1).to_bytes(4, "little")  # the flags of a .pyc file, from PEP 552
 
 
 def on_node(bundle: bytes, request: dict[str, Any]) -> dict[str, Any]:
@@ -160,6 +165,22 @@ def _connect(address: str, seconds: float) -> Any:
     return ray
 
 
+def with_bytecode(bundle: bytes) -> bytes:
+    """Python compiles a zip's modules anew, and twice, in every run. So do it once for all nodes.
+
+    They have this Python, since Ray demands that. Any other would fall back on the source.
+    """
+    buffer = io.BytesIO(bundle)
+    with zipfile.ZipFile(buffer, "a") as archive:
+        for name in archive.namelist():
+            if name.startswith("raypatch/") and name.endswith(".py"):
+                source = archive.read(name)
+                header = MAGIC_NUMBER + _UNCHECKED_HASH + source_hash(source)
+                code = compile(source, name, "exec", dont_inherit=True)
+                archive.writestr(f"{name}c", header + marshal.dumps(code))
+    return buffer.getvalue()
+
+
 def main() -> None:
     channel = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)
@@ -174,7 +195,7 @@ def main() -> None:
     print(json.dumps({"nodes": nodes, "own": own}), file=channel)
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-    bundle = ray.put(base64.b64decode(settings["bundle"]))
+    bundle = ray.put(with_bytecode(base64.b64decode(settings["bundle"])))
     task = ray.remote(num_cpus=0, max_retries=0)(on_node)
     for order in map(json.loads, sys.stdin):
 
