@@ -67,7 +67,7 @@ def test_the_readme_shows_real_output(whole, sandbox):
     for step in session.split("$ raypatch ")[1:]:
         words, *shown = step.splitlines()
         pattern = "".join("(.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in shown)
-        said = sandbox.run(whole.command(*words.split()), code=None).stdout
+        said = sandbox.run(whole.command(*shlex.split(words)), code=None).stdout
         assert re.fullmatch(pattern, said), said
 
 
