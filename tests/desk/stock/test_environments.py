@@ -25,7 +25,8 @@ def test_a_newer_package_is_noticed(node, own, fixes, tmp_path):
     )
     toy.describe(fixes, "early", check={"extras": [], "packages": ["helper"]})
     saved = (fixes / "early/hashes.json").read_bytes()
-    for version, code in (("1", 0), ("2", 5)):
+    # The two differ in length, or within one second the first one's bytecode would pass for both.
+    for version, code in (("1", 0), ("20", 5)):
         add_package(tmp_path, version)
         toy.write(fixes, {"early/hashes.json": saved})
         node("port", *own, "--only", "early", "--to", "1.0.0", env=env, code=code)

@@ -52,10 +52,8 @@ def test_fixes_that_change_add_and_delete(node, own, enumerate_faults, scenario,
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "scenario",
-    [SCENARIOS[2], *(pytest.param(each, marks=pytest.mark.long) for each in SCENARIOS[:2])],
-)
+@pytest.mark.long
+@pytest.mark.parametrize("scenario", SCENARIOS)
 def test_the_built_in_fixes_on_real_files(slim, enumerate_faults, scenario):
     first = ["apply"] if scenario != "new selection" else ["apply", "--skip", "job-shell-command"]
     second = ["apply", "--skip", "progress-bars,strict-spread"]

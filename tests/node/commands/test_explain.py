@@ -138,9 +138,10 @@ def test_nothing_of_a_log_reaches_the_terminal_or_the_command(ask, node, fixes, 
     assert said.splitlines()[-1] == f"  raypatch apply --patches {fixes} --only early"
 
 
+@pytest.mark.slow
 def test_it_neither_imports_ray_nor_grows_with_the_log(ask, node, fixes):
     toy.write(node.ray, {"__init__.py": "raise SystemExit(9)\n"})
-    script = 'ulimit -v 200000; head -c 300M /dev/zero | tr \'\\0\' x | cat - "$0" | "$@"'
+    script = 'ulimit -v 200000; head -c 300M /dev/zero | tr \'\\0\' @ | cat - "$0" | "$@"'
     (node.folder / "end").write_text(ERROR)
     words = node.command("explain", "-", "--patches", fixes)
     assert "early: needed" in run(["sh", "-c", script, node.folder / "end", *words]).stdout

@@ -8,8 +8,8 @@ from tests.support import needs, toy
 from tests.support.node import make_tools
 
 LIARS = {
-    "hangs": "/bin/sleep 600",
     "does nothing": "exit 0",
+    "hangs": "/bin/sleep 600",
     "copies its input": 'cd "$2" && /bin/cp in out',
     "writes rubbish": 'cd "$2" && echo rubbish > out',
     "crashes": "kill -9 $$",
