@@ -17,7 +17,9 @@ def is_error(answer):
 def findings(release, path, then, now):
     """Yield (verdict, path, then, now) for each smallest part that is not simply the same."""
     if is_error(now):
-        yield FAILS_TOO if is_error(then) else FAILS, path, then, now
+        # A failed import is a fault of the operation or of its environment, and no limit of Ray's.
+        is_rays = is_error(then) and not then["error"].startswith(("ImportError", "ModuleNotFound"))
+        yield FAILS_TOO if is_rays else FAILS, path, then, now
     elif repr(then) != repr(now) and any(each(release, path, then, now) for each in DIFFERENCES):
         yield LISTED, path, then, now
     elif isinstance(then, dict) and isinstance(now, dict) and list(then) == list(now):

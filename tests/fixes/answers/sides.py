@@ -15,7 +15,7 @@ FOLDER = Path(__file__).parent
 SHARED_MODULES = ["__main__", "inputs", "views"]
 # These had come out by the day of some releases, but broke them even then. Each is held back up to
 # the release given. No release was made for pandas 3: the latest still turn None into NaN with it.
-HELD_BACK = {"pandas<2.2": "2.9.3", "numpy<2": "2.39.0", "pandas<3": None}
+HELD_BACK = {"pandas<2.2": "2.9.3", "numpy<2": "2.40.0", "pandas<3": None}
 # What RobustScaler and `join` import, from the release given.
 LATER_NEEDS = {"datasketches": "2.52.0", "polars": "2.60.0"}
 # The start of ChainedAssignmentError's message. Python reads this before it can import pandas.

@@ -24,6 +24,7 @@ TEXT = {"pandas": "object", "values": ["a", None]}
         ([1], ERROR, FAILS),
         (ERROR, [1], DIFFERS),
         (ERROR, ERROR, FAILS_TOO),
+        ({"error": "ImportError: no Count"}, {"error": "ImportError: no Count"}, FAILS),
         ({"rows": ERROR, "batch": [1]}, {"rows": ERROR, "batch": [2]}, DIFFERS),
     ],
 )

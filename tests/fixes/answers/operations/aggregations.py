@@ -1,21 +1,25 @@
 """Aggregations, over a whole dataset and by group."""
 
+from importlib import import_module
+
 from .inputs import BLANK, EMPTY, FULL, GAPS, dataset
 from .registry import need, operation
 from .views import attempt
 
 
-def of_numbers(column, **options):
-    from ray.data import aggregate
+def built_in():
+    """The module with Count, Sum and the like. It was private from 2.32.0 to 2.42.1."""
+    public = import_module("ray.data.aggregate")
+    return public if hasattr(public, "Count") else import_module("ray.data._internal.aggregate")
 
+
+def of_numbers(column, **options):
     kinds = ["Sum", "Min", "Max", "Mean", "Std", "AbsMax"]
-    return [getattr(aggregate, kind)(column, **options) for kind in kinds]
+    return [getattr(built_in(), kind)(column, **options) for kind in kinds]
 
 
 def extremes(column, **options):
-    from ray.data.aggregate import Max, Min
-
-    return [Min(column, **options), Max(column, **options)]
+    return [built_in().Min(column, **options), built_in().Max(column, **options)]
 
 
 def in_any_order(values):
@@ -24,9 +28,7 @@ def in_any_order(values):
 
 @operation(*EMPTY, *BLANK, quick=BLANK)
 def aggregate_numbers(source):
-    from ray.data.aggregate import Count
-
-    every = [Count(), *of_numbers("id"), *of_numbers("count", ignore_nulls=False)]
+    every = [built_in().Count(), *of_numbers("id"), *of_numbers("count", ignore_nulls=False)]
     return dataset(source).aggregate(*every, *of_numbers("score"))
 
 
@@ -38,9 +40,7 @@ def aggregate_text_and_times(source):
 
 @operation("arrow-full", "pandas-gaps")
 def other_aggregations(source):
-    from ray.data import aggregate
-
-    data = dataset(source, "score", "text")
+    aggregate, data = built_in(), dataset(source, "score", "text")
 
     def apply(kind, column):
         return data.aggregate(getattr(aggregate, kind)(column))
@@ -61,9 +61,8 @@ def unique(source):
 
 @operation(*EMPTY, "pandas-blank", quick=EMPTY)
 def group_by_text(source):
-    from ray.data.aggregate import Count
-
-    return dataset(source).groupby("team").aggregate(Count(), *of_numbers("score")).take_all()
+    groups = dataset(source).groupby("team")
+    return groups.aggregate(built_in().Count(), *of_numbers("score")).take_all()
 
 
 @operation(*FULL)
