@@ -13,8 +13,8 @@ from raypatch.node.files.access import is_writable
 from raypatch.node.files.names import path_of
 from raypatch.node.files.reading import RAY_FILE_LIMIT, hash_file, is_working_folder, read_file
 from raypatch.node.files.staging import is_temporary
+from raypatch.node.target.conda import conda_packages, record_from_conda
 from raypatch.node.target.interpreter import Interpreter, prefix_of
-from raypatch.node.target.record import conda_packages, record_from_conda
 
 DIST_INFO = re.compile(r"ray-(\d[\w.!+]*)\.dist-info", re.ASCII)
 _EGG_INFO = r"(?a)ray-\d[\w.!+]*-py3\.\d+\.egg-info"
