@@ -112,7 +112,8 @@ def errors_of(fix, sandbox):
         for needs in [fix.needs, *variants]:
             with stock_ray(fix, release, needs) as box:
                 env = {k: v for k, v in box.environment.items() if os.environ.get(k) != v}
-                done = sandbox.run(box.command, env=env, cwd=f"{box.folder}/work", code=None)
+                words = ["sh", "-c", '"$@"; exit', "sh", *box.command]  # a check has a parent
+                done = sandbox.run(words, env=env, cwd=f"{box.folder}/work", code=None)
             yield release, done.stderr + done.stdout
 
 
