@@ -18,6 +18,9 @@ from tests.support.node import run
 TORCH = "torch==2.13.0+cpu"
 # uv would take these from the index, with gigabytes of CUDA that no job uses.
 NOT_FROM_UV = ["torch", "nvidia-nccl-cu12", "nvidia-nccl-cu13"]
+# For an earlier day. XGBoost 2.1.0 needs a route out of the machine, which tests lack, and HyperOpt
+# before 0.3 imports pkg_resources.
+HELD_BACK = ["xgboost!=2.1.0", "setuptools<81"]
 LIBRARIES = [
     "ax-platform",
     "bayesian-optimization",
@@ -70,7 +73,7 @@ def install(node, wanted, constraints, day):
     """Resolve as for a new environment. Gives each NAME==VERSION."""
     with tempfile.TemporaryDirectory() as folder:
         limits, left_out = Path(folder, "constraints"), Path(folder, "excludes")
-        limits.write_text("\n".join(constraints))
+        limits.write_text("\n".join([*constraints, *(HELD_BACK if day else [])]))
         left_out.write_text("\n".join(NOT_FROM_UV))
         with mock.patch.dict(os.environ, UV_EXCLUDE=str(left_out)):
             versions = cluster.resolve(node, [*wanted, "setuptools"], day, limits)
