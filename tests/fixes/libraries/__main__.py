@@ -30,6 +30,8 @@ def run_jobs(node, names, arguments):
     words = [node.python, "-m", jobs.__name__, arguments.time_limit, *names]
     try:
         with cluster(node, cpus=jobs.CPUS, dashboard=False) as box:
+            # XGBoost 2.1 asks for its route to this address, and fails if there is none.
+            box.run([needs.program("ip"), "route", "add", "local", "10.255.255.255", "dev", "lo"])
             done = box.run(words, env={"PYTHONPATH": needs.ROOT}, code=None, timeout=None)
     except NoClusterError as error:
         return dict.fromkeys(names, str(error))

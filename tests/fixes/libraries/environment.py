@@ -18,9 +18,7 @@ from tests.support.node import run
 TORCH = "torch==2.13.0+cpu"
 # uv would take these from the index, with gigabytes of CUDA that no job uses.
 NOT_FROM_UV = ["torch", "nvidia-nccl-cu12", "nvidia-nccl-cu13"]
-# For an earlier day. XGBoost 2.1.0 needs a route out of the machine, which tests lack, and HyperOpt
-# before 0.3 imports pkg_resources.
-HELD_BACK = ["xgboost!=2.1.0", "setuptools<81"]
+HELD_BACK = ["setuptools<81"]  # for an earlier day: HyperOpt before 0.3 imports pkg_resources
 LIBRARIES = [
     "ax-platform",
     "bayesian-optimization",
