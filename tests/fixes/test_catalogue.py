@@ -1,5 +1,6 @@
 """The built-in fixes' own files. tests/fixes/matrix.py runs them against each release."""
 
+import json
 import re
 
 import pytest
@@ -84,8 +85,9 @@ def test_no_check_addresses_anything_but_loopback(whole, sandbox, tmp_path):
         "-o",
         tmp_path / "calls",
     ]
-    sandbox.run([*trace, *whole.command("doctor", "--with", "all")], code=1)
+    done = sandbox.run([*trace, *whole.command("doctor", "--with", "all", "--json")], code=1)
+    assert sum(check["result"] == "defect" for check in json.loads(done.stdout)["checks"]) > 20
     text = (tmp_path / "calls").read_text(errors="replace")
-    assert text.count("script.py") >= len(FIXES)
+    assert 'inet_addr("127.0.0.1")' in text  # so the checks' own calls are traced
     assert set(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', text)) <= {"127.0.0.1", "::1"}
     assert not re.search(r'execve\("[^"]*(raylet|gcs_server)', text)
