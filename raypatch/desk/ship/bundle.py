@@ -20,7 +20,8 @@ from raypatch.node.catalog.pins import PINS_FILE
 from raypatch.node.catalog.request import Selection
 from raypatch.node.diffs.engines import EngineError, load_library
 
-SIZE_GOAL = 512 * 1024
+SIZE_GOAL = 768 * 1024
+"""What fills a ConfigMap's 1 MiB, once it is in base64."""
 
 _MAIN = b"from raypatch.__main__ import command\n\ncommand()\n"
 
