@@ -12,7 +12,6 @@ pytestmark = [pytest.mark.slow, pytest.mark.long]
 JOBS = Path(__file__).with_name("live_library_jobs.py")
 SETTINGS = {
     # These shorten waits of minutes.
-    "RAY_SERVE_ROUTER_RETRY_MAX_BACKOFF_S": "0.001",
     "RAY_SERVE_PROXY_HEALTH_CHECK_PERIOD_S": "0.5",
     "RAY_SERVE_PROXY_HEALTH_CHECK_TIMEOUT_S": "2",
 }
