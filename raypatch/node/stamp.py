@@ -56,7 +56,13 @@ def filled(text: str, paths: dict[str, str]) -> str:
 
 
 def observe(path: str) -> str | None:
-    """A file's hash, or None if there is none. For a path that ends in /, a hash of its names."""
+    """A file's hash, or None if there is none.
+
+    For a path that ends in /, a hash of the folder's names. With /*, of their sizes too.
+    """
+    if path.endswith("/*"):
+        with os.scandir(path[:-1]) as entries:
+            return hash_of(sorted((entry.name, entry.stat().st_size) for entry in entries))
     if path.endswith("/"):
         return hash_of(sorted(name for name in os.listdir(path) if name != "__pycache__"))
     try:

@@ -71,8 +71,11 @@ def _beside_the_pairs(install: Install, plan: Plan) -> dict[str, str | None]:
     """
     removed = plan.removal.journal
     observed: dict[str, str | None] = dict.fromkeys(map(name_of, removed.folders))
-    if backups := sorted(os.path.basename(backup_name(install, name)) for name in removed.backups):
-        observed[f"{backup_folder(install)}/"] = stamp.hash_of(backups)
+    if sizes := sorted(
+        (os.path.basename(backup_name(install, name)), backup.size)
+        for name, backup in removed.backups.items()
+    ):
+        observed[f"{backup_folder(install)}/*"] = stamp.hash_of(sizes)
     for package in find_required(install, plan.fixes).values():
         files = [each for each in (package and package.files) or () if len(each.parts) == 2]
         (file,) = (each for each in files if each.match("*-info/METADATA"))
