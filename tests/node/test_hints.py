@@ -56,7 +56,10 @@ def test_only_a_removal_that_no_flag_asked_for_is_warned_of(slim, tmp_path):
     slim("apply", "--with", "bugs")
     bundle = [slim.python, tmp_path / "bundle"]
     assert "make the bundle again with them" in run([*bundle, "apply"]).stderr
-    assert "Make the bundle with `--with security`" in run([*bundle, "audit"], code=1).stdout
+    for words, code in (([], 1), (["--json"], 1), (["--format", "openvex"], 0)):
+        said = run([*bundle, "audit", *words], code=code).stdout
+        assert "Make the bundle with `--with security`" in said
+        assert "usual flags" not in said
 
 
 def test_a_folder_with_dashes_and_spaces_stays_one_word(node, fixes, tmp_path, tools):

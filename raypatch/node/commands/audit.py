@@ -6,7 +6,6 @@ from itertools import groupby
 
 from raypatch import api
 from raypatch.errors import UsageError
-from raypatch.node import IN_BUNDLE
 from raypatch.node.catalog.catalog import UNBUNDLE
 from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, RED, YELLOW, Console, count
@@ -61,9 +60,7 @@ def _show(audit: Audit, console: Console) -> None:
             if each.state == OPEN and each.cured_in:
                 line += f". Cured in Ray {each.cured_in}"
             console.say(line, _COLOURS[each.state])
-        if IN_BUNDLE and each.state == OPEN and each.fix:
-            console.say("    Make the bundle with `--with security`, apply it, and restart Ray.")
-        elif action:
+        if action:
             console.say(f"    {action}")
     states = [each.state for each in ordered]
     totals = ", ".join(f"{states.count(state)} {state}" for state in dict.fromkeys(states))

@@ -16,7 +16,7 @@ from raypatch.node.catalog.pairs import contents_with, render_pairs
 from raypatch.node.catalog.releases import release_number
 from raypatch.node.files.lock import locked
 from raypatch.node.files.names import name_of
-from raypatch.node.hints import command
+from raypatch.node.hints import command, invocation
 from raypatch.node.target.bundled import bundled_components
 from raypatch.node.target.interpreter import Interpreter
 from raypatch.node.target.locate import Install, version_of
@@ -27,10 +27,6 @@ from raypatch.node.target.wheelfile import open_wheel
 
 OPEN, PATCHED, UNKNOWN = "open", "patched", "unknown"
 
-_APPLY = (
-    "Add `--with security` to your usual flags, or that group to `with` in your project's "
-    "settings. Then run `apply`, and restart Ray."
-)
 RESTART = "Restart Ray: some of its processes still run the old code."
 
 
@@ -57,7 +53,7 @@ def audit_release(release: str) -> Audit:
             is_cured = release_number(release) >= release_number(published.cured_in)
             return _advisory(published, None, *_by_release(published, is_cured))
         row = next(row for row in guard.rows if release in row.releases)
-        state, action = (OPEN, _APPLY) if row.pairs else (row.outcome, "")
+        state, action = (OPEN, _how_to_close()) if row.pairs else (row.outcome, "")
         return _advisory(published, guard.name, state, action)
 
     return Audit(Ray(release, ""), release, known.as_of, tuple(map(judge, known.published)), ())
@@ -78,6 +74,15 @@ def _audit(survey: Survey, ray: Ray, restart_needed: tuple[int, ...]) -> Audit:
     found, bundled = judge_advisories(survey, restart_needed), bundled_components(survey.tree)
     version, as_of = version_of(survey.tree), read_advisories().as_of
     return Audit(ray, version, as_of, found, restart_needed, bundled)
+
+
+def _how_to_close() -> str:
+    if invocation().bundle:
+        return "Make the bundle with `--with security`, apply it, and restart Ray."
+    return (
+        "Add `--with security` to your usual flags, or that group to `with` in your project's "
+        "settings. Then run `apply`, and restart Ray."
+    )
 
 
 def _guard_of(published: Published) -> Fix | None:
@@ -145,7 +150,7 @@ class _Auditor:
         if not row.pairs:
             return row.outcome, ""
         is_in_place = all(self._survey.file(path).state != STOCK for path in row.results)
-        return (PATCHED, "") if applied and is_in_place else (OPEN, _APPLY)
+        return (PATCHED, "") if applied and is_in_place else (OPEN, _how_to_close())
 
     def _edited(self, row: Row) -> list[str]:
         changed = [path for path in row.stock if self._survey.file(path).state != STOCK]
