@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Optional
 
-from raypatch.errors import UnsupportedError, UsageError, refusals
+from raypatch.errors import UsageError, refusals
 from raypatch.node.catalog.builtin import require_known
-from raypatch.node.catalog.model import Fix
-from raypatch.node.catalog.request import Names, PathLike, Paths, Request, Selection, make_request
-from raypatch.node.catalog.selection import NO_FIXES, select
+from raypatch.node.catalog.request import Names, PathLike, Paths, make_request
+from raypatch.node.catalog.selection import NO_FIXES
 from raypatch.node.change.run import Change
-from raypatch.node.files.lock import locked
 from raypatch.node.hints import invoked_with
-from raypatch.node.stamp import project_files
 from raypatch.node.target.interpreter import find_interpreter
-from raypatch.node.target.kept_selection import applied_fixes
-from raypatch.node.target.locate import Install, locate, release_of
+from raypatch.node.target.locate import release_of
 from raypatch.node.target.results import (
     Audit,
     Constraint,
@@ -30,8 +26,14 @@ from raypatch.node.target.results import (
     Status,
     Verification,
 )
-from raypatch.node.target.status import read_status, status_of
-from raypatch.node.target.survey import Survey
+from raypatch.prepare import (
+    change_for,
+    explanation_for,
+    find_ray,
+    ray_or_hint,
+    status_for,
+    with_settings,
+)
 
 
 def apply(
@@ -93,48 +95,6 @@ def status(
 def patch() -> Result:
     """`apply()` with no arguments, for callers of SkyPilot's `ray_patches.patch()`."""
     return apply()
-
-
-def select_for(request: Request, python: Optional[PathLike]) -> Selection:
-    """The request may name a fix that this Python's Ray has, though its folder is gone."""
-
-    def applied() -> dict[str, Fix]:
-        with suppress(UnsupportedError):
-            return applied_fixes(Survey(find_ray(python)))
-        return {}
-
-    return select(request, applied)
-
-
-def with_settings(
-    request: Request,
-    python: Optional[PathLike],
-    no_config: bool,
-    warn: Callable[[str], None] = lambda text: None,
-) -> tuple[Request, str]:
-    """The request with the project's settings in it, and their file if any were used."""
-    paths = [] if no_config or request.defaults else project_files()
-    if not paths:
-        return request, ""
-    from raypatch.node.catalog.settings import combined, find_settings
-
-    def rays_owner() -> Optional[int]:
-        with suppress(UnsupportedError):
-            return os.stat(find_ray(python).path("ray")).st_uid
-        return None
-
-    found = find_settings(paths, rays_owner, warn)
-    return (combined(request, found[0]), found[1]) if found else (request, "")
-
-
-@contextmanager
-def _acting_on(python: Optional[PathLike]) -> Iterator[None]:
-    with refusals(), invoked_with(python=None if python is None else os.fspath(python)):
-        yield
-
-
-def find_ray(python: Optional[PathLike]) -> Install:
-    return locate(find_interpreter(python))
 
 
 def doctor(
@@ -201,7 +161,7 @@ def constraints(
 
     with _acting_on(python):
         if ray_version is None:
-            install = _ray_or_hint(python)
+            install = ray_or_hint(python)
             ray = Ray(require_known(release_of(install)), install.path("ray"))
         else:
             ray = Ray(require_known(ray_version), "")
@@ -221,50 +181,7 @@ def verify(*, python: Optional[PathLike] = None) -> Verification:
         return verify_install(find_ray(python))
 
 
-def change_for(
-    request: Request, python: Optional[PathLike], ray_version: Optional[str], adapt: bool
-) -> Change:
-    selection, install = select_for(request, python), find_ray(python)
-    if ray_version is not None and ray_version.partition("+")[0] != release_of(install):
-        raise UnsupportedError(
-            f"{install.site} holds Ray {release_of(install)}, not {ray_version}.",
-            f"Install it with `pip install ray=={ray_version}`, or leave out --ray-version.",
-        )
-    if adapt:
-        from raypatch.desk.port.adapt import adapted
-
-        selection = adapted(selection, install)
-    return Change(install, selection)
-
-
-def status_for(request: Request, python: Optional[PathLike]) -> Status:
-    if not request.is_given:
-        return read_status(find_ray(python))
-    change = change_for(request, python, None, adapt=False)
-    found = read_status(change.install, change.selection)
-    return found._replace(has_selection=change.has_selection())
-
-
-def explanation_for(
-    what: list[str], request: Request, ray_version: Optional[str], python: Optional[PathLike]
-) -> Explanation:
-    from raypatch.node.explain import question
-    from raypatch.node.target.listing import View
-
-    if ray_version is not None:
-        release = require_known(ray_version)
-        return question.explain(what, View(request, release, None), Ray(release, ""), ())
-    install = _ray_or_hint(python)
-    with locked(install.lock_file, exclusive=False):  # but not while a long log is read
-        survey = Survey(install)
-        found = status_of(install, survey)
-    view = View(request, survey.release, survey)
-    return question.explain(what, view, found.ray, found.restart_needed)
-
-
-def _ray_or_hint(python: Optional[PathLike]) -> Install:
-    try:
-        return find_ray(python)
-    except UnsupportedError as error:
-        error.hint += " To ask about a release that is not installed, add --ray-version."
-        raise
+@contextmanager
+def _acting_on(python: Optional[PathLike]) -> Iterator[None]:
+    with refusals(), invoked_with(python=None if python is None else os.fspath(python)):
+        yield

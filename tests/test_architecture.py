@@ -14,7 +14,7 @@ LAYERS = """
     node.repeat node.cluster
     desk.__init__ desk.output desk.diffs desk.checks desk.stock desk.folder desk.port desk.author
     desk.importing desk.ship desk.doctor
-    api node.commands desk.commands __main__
+    prepare api node.commands desk.commands __main__
 """.split()  # noqa: SIM905
 MODULES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path

@@ -17,7 +17,7 @@ from raypatch.node.commands import options
 from raypatch.node.commands.audit import show_scope
 from raypatch.node.commands.console import GREEN, RED, YELLOW, Console, count
 from raypatch.node.commands.options import Arguments, Parser
-from raypatch.node.commands.reports import show_left_open
+from raypatch.node.commands.reports import added_lines, reopened_lines, show_left_open
 from raypatch.node.files.names import name_of
 from raypatch.node.files.signals import unwinding_on_signals
 from raypatch.node.target.interpreter import find_interpreter
@@ -190,6 +190,7 @@ def _description(node: Report, order: Order) -> list[str]:
         return [f"{state}, {ray}, advisories: {summary}", *_unclosed(node)]
     # A revert looks at few of Ray's files, and so cannot vouch that Ray is stock.
     words = ["no fixes" if (order.action, state) == ("revert", "stock") else state, ray]
+    details: list[str] = []
     if node["fingerprint"]:
         words += [count(len(node["fixes"]), "fix"), f"fingerprint {node['fingerprint']}"]
     if "error" in node:
@@ -197,7 +198,10 @@ def _description(node: Report, order: Order) -> list[str]:
     elif "changed" in node:
         changed = "would change" if order.check else "changed"
         words.append(changed if node["changed"] else "unchanged")
-    return [", ".join(words)]
+        if order.action != "status":
+            details += added_lines(node, check=order.check)
+            details += reopened_lines(node, check=order.check)
+    return [", ".join(words), *details]
 
 
 def _unclosed(node: Report) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from raypatch import api
+from raypatch import prepare
 from raypatch.desk.checks.run import DEFECT, ERROR, OK, SKIPPED
 from raypatch.desk.doctor.diagnosis import diagnose
 from raypatch.node.commands import options
@@ -27,7 +27,7 @@ def define(parser: Parser) -> None:
 def _doctor(arguments: Arguments, console: Console) -> int:
     progress = partial(console.progress, "Checking", noun="check")
     found = diagnose(
-        api.find_ray(arguments.python), arguments.request, progress, strict=arguments.strict
+        prepare.find_ray(arguments.python), arguments.request, progress, strict=arguments.strict
     )
     console.data(found.to_json())
     show_ray(found.ray, console)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -63,8 +64,11 @@ class Change(NamedTuple):
             return plan.is_done and not (plan.stuck or missing_packages(self.install, plan.fixes))
         return False
 
-    def run(self) -> Result:
+    def run(self, if_partly_done: Callable[[Result], None] = lambda result: None) -> Result:
+        """A run that must keep a fix does the rest, and passes on that result before it raises."""
         survey, plan, result = self._run()
+        if plan.stuck:
+            if_partly_done(result)
         plan.refuse_if_stuck(survey, "Everything else is done.")
         return result
 

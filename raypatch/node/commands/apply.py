@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
-from raypatch import api
+from raypatch import prepare
 from raypatch.errors import UnsupportedError
 from raypatch.node import IN_BUNDLE, stamp
 from raypatch.node.catalog.builtin import as_made
@@ -14,7 +14,7 @@ from raypatch.node.change.stamper import Stamper
 from raypatch.node.commands import options
 from raypatch.node.commands.console import Console
 from raypatch.node.commands.options import Arguments, Parser
-from raypatch.node.commands.reports import report, show_result
+from raypatch.node.commands.reports import report, run_or_check, show_result
 from raypatch.node.hints import invoked_with
 from raypatch.node.target.results import Result
 
@@ -40,7 +40,7 @@ def add_apply_options(parser: Parser) -> None:
 
 def _apply(arguments: Arguments, console: Console) -> int:
     change = change_of(arguments, arguments.words, console)
-    result = change.check() if arguments.check else change.run()
+    result = run_or_check(change, console, check=arguments.check)
     code = report(result, console, check=arguments.check)
     request = arguments.request
     is_asked_for = request.only or request.defaults or request.no_builtin
@@ -63,7 +63,7 @@ def change_of(arguments: Arguments, flags: list[str], console: Console) -> Chang
     with suppress(OSError):  # the run itself reports a file that cannot be read
         stamper = _stamper(arguments, flags, console)
     request, python = arguments.request, arguments.python
-    change = api.change_for(request, python, arguments.ray_version, arguments.adapt)
+    change = prepare.change_for(request, python, arguments.ray_version, arguments.adapt)
     change = change._replace(force=arguments.force, engine=arguments.engine, purge=arguments.purge)
     return change._replace(trial=not arguments.no_trial, stamper=stamper)
 
@@ -75,7 +75,7 @@ def _stamper(arguments: Arguments, flags: list[str], console: Console) -> Stampe
     asked = ""
     if not (arguments.python or arguments.adapt or console.as_json or has_path):
         with suppress(UnsupportedError):
-            asked = stamp.question(flags, api.find_ray(None).site)
+            asked = stamp.question(flags, prepare.find_ray(None).site)
 
     def answers(repeat: Result, is_pinned: bool) -> dict[str, list[tuple[int, str]]]:
         found = {}

@@ -11,7 +11,7 @@ from raypatch.node.change.run import Change
 from raypatch.node.commands.apply import add_apply_options, change_of
 from raypatch.node.commands.console import Console
 from raypatch.node.commands.options import Arguments, Parser
-from raypatch.node.commands.reports import show_result
+from raypatch.node.commands.reports import run_or_check, show_result
 from raypatch.node.target.interpreter import find_interpreter
 from raypatch.node.target.launch import Launch, become, launch_of
 from raypatch.node.target.locate import locate_in
@@ -36,7 +36,7 @@ def _exec(arguments: Arguments, console: Console) -> int:
     console.results_to_stderr = True  # stdout is the command's
     flags = arguments.words[: len(arguments.words) - len(arguments.command)]
     change = change_of(arguments, flags, console)
-    result = change.run()
+    result = run_or_check(change, console, check=False)
     show_result(result, console, check=False)
     launch, site = launch_of(command), change.install.site
     if other := launch.other_ray(site):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 
-from raypatch import api
+from raypatch import prepare
 from raypatch.node import IN_BUNDLE
 from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, YELLOW, Console
@@ -22,13 +22,14 @@ def define(parser: Parser) -> None:
     options.add_stock_release(parser)
     parser.add_repeatable("--patches", "DIR", "also look at the fixes in DIR")
     options.add_no_config(parser.add_argument)
+    parser.set_defaults(heeds_selection=True)
     examples = ["/tmp/ray/session_latest/logs", "CVE-2025-62593 --ray-version 2.9.3"]
     parser.handled_by(_explain, *(f"raypatch explain {example}" for example in examples))
 
 
 def _explain(arguments: Arguments, console: Console) -> int:
     request, release = arguments.request, arguments.ray_version
-    found = api.explanation_for(arguments.what, request, release, arguments.python)
+    found = prepare.explanation_for(arguments.what, request, release, arguments.python)
     console.data(found.to_json())
     console.warn(*(f"{path} could not be read to its end." for path in found.unread))
     show_ray(found.ray, console)
@@ -40,9 +41,8 @@ def _explain(arguments: Arguments, console: Console) -> int:
             how = "To cure this, run the following. If Ray has other fixes, add their flags."
         console.say(f"\n{how}\n  {found.cure}")
     if found.cure and "config" in console.facts:
-        console.say(
-            f"Name the fixes in {console.facts['config']} too, or `apply` will remove them."
-        )
+        settings = console.facts["config"]
+        console.say(f"Make {settings} select these fixes too, or `apply` will remove them.")
     if not found.matches:
         scope = " A bundle knows only the fixes that it was made with." if IN_BUNDLE else ""
         console.say(f"No fix, pin or advisory for this Ray matches that.{scope}", YELLOW)

@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 from typing import Any, Callable, NoReturn
 
-from raypatch.api import select_for, with_settings
 from raypatch.errors import UsageError
 from raypatch.node.catalog.formats.folder import uncommitted
 from raypatch.node.catalog.request import Request, Selection, make_request
 from raypatch.node.commands.console import Console
 from raypatch.node.diffs import ENGINES
 from raypatch.node.hints import command
+from raypatch.prepare import select_for, with_settings
 
 Arguments = argparse.Namespace
 Handler = Callable[[Arguments, Console], int]
@@ -71,6 +71,7 @@ def add_selection(parser: Parser) -> None:
     add("--skip", **several, help="leave out these fixes")
     add("--with", dest="with_", **several, help="select these too, beside the default fixes")
     add_no_config(add)
+    parser.set_defaults(heeds_selection=True)
 
 
 def add_no_config(add: Callable[..., object]) -> None:
@@ -118,7 +119,7 @@ def add_request(arguments: Arguments, console: Console) -> dict[str, object]:
     given = make_request(*(values[name] for name in Request._fields))
     request, path = with_settings(given, arguments.python, arguments.no_config, console.warn)
     arguments.request = request
-    if path and ("only" in arguments or request.patches != given.patches):
+    if path and ("heeds_selection" in arguments or request.patches != given.patches):
         flags = [w for w in given.to_flags() if w in ("--patches", "--only", "--skip", "--with")]
         replaced = " and ".join(dict.fromkeys(flags))
         but = f" ({replaced} replaces the setting of that name)" if replaced else ""

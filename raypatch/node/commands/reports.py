@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 from raypatch.node import IN_BUNDLE
+from raypatch.node.change.run import Change
 from raypatch.node.commands.console import GREEN, YELLOW, Console, count
 from raypatch.node.files.names import name_of
 from raypatch.node.hints import command
@@ -23,8 +25,8 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     show_field(console, "fixes", result.fixes)
     show_field(console, "deleted", [name_of(path) for path in result.deleted])
     show_field(console, "no backup", [name_of(path) for path in result.purged])
-    if result.reopened:
-        show_field(console, "reopens" if check else "reopened", ", ".join(result.reopened))
+    for line in reopened_lines(result._asdict(), check=check):
+        console.say(f"  {line}")
     if result.kept:
         show_field(console, "kept", "the selection given earlier; --defaults replaces it")
     if result.recorded and not check:
@@ -44,11 +46,23 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
 
 def _show_added_and_removed(result: Result, console: Console, check: bool) -> None:
     """Before the verdict, which would otherwise scroll away."""
-    for name in result.added:
-        show_field(console, "to add" if check else "added", f"{name}: {result.reasons[name]}")
-        show_field(console, "  caveats", " ".join(result.caveats[name]))
+    for line in added_lines(result._asdict(), check=check):
+        console.say(f"  {line}")
     for name in result.removed if result.fixes or check else ():
         show_field(console, "to remove" if check else "removed", f"{name}: {result.reasons[name]}")
+
+
+def added_lines(result: Mapping[str, Any], *, check: bool) -> Iterator[str]:
+    """`result` has a result's keys, as a node's reply does."""
+    for name in result["added"]:
+        yield _field("to add" if check else "added", f"{name}: {result['reasons'][name]}")
+        if caveats := result["caveats"][name]:
+            yield _field("  caveats", " ".join(caveats))
+
+
+def reopened_lines(result: Mapping[str, Any], *, check: bool) -> Iterator[str]:
+    if result["reopened"]:
+        yield _field("reopens" if check else "reopened", ", ".join(result["reopened"]))
 
 
 def _show_warnings(result: Result, console: Console) -> None:
@@ -94,7 +108,11 @@ def show_field(console: Console, name: str, values: Sequence[str]) -> None:
     """`values` is one text, or several names. With none, nothing is shown."""
     if values:
         text = values if isinstance(values, str) else shortened(values, console)
-        console.say(f"  {name:<9} {text}")
+        console.say(f"  {_field(name, text)}")
+
+
+def _field(name: str, text: str) -> str:
+    return f"{name:<9} {text}"
 
 
 def shortened(values: Sequence[str], console: Console) -> str:
@@ -130,6 +148,14 @@ def show_restarts(status: Status, console: Console) -> None:
     pids = shortened([str(pid) for pid in status.restart_needed], console)
     if pids:
         show_field(console, "restart", [f"these Ray processes still run the old code: {pids}"])
+
+
+def run_or_check(change: Change, console: Console, *, check: bool) -> Result:
+    def show_before_the_error(result: Result) -> None:
+        console.facts.update(result.to_json())
+        show_result(result, console, check=False)
+
+    return change.check() if check else change.run(show_before_the_error)
 
 
 def report(result: Result, console: Console, *, check: bool) -> int:

@@ -1,10 +1,12 @@
 """`revert`: remove the fixes."""
 
-from raypatch import api
+from raypatch.node.catalog.selection import NO_FIXES
+from raypatch.node.change.run import Change
 from raypatch.node.commands import options
 from raypatch.node.commands.console import Console
 from raypatch.node.commands.options import Arguments, Parser
-from raypatch.node.commands.reports import report
+from raypatch.node.commands.reports import report, run_or_check
+from raypatch.prepare import find_ray
 
 
 def define(parser: Parser) -> None:
@@ -14,5 +16,6 @@ def define(parser: Parser) -> None:
 
 
 def _revert(arguments: Arguments, console: Console) -> int:
-    result = api.revert(check=arguments.check, force=arguments.force, python=arguments.python)
+    change = Change(find_ray(arguments.python), NO_FIXES, arguments.force)
+    result = run_or_check(change, console, check=arguments.check)
     return report(result, console, check=arguments.check)

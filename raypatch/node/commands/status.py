@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from raypatch import api
+from raypatch import prepare
 from raypatch.node import IN_BUNDLE
 from raypatch.node.commands import options, reports
 from raypatch.node.commands.console import GREEN, RED, YELLOW, Console
@@ -21,7 +21,7 @@ def define(parser: Parser) -> None:
 
 
 def _status(arguments: Arguments, console: Console) -> int:
-    status = api.status_for(arguments.request, arguments.python)
+    status = prepare.status_for(arguments.request, arguments.python)
     if console.as_json:
         console.data(status.to_json())
     else:
@@ -34,7 +34,7 @@ def _show(status: Status, python: str | None, console: Console) -> None:
     reports.show_ray(status.ray, console)
     if missing := status.missing_packages:
         console.say(f"Partial: the fixes need {', '.join(missing)}, which Ray lacks now.", RED)
-        console.say(f"  Install them: {api.find_ray(python).install_command(*missing)}")
+        console.say(f"  Install them: {prepare.find_ray(python).install_command(*missing)}")
         return
     console.say(*_meaning(status))
     reports.show_field(console, "fixes", status.fixes)

@@ -2,7 +2,7 @@
 
 import shlex
 
-from raypatch import api
+from raypatch import api, prepare
 from raypatch.errors import ModifiedError
 from raypatch.node.commands.console import GREEN, RED, Console, count
 from raypatch.node.commands.options import Arguments, Parser
@@ -34,7 +34,7 @@ def _verify(arguments: Arguments, console: Console) -> int:
         console.say(f"  and {len(found.files) - len(shown):,} more (-v shows all)")
     differences = count(len(found.files), "difference")
     console.say(f"Checked {count(found.checked, 'file')}, and found {differences}.", RED)
-    console.say(_next_step(found, Survey(api.find_ray(arguments.python))))
+    console.say(_next_step(found, Survey(prepare.find_ray(arguments.python))))
     return ModifiedError.exit_code
 
 

@@ -20,6 +20,11 @@ def backups(node):
     return sorted((node.info / "raypatch-removed").glob("*"))
 
 
+def repeat(node):
+    """An `apply` with no variable of ours, which the short path may answer."""
+    return run(node.command("apply")).stdout
+
+
 def uninstall_helper(node):
     for folder in list(node.site.glob("helper*")):
         shutil.rmtree(folder)
@@ -106,13 +111,13 @@ def test_a_repeat_notices_a_folder_that_is_back_and_a_backup_that_is_gone(laden,
         [laden.python, "-X", "importtime", *laden.command("apply")[3:]],
         env={"PYTHONPATH": laden.tools},
     )
-    assert "raypatch.api" not in short.stderr
+    assert "raypatch.prepare" not in short.stderr
     toy.write(laden.ray, {JAR: bundling.FILES[JAR]})
     assert laden.state() == "partial"
-    laden("apply")
+    repeat(laden)
     assert not (laden.ray / "jars").exists()
     backups(laden)[0].unlink()
-    assert "no backup" in laden("apply").stdout
+    assert "no backup" in repeat(laden)
     laden("verify")
 
 
@@ -155,11 +160,22 @@ def test_a_damaged_backup_is_never_restored(laden, unbundle):
 
 
 def test_a_backup_that_was_cut_short_counts_as_purged(laden, unbundle):
-    laden("apply", *unbundle, "--only", "no-jar")
-    backups(laden)[0].write_bytes(b"PK")
+    laden("apply", *unbundle)
+    (jar,) = [path for path in backups(laden) if zipfile.is_zipfile(path)]
+    jar.write_bytes(b"PK")
     assert laden.state() == "partial"
-    result = laden.json("apply", code=0)
-    assert (result["state"], result["purged"], backups(laden)) == ("patched", ["jars/"], [])
+    assert "no backup ray/jars/" in repeat(laden)
+    assert (laden.state(), jar.exists()) == ("patched", False)
+
+
+@pytest.mark.parametrize("words", [["revert"], ["apply", "--no-builtin"]])
+def test_a_run_that_must_keep_a_fix_reports_what_it_did(laden, unbundle, words):
+    for flags in ([], ["--json"]):
+        laden("apply", *unbundle, "--purge")
+        toy.write(laden.ray, {toy.WORKER: f"mine = {flags}\n"})
+        said = laden(*words, "--force", *flags, code=4).stdout
+        assert "raypatch-saved" in said
+    assert (json.loads(said)["error"]["code"], json.loads(said)["changed"]) == (4, True)
 
 
 def test_other_contents_need_force_and_are_saved(laden, unbundle):

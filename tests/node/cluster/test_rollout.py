@@ -29,6 +29,18 @@ def test_1000_healthy_nodes_are_one_line_and_the_odd_ones_stand_out(node, own, c
     assert said[2] == f"  0000000003e8 (192.0.2.232, host-1000): ray/{toy.WORKER} is modified"
 
 
+def test_a_change_shows_its_caveats_and_what_it_opens_again(node, own, fixes, capfd):
+    def shown(action, reply):
+        order = Order(action, seconds=1, check=True)
+        report(carry_out(SimulatedDriver(3, lambda *_: reply), order), Console(), order)
+        return capfd.readouterr().out
+
+    toy.describe(fixes, "early", caveats=["Mind the driver."], advisories=["CVE-2030-1"])
+    assert shown("apply", node.json("apply", "--check", *own)).count("Mind the driver.") == 1
+    node("apply", *own)
+    assert "reopens   CVE-2030-1" in shown("revert", node.json("revert", "--check"))
+
+
 def test_a_node_that_is_lost_in_its_trial_hands_the_trial_on(node, own):
     checked, done = node.json("apply", "--check", *own), node.json("apply", *own)
     asked = []
