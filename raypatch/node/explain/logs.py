@@ -110,7 +110,10 @@ def _first_line(text: bytes, start: int, clue: Clue, needle: bytes) -> str:
     if clue.file.encode() not in text:
         return ""
     while (at := text.find(needle, start)) >= 0:
-        begin, start = text.rfind(b"\n", 0, at) + 1, text.find(b"\n", at + len(needle)) + 1
+        start = at + len(needle)
+        if needle[-1:].isdigit() and text[start : start + 1].isdigit():  # a longer number or id
+            continue
+        begin, start = text.rfind(b"\n", 0, at) + 1, text.find(b"\n", start) + 1
         start = start or len(text)
         if _is_borne_out(clue, text[begin:at], traceback_above(text, begin)):
             line = text[max(begin, at - _MARGIN) : min(start, at + len(needle) + _MARGIN)]

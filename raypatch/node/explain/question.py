@@ -22,7 +22,7 @@ _PATH = r"(?!https?://)\S*(/\S*|\.(log|txt|out|err|json|jsonl|gz))"
 def explain(
     what: Sequence[str], view: View, ray: Ray, restart_needed: tuple[int, ...]
 ) -> Explanation:
-    """Several words are files, if they all exist, and otherwise one message."""
+    """Several words are files, if they all exist or look like paths, and otherwise one message."""
     text = " ".join(what).strip()
     if not text:
         raise UsageError("There is nothing to explain.", "Give a log, a message, an id or a name.")
@@ -32,11 +32,12 @@ def explain(
     matches = _named(text, every)
     if not matches:
         relevant = [subject for subject in every if subject.bears_on_this_ray]
-        if all(word == "-" or os.path.exists(word) for word in what):
+        missing = [word for word in what if word != "-" and not os.path.exists(word)]
+        if not missing:
             matches, unread = _in_logs(what, relevant)
-        elif re.fullmatch(_PATH, text):
+        elif all(re.fullmatch(_PATH, word) for word in missing):
             hint = "Name a log or a folder of logs, or give `-` and pipe one in."
-            raise UsageError(f"There is no file {printable(text)!r}.", hint)
+            raise UsageError(f"There is no file {printable(missing[0])!r}.", hint)
         else:
             matches = _in_message(text, relevant) or _with_word(text, relevant)
     completed = tuple(map(subjects.completed, matches))

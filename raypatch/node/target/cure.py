@@ -9,7 +9,7 @@ from raypatch.errors import ModifiedError
 from raypatch.node.catalog.catalog import RECOMMENDED, Catalog, by_name
 from raypatch.node.catalog.model import USER, Fix
 from raypatch.node.catalog.request import Request, Selection
-from raypatch.node.catalog.selection import available
+from raypatch.node.catalog.selection import available, named_by
 from raypatch.node.hints import command
 from raypatch.node.target.kept_selection import hook_selection
 from raypatch.node.target.listing import View
@@ -66,7 +66,10 @@ def cure_command(ray: View, curing: Iterable[Fix], examined: Collection[str] = (
         cure = cure._replace(patches=(*cure.patches, f"FOLDER_OF_{replaced[0]}"))
     rows = [found[name] for name in wanted]
     adapt = ["--adapt"] if any(each is None or each.is_declared_upstream for each in rows) else []
-    return command("apply", *cure.to_flags(), *adapt)
+    # The settings would go on skipping a fix, also one that the line selects through its group.
+    skipped = named_by(request.skip, catalog.overlaid(known))
+    no_config = ["--no-config"] if skipped & wanted else []
+    return command("apply", *cure.to_flags(), *no_config, *adapt)
 
 
 def _to_keep(ray: View, catalog: Catalog) -> Selection:

@@ -106,6 +106,7 @@ def test_a_folder_of_logs_and_a_pipe(ask, node, tmp_path):
     assert ask(logs) == ask(logs / "empty.out", logs / "logs") == ask("-", input=ERROR) == ["early"]
     assert "bad.gz could not be read" in node("explain", logs, code=1).stderr
     assert "There is no file" in node.refuses("explain", "missing.log", code=2)
+    assert "'old/*.err'" in node.refuses("explain", logs, "old/*.err", code=2)
     node.refuses("explain", " ", code=2)
 
 
@@ -120,6 +121,17 @@ def test_the_command_cures_and_keeps_what_is_applied(ask, node, own, fixes):
     assert (found["matches"][0]["state"], found["cure"]) == ("applied", "")
     assert "No restart is due" in found["matches"][0]["action"]
     assert "raypatch doctor" in node("explain", "all is well", code=1).stdout
+
+
+@pytest.mark.parametrize("skipped", ["browser-guard", "security"])
+def test_the_command_cures_what_the_settings_skip(slim, tmp_path, skipped):
+    settings = f'[tool.raypatch]\nwith = "security"\nskip = "{skipped}"\n'
+    toy.write(tmp_path, {"pyproject.toml": settings})
+    slim("apply", cwd=tmp_path)
+    said, _, advice = slim("explain", "CVE-2025-62593", cwd=tmp_path).stdout.rpartition("Make ")
+    assert advice.startswith(f"{tmp_path}/pyproject.toml select these fixes too")
+    slim.follow(said, cwd=tmp_path)
+    assert "browser-guard" in slim.json("status")["fixes"]
 
 
 def test_after_a_reinstall_the_command_keeps_what_the_hook_would_restore(ask, node, own, fixes):
@@ -165,6 +177,8 @@ def test_a_release_that_is_not_installed(bare):
         "open",
     ]
     assert one("ray 2.9.3 | CVE-2023-48022 | CRITICAL", "2.9.3")["cured_in"] == "2.61.0"
+    bare("explain", "keras 3.0 PYSEC-2025-234", "--ray-version", "2.9.3", code=1)
+    assert one("PYSEC-2025-234, PYSEC-2025-23", "2.9.3")["advisory"] == "CVE-2025-1979"
     assert one("Failed to serialize the FastAPI app", "2.9.3")["pin"] == ["fastapi<=0.108.0"]
     assert one("Failed to serialize the FastAPI app", "2.40.0")["fix"] == "serve-fastapi"
     assert "--ray-version" in bare.refuses("explain", "x", code=3)
