@@ -47,6 +47,7 @@ class Bench:
         (self.site,) = folder.glob("venv/lib/*/site-packages")
         self.files = [self.site / "ray" / path for path in real.SEVEN]
         self.record = self.site / "ray-2.9.3.dist-info/RECORD"
+        self.state = self.record.with_name("raypatch.json")
         self.stock = {path: path.read_bytes() for path in [*self.files, self.record]}
         self.times, self.baselines = defaultdict(list), defaultdict(list)
 
@@ -95,7 +96,7 @@ class Bench:
         return shutil.copy(self.bin / "raypatch", self.folder / "larger/command")
 
     def reset(self, *, bytecode):
-        if self.record.with_name("raypatch.json").exists():
+        if self.state.exists():
             run([self.bin / "raypatch", "revert"])
         for path in self.files:
             for leftover in [
@@ -157,7 +158,8 @@ class Bench:
                 self.time((name, "first"), command, cwd=cwd)
                 assert all(path.read_bytes() != self.stock[path] for path in self.files), name
                 self.time((name, "repeat"), command, cwd=cwd, check=name.startswith("raypatch"))
-                changed[name] = len([*self.site.glob("ray/**/*.orig")])
+                if self.state.exists():
+                    changed[name] = len(json.loads(self.state.read_text())["files"])
                 if name == "raypatch":
                     self.time("status", [raypatch, "status"])
         rows = [[name, self.cell((name, "first")), self.cell((name, "repeat"))] for name in tools]
@@ -178,7 +180,7 @@ class Bench:
                 "Peak memory with `recommended,unbundle`: first apply, repeat",
                 "{:.0f} MB, {:.0f} MB".format(*peaks),
             ],
-            ["Size of that bundle", f"{(folder / 'bundle').stat().st_size / 1024:.0f} KiB"],
+            ["Size of the bundle, with every recommended fix", f"{(folder / 'bundle').stat().st_size / 1024:.0f} KiB"],
         ]
         table(["Other", "Figure"], rows + self.hook())
 
