@@ -74,11 +74,16 @@ def first_points():
 
 @job
 def tune_optuna(folder):
+    from optuna.distributions import FloatDistribution
     from optuna.samplers import TPESampler
     from ray.tune.search.optuna import OptunaSearch
 
     sampler = TPESampler(n_startup_trials=3, seed=1)
     search(folder, OptunaSearch(sampler=sampler, points_to_evaluate=first_points()))
+    warmed = OptunaSearch({"x": FloatDistribution(0, 1)}, "loss", "min")
+    warmed.add_evaluated_point({"x": 0.25}, 1.0, error=True)
+    warmed.add_evaluated_point({"x": 0.75}, 2.0)
+    assert warmed._ot_study.best_params == {"x": 0.75}
 
 
 @job
