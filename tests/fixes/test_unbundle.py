@@ -86,7 +86,7 @@ def run_the_job(node, sandbox):
 @pytest.mark.parametrize(("name", "release"), [("uv", "2.9.3"), ("pip", "2.47.1")])
 def test_in_place(bare, scan, sandbox, tmp_path, name, release):
     packages = [f"ray[default]=={release}", "pip", "setuptools"]
-    programs.installer(name, bare, "install", "--no-compile", *packages)
+    programs.installer(name, bare, "install", *packages)
     audited = {(each["name"], each["version"]) for each in bare.json("audit")["bundled"]}
     found = scan(bare)
     print(f"Ray {release}: syft lists {len(found)} components")
@@ -95,7 +95,7 @@ def test_in_place(bare, scan, sandbox, tmp_path, name, release):
     assert install_what_is_required(bare, tmp_path)
     stock = bare.snapshot(bytecode=False)
     bare("apply", *SELECT)
-    assert scan(bare) == set()
+    assert (bare.state(), scan(bare)) == ("patched", set())
     run_the_job(bare, sandbox)
     bare("verify")
     bare("revert")

@@ -104,7 +104,8 @@ def _with_what_goes(final: Record, now: Record, stock: Record) -> Record:
 
 def _with_rows(removed: Removed, stock: Record) -> Removed:
     names = filter(removed.holds, stock.names()) if removed.folders else ()
-    return removed._replace(rows={name: stock.row(name) for name in names})
+    rows = {name: stock.row(name) for name in names}
+    return removed._replace(rows=rows, repeats=stock.repeats(rows))
 
 
 def _joined(old: Removed, new: Removed) -> Removed:
@@ -134,7 +135,7 @@ def _stock_record(survey: Survey) -> Record:
     drop = {survey.state_name, *map(survey.backup_name, files), *(name_of(path) for path in added)}
     drop.update(name for names in _compiled_rows(record, added).values() for name in names)
     rows = {name: row for file in files.values() for name, row in file.rows.items()}
-    return record.edited({**rows, **removed.rows}, drop)
+    return record.edited({**rows, **removed.rows}, drop, removed.repeats)
 
 
 def _changed_rows(

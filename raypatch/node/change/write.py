@@ -22,7 +22,7 @@ from raypatch.node.target.locate import Install
 from raypatch.node.target.removed import backup_name
 from raypatch.node.target.results import Result, Status
 from raypatch.node.target.state import State
-from raypatch.node.target.status import ray_of, status_of
+from raypatch.node.target.status import PARTIAL, ray_of, status_of
 from raypatch.node.target.survey import PATCHED, Survey
 
 
@@ -78,12 +78,15 @@ def _owners(install: Install, paths: Iterable[str]) -> dict[str, int]:
 
 def _read_back(install: Install, plan: Plan, contents: Contents) -> Status:
     survey = Survey(install)
+    hint = "Check the disk, and that nothing else is installing Ray. Then run this again."
     if name := next(_misplaced(survey, plan, contents), None):
-        raise RefusedError(
-            f"{name} does not hold what was just written, so the change was undone.",
-            "Check the disk, and that nothing else is installing Ray. Then run this again.",
-        )
-    return status_of(install, survey, plan.selection)
+        message = f"{name} does not hold what was just written, so the change was undone."
+        raise RefusedError(message, hint)
+    status = status_of(install, survey, plan.selection)
+    if status.state == PARTIAL and not status.missing_packages:
+        message = "Ray's records do not agree with what was just written, so the change was undone."
+        raise RefusedError(message, hint)
+    return status
 
 
 def _misplaced(survey: Survey, plan: Plan, contents: Contents) -> Iterator[str]:

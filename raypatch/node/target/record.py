@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import binascii
 import re
-from collections.abc import Iterable, KeysView, Mapping
+from collections.abc import Container, Iterable, KeysView, Mapping
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Tuple
 
 _TO_URLSAFE = bytes.maketrans(b"+/", b"-_")
 _FROM_URLSAFE = bytes.maketrans(b"-_", b"+/")
@@ -28,6 +28,10 @@ class RecordRow(NamedTuple):
             return binascii.a2b_base64(encoded + b"==").hex()
         except ValueError:
             return None
+
+
+Repeats = Tuple[Tuple[str, RecordRow], ...]
+"""pip lists a .pyc twice if the wheel has it, as Ray's has for the packages that it bundles."""
 
 
 def row_tail(digest: str, size: int) -> str:
@@ -53,12 +57,17 @@ class Record:
         return self.data.decode(errors="surrogateescape").split("\n")
 
     @cached_property
-    def _index(self) -> dict[str, int]:
-        """Each name's line."""
+    def _names(self) -> list[str]:
+        """Each line's name."""
         names = [line.partition(",")[0] for line in self._lines]
         if b'"' in self.data:
             names = [_unquoted(line) or name for line, name in zip(self._lines, names)]
-        index = dict(zip(names, range(len(names))))
+        return names
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        """Each name's last line."""
+        index = dict(zip(self._names, range(len(self._names))))
         for blank in ("", "\r"):
             index.pop(blank, None)
         return index
@@ -70,7 +79,17 @@ class Record:
         return self._index.keys()
 
     def row(self, name: str) -> RecordRow:
-        at = self._index[name]
+        return self._row_at(self._index[name])
+
+    def repeats(self, names: Container[str]) -> Repeats:
+        """The rows of these names that `row` does not give, since a later one has the same name."""
+        return tuple(
+            (name, self._row_at(at))
+            for at, name in enumerate(self._names)
+            if name in names and at != self._index[name]
+        )
+
+    def _row_at(self, at: int) -> RecordRow:
         return RecordRow(at, ",".join(self._lines[at].rstrip("\r").rsplit(",", 2)[1:]))
 
     def digest(self, name: str) -> str | None:
@@ -84,24 +103,26 @@ class Record:
         stated = self.row(name).tail.partition(",")[2] if name in self else ""
         return int(stated) if stated.isascii() and stated.isdecimal() else 0
 
-    def edited(self, put: Mapping[str, RecordRow], drop: Iterable[str] = ()) -> Record:
-        """Rows to `put` replace their namesakes, or else go in at their line.
+    def edited(
+        self, put: Mapping[str, RecordRow], drop: Iterable[str] = (), repeats: Repeats = ()
+    ) -> Record:
+        """Rows to `put` replace their namesakes, or else go in at their line, as `repeats` do.
 
         A line past the end means "before the last row", which is RECORD's own by custom.
         """
         ending = "\r" if self._lines[0].endswith("\r") else ""
-        lines: list[str | None] = list(self._lines)
-        for name in self._index.keys() & drop:
-            lines[self._index[name]] = None
+        dropped = set(drop)
+        lines = [None if name in dropped else line for name, line in zip(self._names, self._lines)]
         for name in self._index.keys() & put:
             old = self._lines[self._index[name]]
             head, own_ending = old.rsplit(",", 2)[0], "\r" if old.endswith("\r") else ""
             lines[self._index[name]] = f"{head},{put[name].tail}{own_ending}"
         kept = [line for line in lines if line is not None]
-        for line, name in sorted((row.line, name) for name, row in put.items() if name not in self):
+        new = [(name, row) for name, row in put.items() if name not in self]
+        for line, name, tail in sorted((r.line, name, r.tail) for name, r in (*new, *repeats)):
             last_row = len(kept) - (2 if kept[-1:] == [""] else 1)
             at = line if line < len(kept) else max(last_row, 0)
-            kept.insert(at, f"{quoted(name)},{put[name].tail}{ending}")
+            kept.insert(at, f"{quoted(name)},{tail}{ending}")
         return parse_record("\n".join(kept).encode(errors="surrogateescape"))
 
 

@@ -18,7 +18,7 @@ from raypatch.node.files.documents import member, parse_document, strings
 from raypatch.node.files.names import is_under, name_of
 from raypatch.node.files.reading import sha256
 from raypatch.node.target.locate import REMOVED, Tree
-from raypatch.node.target.record import RecordRow, row_from_json
+from raypatch.node.target.record import RecordRow, Repeats, row_from_json
 
 FORMAT = 1
 
@@ -38,6 +38,8 @@ class Removed(NamedTuple):
     """The stock rows of RECORD that were taken out."""
     backups: Mapping[str, Backup] = {}
     """By the name that each file had."""
+    repeats: Repeats = ()
+    """The further rows of names in `rows`."""
 
     def holds(self, name: str) -> bool:
         return is_under(name, map(name_of, self.folders))
@@ -70,7 +72,10 @@ def parse_removed(data: bytes) -> Removed:
         strings(document, "folders", check_path),
         {name: row_from_json(row) for name, row in member(document, "rows", dict).items()},
         {name: _backup(entry) for name, entry in member(document, "backups", dict).items()},
+        tuple(map(_repeat, member(document, "repeats", list, []))),
     )
+    if not all(name in removed.rows for name, _ in removed.repeats):
+        raise ValueError("its rows and its repeats do not agree")
     if not {path for fix in removed.fixes for path in fix.fix.removes}.issuperset(removed.folders):
         raise ValueError("its fixes and its folders do not agree")
     for name in [*removed.rows, *removed.backups]:
@@ -82,6 +87,11 @@ def parse_removed(data: bytes) -> Removed:
         ):
             raise ValueError(f"{name!r} is not in a removed folder")
     return removed
+
+
+def _repeat(entry: object) -> tuple[str, RecordRow]:
+    name, row = entry if isinstance(entry, list) else (None, None)
+    return str(name), row_from_json(row)
 
 
 def _backup(entry: object) -> Backup:

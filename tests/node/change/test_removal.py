@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 import zipfile
 
 import pytest
@@ -53,6 +54,20 @@ def test_the_folders_go_and_come_back_exactly(laden, unbundle):
     laden("revert")
     assert (laden.snapshot(), (laden.info / "RECORD").read_bytes()) == (stock, record)
     assert version_in_use(laden) == "1"
+
+
+def test_bytecode_that_pip_lists_twice(bare, unbundle, tmp_path):
+    """Ray's wheel ships bytecode in the folders that go, and pip compiles that again."""
+    shipped = f"vendored/helper/__pycache__/part.{sys.implementation.cache_tag}.pyc"
+    installer("pip", bare, "install", toy.wheel(tmp_path, {**bundling.FILES, shipped: b"old"}))
+    toy.write(bare.site, bundling.package(2))
+    stock = bare.snapshot()
+    assert (bare.info / "RECORD").read_text().count(shipped) == 2
+    for flags in ([], ["--skip", "no-jar"]):
+        assert bare.json("apply", *unbundle, *flags, code=0)["state"] == "patched"
+        assert "ray/vendored" not in (bare.info / "RECORD").read_text()
+    bare("revert")
+    assert bare.snapshot() == stock
 
 
 def test_a_required_package_that_is_missing_or_too_old(laden, unbundle):
