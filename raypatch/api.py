@@ -134,7 +134,7 @@ def audit(
             return audit_release(ray_version)
         if wheel is not None:
             return audit_wheel(os.fspath(wheel), find_interpreter(python))
-        return audit_install(find_ray(python))
+        return audit_install(ray_or_hint(python))
 
 
 def explain(

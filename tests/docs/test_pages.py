@@ -77,9 +77,10 @@ def test_a_newcomers_day(slim, tmp_path):
     env = docs.activate(slim)
     env.update(PIP_NO_INDEX=1, PIP_FIND_LINKS=real.wheel().parent)
     run(["pip", "install", "--force-reinstall", "ray==2.9.3"], env=env)
+    (everyday,) = docs.blocks("README.md", "sh", "Other everyday jobs")
     scripts = [
         "raypatch apply",
-        docs.blocks("README.md", "sh", "Other everyday jobs")[0].replace("verify", "verify || :"),
+        everyday.replace("verify", "verify || :").replace("--check", "--check || [ $? = 1 ]"),
         *docs.blocks("docs/fixes.md", "sh"),
         *docs.blocks("docs/deployment.md", "sh", "The bundle"),
         *docs.blocks("docs/deployment.md", "sh", "The import hook"),

@@ -48,6 +48,12 @@ def test_with_settings_the_hint_is_to_change_them(slim, tmp_path):
     assert "add them to the settings" in slim("apply", "--with", "log-glob", cwd=tmp_path).stderr
 
 
+def test_a_check_and_a_misplaced_flag_are_not_mistaken(slim):
+    assert "and would be open" in slim("apply", "--check", code=1).stderr
+    assert "options go after it" in slim.refuses("--with", "bugs", "apply", code=2)
+    assert "Upgrading Ray also cures the " in slim("list").stdout
+
+
 def test_only_a_removal_that_no_flag_asked_for_is_warned_of(slim, tmp_path):
     slim("apply", "--with", "security,bugs")
     assert REMOVES not in slim("apply", "--with", "security,bugs", "--skip", "bugs").stderr
@@ -58,7 +64,7 @@ def test_only_a_removal_that_no_flag_asked_for_is_warned_of(slim, tmp_path):
     assert "make the bundle again with them" in run([*bundle, "apply"]).stderr
     for words, code in (([], 1), (["--json"], 1), (["--format", "openvex"], 0)):
         said = run([*bundle, "audit", *words], code=code).stdout
-        assert "Make the bundle with `--with security`" in said
+        assert "Apply a bundle that was made with `--with security`" in said
         assert "usual flags" not in said
 
 

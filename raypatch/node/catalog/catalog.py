@@ -61,7 +61,8 @@ def read_user_folder(folder: str, *, required: bool = True) -> dict[str, Fix]:
     if required and not (fixes or (exists and _was_emptied(folder))):
         raise UsageError(
             f"{folder} holds no fixes." if exists else f"There is no folder {folder!r}.",
-            "--patches takes a folder of fixes. Make one from a diff with `raypatch import`.",
+            "--patches, like the setting `patches`, takes a folder of fixes. "
+            "Make one from a diff with `raypatch import`.",
         )
     return fixes
 

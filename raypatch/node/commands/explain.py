@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shlex
 
 from raypatch import prepare
 from raypatch.node import IN_BUNDLE
+from raypatch.node.catalog.advisories import read_advisories
 from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, YELLOW, Console
 from raypatch.node.commands.options import Arguments, Parser
@@ -44,11 +47,21 @@ def _explain(arguments: Arguments, console: Console) -> int:
         settings = console.facts["config"]
         console.say(f"Make {settings} select these fixes too, or `apply` will remove them.")
     if not found.matches:
-        scope = " A bundle knows only the fixes that it was made with." if IN_BUNDLE else ""
-        console.say(f"No fix, pin or advisory for this Ray matches that.{scope}", YELLOW)
-        console.say("A common error is known only by its whole traceback.")
-        console.say(f"Some defects show no error. `{command('doctor')}` tests Ray for them.")
+        _show_no_match(" ".join(arguments.what), console)
     return int(not found.matches)
+
+
+def _show_no_match(what: str, console: Console) -> None:
+    if re.fullmatch(r"(?i)(CVE|GHSA|PYSEC)-[\w-]+", what):
+        console.say(f"That id is not in raypatch's list, as of {read_advisories().as_of}.", YELLOW)
+        console.say("So raypatch cannot say whether this Ray is affected.")
+        return
+    scope = " A bundle knows only the fixes that it was made with." if IN_BUNDLE else ""
+    console.say(f"No fix, pin or advisory for this Ray matches that.{scope}", YELLOW)
+    if len(what.split()) == 1 and what != "-" and not os.path.exists(what):
+        console.say("There is no file or folder of that name, so it was taken for a message.")
+    console.say("A common error is known only by its whole traceback.")
+    console.say(f"Some defects show no error. `{command('doctor')}` tests Ray for them.")
 
 
 def _show(match: Match, found: Explanation, console: Console) -> None:

@@ -66,6 +66,9 @@ def _show_table(listed: list[Listed], pins: list[Pin], console: Console) -> None
     for each, cells in zip(listed, table):
         line = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths))
         console.say(f"  {line.rstrip()}", GREEN if each.state == APPLIED else "")
+    if needed := [each.fix for each in listed if each.state == AVAILABLE]:
+        later = sum(bool(fix.cured_in) for fix in needed)
+        console.say(f"Needed: {len(needed)}. Upgrading Ray also cures the {later} marked `until`.")
     if any(each.new for each in listed):
         console.say("New: the selection applied earlier now includes this fix. Apply it again.")
 

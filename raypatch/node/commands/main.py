@@ -61,7 +61,8 @@ def _parse(words: Sequence[str], packages: Sequence[ModuleType]) -> Arguments:
     else:
         listed = {n: p.COMMANDS[n] for n, p in package_of.items() if p.COMMANDS[n][0]}
         top = _top_parser(program, listed)
-        top.parse_args(words, arguments)
+        if others := top.parse_known_args(words, arguments)[1]:
+            top.error(f"{others[0]} is not a general option. A command's own options go after it")
         if not arguments.words:
             top.error(f"name a command, such as `{program} apply`")
         name, *rest = arguments.words

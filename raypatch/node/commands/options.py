@@ -122,7 +122,7 @@ def add_request(arguments: Arguments, console: Console) -> dict[str, object]:
     if path and ("heeds_selection" in arguments or request.patches != given.patches):
         flags = [w for w in given.to_flags() if w in ("--patches", "--only", "--skip", "--with")]
         replaced = " and ".join(dict.fromkeys(flags))
-        but = f" ({replaced} replaces the setting of that name)" if replaced else ""
+        but = f" ({replaced} replaces any setting of that name)" if replaced else ""
         console.note(f"raypatch: using the settings in {path}{but}")
         console.facts["config"] = path
     repeated: dict[str, object] = {"folder": request.patches[-1]} if request.patches else {}

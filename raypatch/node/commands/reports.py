@@ -42,6 +42,7 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     if result.changed and not check:
         show_restarts(result.status, console)
     _show_warnings(result, console)
+    show_left_open(result.left_open, console, check=check)
 
 
 def _show_added_and_removed(result: Result, console: Console, check: bool) -> None:
@@ -73,10 +74,9 @@ def _show_warnings(result: Result, console: Console) -> None:
             f"the owner of {count(len(result.owner_changed), 'file')} changed to this user, "
             "since only root can make another user a file's owner."
         )
-    show_left_open(result.left_open, console)
 
 
-def show_left_open(advisories: Collection[str], console: Console) -> None:
+def show_left_open(advisories: Collection[str], console: Console, *, check: bool = False) -> None:
     if advisories:
         if IN_BUNDLE:
             how = "Make the bundle with `--with security`"
@@ -84,9 +84,10 @@ def show_left_open(advisories: Collection[str], console: Console) -> None:
             how = f'Add "security" to `with` in {console.facts["config"]}'
         else:
             how = "Add `--with security` to your usual flags"
+        state = "would be open" if check else "are open now"
         console.note(
             f"raypatch: {len(advisories)} of Ray's published vulnerabilities can be closed, "
-            f"and are open now. {how}, and see `{command('audit')}`."
+            f"and {state}. {how}, and see `{command('audit')}`."
         )
 
 

@@ -78,7 +78,7 @@ def _audit(survey: Survey, ray: Ray, restart_needed: tuple[int, ...]) -> Audit:
 
 def _how_to_close() -> str:
     if invocation().bundle:
-        return "Make the bundle with `--with security`, apply it, and restart Ray."
+        return "Apply a bundle that was made with `--with security`, and restart Ray."
     return (
         "Add `--with security` to your usual flags, or that group to `with` in your project's "
         "settings. Then run `apply`, and restart Ray."

@@ -181,7 +181,10 @@ def test_a_release_that_is_not_installed(bare):
     assert one("PYSEC-2025-234, PYSEC-2025-23", "2.9.3")["advisory"] == "CVE-2025-1979"
     assert one("Failed to serialize the FastAPI app", "2.9.3")["pin"] == ["fastapi<=0.108.0"]
     assert one("Failed to serialize the FastAPI app", "2.40.0")["fix"] == "serve-fastapi"
+    for what, words in (("CVE-2025-6259", "cannot say whether"), ("logs", "no file or folder")):
+        assert words in bare("explain", what, "--ray-version", "2.9.3", code=1).stdout
     assert "--ray-version" in bare.refuses("explain", "x", code=3)
+    assert "--ray-version" in bare.refuses("audit", code=3)
     bare.refuses("explain", "x", "--ray-version", "2.9.99", code=3)
 
 

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -104,5 +105,19 @@ def test_a_file_that_does_not_read_back_undoes_the_change(node, fixes, monkeypat
     damaged = []
     monkeypatch.setattr(os, "rename", damaging)
     with pytest.raises(raypatch.RefusedError, match=f"{ending} does not hold what was just"):
+        raypatch.apply(patches=fixes, no_builtin=True, no_trial=True, python=node.python)
+    assert node.snapshot() == before
+
+
+def test_a_record_that_does_not_read_back_undoes_the_change(node, fixes, monkeypatch):
+    before, rename = node.snapshot(), os.rename
+
+    def damaging(source, target):
+        if target.endswith("RECORD") and b".orig," in (data := Path(source).read_bytes()):
+            Path(source).write_bytes(data.replace(b".orig,", b".lost,"))
+        rename(source, target)
+
+    monkeypatch.setattr(os, "rename", damaging)
+    with pytest.raises(raypatch.RefusedError, match="records do not agree"):
         raypatch.apply(patches=fixes, no_builtin=True, no_trial=True, python=node.python)
     assert node.snapshot() == before
