@@ -129,6 +129,23 @@ def serve_batch_cancelled():
         return requests.post(URL, "body", timeout=30).status_code
 
 
+def serve_router_backoff():
+    @serve.deployment(max_ongoing_requests=1)
+    async def sleep(seconds):
+        await asyncio.sleep(seconds)
+        return "answered"
+
+    handle = serve.run(sleep.bind(), name="sleep", route_prefix=None)
+    first = handle.remote(20)
+    time.sleep(1)
+    second = handle.remote(0)
+    first.result()
+    try:
+        return second.result(timeout_s=5)
+    except TimeoutError:
+        return "hangs"
+
+
 def serve_proxy_stop():
     @serve.deployment
     def answer():

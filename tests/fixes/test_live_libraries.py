@@ -12,6 +12,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.long]
 JOBS = Path(__file__).with_name("live_library_jobs.py")
 SETTINGS = {
     # These shorten waits of minutes.
+    "RAY_SERVE_ROUTER_RETRY_MAX_BACKOFF_S": "0.001",
     "RAY_SERVE_PROXY_HEALTH_CHECK_PERIOD_S": "0.5",
     "RAY_SERVE_PROXY_HEALTH_CHECK_TIMEOUT_S": "2",
 }
@@ -27,6 +28,7 @@ OUTCOMES = {
     "2.52.1": {
         "data-limit-pushdown": ([[1, 3], 8], [[1, 3, 5, 7], 4]),
         "train-print": (["('loss', 0.5)\n", ""], ["loss 0.5\n", "captured\n"]),
+        "serve-router-backoff": ("hangs", "answered"),
     },
     "2.55.1": {
         "serve-proxy-stop": ("kept", "replaced"),
