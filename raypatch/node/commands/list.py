@@ -68,7 +68,9 @@ def _show_table(listed: list[Listed], pins: list[Pin], console: Console) -> None
         console.say(f"  {line.rstrip()}", GREEN if each.state == APPLIED else "")
     if needed := [each.fix for each in listed if each.state == AVAILABLE]:
         later = sum(bool(fix.cured_in) for fix in needed)
-        console.say(f"Needed: {len(needed)}. Upgrading Ray also cures the {later} marked `until`.")
+        console.say(
+            f"Needed: {len(needed)}. Upgrading Ray also cures the {later} of them marked `until`."
+        )
     if any(each.new for each in listed):
         console.say("New: the selection applied earlier now includes this fix. Apply it again.")
 
