@@ -20,11 +20,7 @@ from raypatch.node.stamp import project_files
 from raypatch.node.target.interpreter import find_interpreter
 from raypatch.node.target.kept_selection import applied_fixes
 from raypatch.node.target.locate import Install, locate, release_of
-from raypatch.node.target.results import (
-    Explanation,
-    Ray,
-    Status,
-)
+from raypatch.node.target.results import Explanation, Ray, Status
 from raypatch.node.target.status import read_status, status_of
 from raypatch.node.target.survey import Survey
 

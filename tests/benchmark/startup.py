@@ -180,10 +180,7 @@ class Bench:
                 "Peak memory with `recommended,unbundle`: first apply, repeat",
                 "{:.0f} MB, {:.0f} MB".format(*peaks),
             ],
-            [
-                "Size of the bundle",
-                f"{(folder / 'bundle').stat().st_size / 1024:.0f} KiB",
-            ],
+            ["Size of the bundle", f"{(folder / 'bundle').stat().st_size / 1024:.0f} KiB"],
         ]
         table(["Other", "Figure"], rows + self.hook())
 

@@ -72,7 +72,7 @@ def parse_removed(data: bytes) -> Removed:
         strings(document, "folders", check_path),
         {name: row_from_json(row) for name, row in member(document, "rows", dict).items()},
         {name: _backup(entry) for name, entry in member(document, "backups", dict).items()},
-        tuple(map(_repeat, member(document, "repeats", list, []))),
+        tuple(map(_repeat, member(document, "repeats", list))),
     )
     if not all(name in removed.rows for name, _ in removed.repeats):
         raise ValueError("its rows and its repeats do not agree")

@@ -175,6 +175,14 @@ def test_a_damaged_backup_is_never_restored(laden, unbundle):
 
 
 def test_a_backup_that_was_cut_short_counts_as_purged(laden, unbundle):
+    laden("apply", *unbundle, "--only", "no-jar")
+    backups(laden)[0].write_bytes(b"PK")
+    assert laden.state() == "partial"
+    result = laden.json("apply", code=0)
+    assert (result["state"], result["purged"], backups(laden)) == ("patched", ["jars/"], [])
+
+
+def test_a_repeat_notices_a_backup_that_was_cut_short(laden, unbundle):
     laden("apply", *unbundle)
     (jar,) = [path for path in backups(laden) if zipfile.is_zipfile(path)]
     jar.write_bytes(b"PK")
