@@ -56,6 +56,8 @@ def look(resolved, found, survey, environments):
     sides = [(needed, "defect"), ([*needed, resolved], "ok")] if row.pairs else [(needed, "ok")]
     seen = [environments.check(fix, contents_with(fixes, survey.stock)) for fixes, _ in sides]
     problem = ""
+    if not row.pairs and seen[0].result == "absent":
+        sides = [(needed, "ok" if fix.absence_needs_a_decision(survey.release) else "absent")]
     if [verdict.result for verdict in seen] != [result for _, result in sides]:
         problem = f"its row says {row.outcome}, and its check says {', then '.join(map(str, seen))}"
     elif not (is_checked(fix, row) and row.is_complete and survey.release in row.releases):

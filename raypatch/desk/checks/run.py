@@ -17,8 +17,8 @@ from raypatch.node.files.programs import Finished, end_all
 from raypatch.node.files.reading import as_utf8, read_file, sha256
 from raypatch.node.files.signals import unwinding_on_signals
 
-OK, DEFECT, SKIPPED, ERROR = "ok", "defect", "skipped", "error"
-_RESULTS = {0: OK, 10: DEFECT, 77: SKIPPED}
+OK, DEFECT, ABSENT, SKIPPED, ERROR = "ok", "defect", "absent", "skipped", "error"
+_RESULTS = {0: OK, 10: DEFECT, 20: ABSENT, 77: SKIPPED}
 _DEFAULT_SECONDS = 60
 
 

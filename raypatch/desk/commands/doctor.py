@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from raypatch import prepare
-from raypatch.desk.checks.run import DEFECT, ERROR, OK, SKIPPED
+from raypatch.desk.checks.run import ABSENT, DEFECT, ERROR, OK, SKIPPED
 from raypatch.desk.doctor.diagnosis import diagnose
 from raypatch.node.commands import options
 from raypatch.node.commands.console import GREEN, RED, YELLOW, Console, count
@@ -15,7 +15,7 @@ from raypatch.node.commands.reports import show_ray
 from raypatch.node.hints import command
 from raypatch.node.target.results import Check
 
-_COLOURS = {OK: "", DEFECT: RED, ERROR: RED, SKIPPED: YELLOW}
+_COLOURS = {OK: "", ABSENT: "", DEFECT: RED, ERROR: RED, SKIPPED: YELLOW}
 
 
 def define(parser: Parser) -> None:
@@ -43,6 +43,7 @@ def _doctor(arguments: Arguments, console: Console) -> int:
     ]
     totals = [count(results.count(DEFECT), "defect"), count(results.count(ERROR), "error")]
     totals += [f"{results.count(result)} {result}" for result in (SKIPPED, OK)]
+    totals += [f"{results.count(ABSENT)} absent"] if ABSENT in results else []
     console.say(", ".join(totals) + ".", RED if {DEFECT, ERROR} & {*results} else GREEN)
     if names := ", ".join(found.unproven):
         console.warn(f"{names}: the check has never shown its defect, so its `ok` proves nothing.")
@@ -62,7 +63,7 @@ def _doctor(arguments: Arguments, console: Console) -> int:
 def _show_checks(checks: Sequence[Check], console: Console) -> None:
     width = max((len(check.fix) for check in checks), default=0)
     for check in sorted(checks, key=lambda check: list(_COLOURS).index(check.result)):
-        detail = check.detail if check.result != OK or console.verbose else ""
+        detail = check.detail if check.result not in (OK, ABSENT) or console.verbose else ""
         remark = f"(applied) {detail}" if check.applied else detail
         line = f"  {check.result:<8} {check.fix:<{width}}  {remark}"
         console.say(line.rstrip(), _COLOURS[check.result])

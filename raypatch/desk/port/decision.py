@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Callable, NamedTuple, Optional  # for the aliases, on Python 3.8
 
 from raypatch.desk.checks import run
-from raypatch.desk.checks.run import DEFECT, NO_CHECK, OK, SKIPPED, Verdict
+from raypatch.desk.checks.run import ABSENT, DEFECT, NO_CHECK, OK, SKIPPED, Verdict
 from raypatch.desk.diffs.move import Conflict
 from raypatch.desk.folder.new_row import new_row
 from raypatch.desk.folder.overlaps import find_overlaps
@@ -29,6 +29,10 @@ from raypatch.node.target.survey import Survey
 Merger = Callable[[Attempt], Optional[Attempt]]
 """Returns the attempt with its conflicts merged, or None if the merge base is unavailable."""
 _NEVER_SHOWN = Verdict(SKIPPED, "It passes, but has never shown the defect, so that is no proof.")
+_UNDECIDED_ABSENCE = (
+    "its check does not find the code that had the defect in the release before. If that code has "
+    'moved, correct the check. If Ray has removed it, say so under "absent" in its fix.json'
+)
 
 
 class Decision(NamedTuple):
@@ -98,7 +102,9 @@ def _decide(
     survey = environments.survey
     needed = [decided[name] for name in fix.needs.fixes if name in decided and name != fix.name]
     on_stock = environments.check(fix, as_stock_with(needed, survey)) if fix.check else NO_CHECK
-    if on_stock.result == OK:
+    if on_stock.result == ABSENT and fix.absence_needs_a_decision(survey.release):
+        return Decision(fix, None, on_stock, problem=_UNDECIDED_ABSENCE)
+    if on_stock.result in (OK, ABSENT):
         if run.has_shown_defect(fix):
             return Decision(fix, _not_needed(fix, survey), on_stock)
         on_stock = _NEVER_SHOWN

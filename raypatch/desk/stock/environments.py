@@ -14,7 +14,7 @@ import threading
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from raypatch.desk.checks.run import DEFECT, OK, SKIPPED, Checker, Verdict
+from raypatch.desk.checks.run import ABSENT, DEFECT, OK, SKIPPED, Checker, Verdict
 from raypatch.desk.output import whole_file
 from raypatch.desk.stock.installer import cache_path, find_installer, run_tool
 from raypatch.desk.stock.rays import INSTALLED, StockRays, is_number
@@ -73,7 +73,7 @@ class Environments(ExitStack):
         verdict = environment.checker.run(fix, contents)
         # Another run may have updated the packages meanwhile.
         is_same = environment.verdicts == _verdicts(environment.install)
-        if verdict.result in (OK, DEFECT) and is_same:
+        if verdict.result in (OK, DEFECT, ABSENT) and is_same:
             with whole_file(path) as stream:
                 stream.write(json.dumps(verdict).encode())
         return verdict

@@ -6,7 +6,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Callable, Mapping, NamedTuple, Optional, Sequence  # generic on 3.8 too
 
-from raypatch.node.catalog.releases import first_after, in_order, in_span, is_dev_build
+from raypatch.node.catalog.releases import (
+    first_after,
+    in_order,
+    in_span,
+    is_dev_build,
+    release_number,
+)
 from raypatch.node.files.names import name_of
 from raypatch.node.files.reading import sha256
 
@@ -155,6 +161,8 @@ class CheckNeeds(NamedTuple):
     fixes: tuple[str, ...] = ()
     preload: tuple[str, ...] = ()
     """Modules that may be imported before the check starts, by a process that it is forked from."""
+    absent: tuple[tuple[str, str], ...] = ()
+    """Spans of releases that lack the code which the check examines, and why that is a cure."""
 
 
 class Symptom(NamedTuple):
@@ -225,6 +233,13 @@ class Fix(NamedTuple):
     def version(self) -> str:
         """A hash that changes whenever its pairs do."""
         return sha256(ascii(sorted({ascii(row.results) for row in self.rows})).encode())[:12]
+
+    def absence_needs_a_decision(self, release: str) -> bool:
+        """Code that has gone since an affected release may only have a new name."""
+        affected = {each for row in self.rows if row.pairs for each in row.releases}
+        earlier = [each for each in self.releases if release_number(each) < release_number(release)]
+        is_decided = any(in_span(release, span) for span, _ in self.needs.absent)
+        return bool(earlier) and earlier[-1] in affected and not is_decided
 
     def required_on(self, release: str) -> list[str]:
         """A dev build may be any release, and so needs every package."""

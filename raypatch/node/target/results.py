@@ -118,7 +118,7 @@ class Verification(NamedTuple):
 class Check(NamedTuple):
     fix: str
     result: str
-    """ok, defect, skipped or error."""
+    """ok, defect, absent, skipped or error."""
     applied: bool
     detail: str
 
@@ -144,7 +144,7 @@ class Diagnosis(NamedTuple):
     @property
     def healthy(self) -> bool:
         counted = (*self.checks, *self.pins) if self.strict else self.checks
-        return all(check.result in ("ok", "skipped") for check in counted)
+        return all(check.result in ("ok", "absent", "skipped") for check in counted)
 
     def to_json(self) -> Dict[str, object]:
         pins = [{"name": c.fix, "result": c.result, "detail": c.detail} for c in self.pins]

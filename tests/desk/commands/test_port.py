@@ -1,5 +1,6 @@
 """port, and finishing a conflict by hand."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -262,3 +263,23 @@ def test_ok_counts_only_from_a_check_that_has_shown_the_defect(node, own, fixes,
 def test_a_terminal_shows_progress(node, own):
     toy.reinstall(node, MOVED, "2.0.0")
     assert "Porting to Ray 2.0.0: 2 of 3 fixes" in on_a_terminal(node.command("port", *own))
+
+
+def test_code_that_has_gone_is_no_cure_until_someone_says_why(node, fixes, own):
+    check = 'import ray, sys\nif not hasattr(ray, "SEEN"):\n    sys.exit(20)\n' + toy.SHOWS_3
+    toy.write(fixes, {"early/check.py": check})
+    early = (*own, "--only", "early")
+    port(node, early)
+    renamed = {**MOVED, "__init__.py": toy.FILES["__init__.py"].replace("SEEN", "SHOWN")}
+
+    toy.reinstall(node, {**renamed, WORKER: "# older\n" + STOCK}, "0.9.0")
+    assert port(node, early) == {"early": "unaffected"}
+
+    toy.reinstall(node, renamed, "2.0.0")
+    assert node.json("doctor", *early)["checks"][0]["result"] == "absent"
+    assert 'say so under "absent"' in node("port", *early, code=5).stderr
+    node.refuses("apply", "--adapt", *early, code=3)
+    decision = {"absent": {"2.0.0..": "Nothing reads the value any more."}}
+    toy.describe(fixes, "early", check=decision)
+    assert port(node, early) == {"early": "already upstream"}
+    assert json.loads((fixes / "early/fix.json").read_text())["check"] == decision

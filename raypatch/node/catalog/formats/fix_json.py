@@ -39,6 +39,14 @@ def _needs(document: Any, key: str) -> CheckNeeds:
             strings(entry, "packages", check_requirement),
             strings(entry, "fixes", check_name),
             strings(entry, "preload", check_name),
+            _absent(member(entry, "absent", dict, {})),
+        )
+
+
+def _absent(entry: dict[str, Any]) -> tuple[tuple[str, str], ...]:
+    with about("absent"):
+        return tuple(
+            (validation.check_span(span), check_line(member(entry, span, str))) for span in entry
         )
 
 
@@ -126,10 +134,11 @@ def fix_from_json(document: Any, name: str, origin: str) -> Fix:
 
 
 def fix_to_json(fix: Fix) -> dict[str, object]:
-    needs = zip(CheckNeeds._fields, fix.needs, CheckNeeds())
+    needs = {**fix.needs._asdict(), "absent": dict(fix.needs.absent)}
+    given = zip(CheckNeeds._fields, fix.needs, CheckNeeds())
     values = {
         **fix._asdict(),
-        "check": {key: value for key, value, default in needs if value != default},
+        "check": {key: needs[key] for key, value, default in given if value != default},
         "symptoms": [each._asdict() if each.file else each.text for each in fix.symptoms],
         "requires": [each._asdict() if each.only else each.package for each in fix.requires],
         "ported": fix.origin == PORTED,
