@@ -85,19 +85,6 @@ def order_of_fields(release, path, then, now):
     return path == "struct_fields" and (then, now) == (["a", "b"], ["b", "a"])
 
 
-def ragged_tensors(release, path, then, now):
-    """This one is data-pandas3's own, and is in its caveats. Old releases meant to convert a ragged
-    tensor column to plain arrays and back, and did not. With the fix they do, as later ones do."""
-    if release_number(release) > release_number("2.33.0"):
-        return False
-    tensor = "numpy.ndarray(shape=(None, None), dtype=int64)"
-    if path.startswith("consume_tensors:arrow-ragged/"):
-        return (then, now) == (tensor, "object")
-    if path == "consume_tensors:pandas-ragged/pyarrow":
-        return "error" in then and "error" not in now
-    return path == "consume_tensors:pandas-ragged/schema/image" and now == tensor
-
-
 def tensors_on_wrong_rows(release, path, then, now):
     """Here stock was wrong. It joined two frames whose labels repeat, and `to_pandas` then gave the
     first one's tensors twice. data-row-order and data-pandas3 each cure that."""
@@ -119,6 +106,5 @@ DIFFERENCES = [
     nullable_integers,
     width_of_categories,
     order_of_fields,
-    ragged_tensors,
     tensors_on_wrong_rows,
 ]

@@ -6,7 +6,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from .inputs import BLANK, EMPTY, GAPS, blocks_of_rows, dataset, tensors
+from .inputs import BLANK, EMPTY, GAPS, LISTS, blocks_of_rows, dataset, lists, tensors
 from .registry import need, operation
 from .views import attempt, contents
 
@@ -56,6 +56,12 @@ def parquet_after_batches(batch_format):
     data = dataset("pandas-blank", "id", "text").repartition(1)
     data = data.map_batches(lambda batch: batch, batch_format=batch_format)
     return written_as_parquet(data)
+
+
+@operation(*LISTS, quick=["ragged", "text", "structs"])
+def parquet_lists(kind):
+    data = lists(kind).map_batches(lambda batch: batch, batch_format="pandas").materialize()
+    return {"files": attempt(written_as_parquet, data), "rows": attempt(data.take_all)}
 
 
 @operation("pandas-fixed", "arrow-ragged", quick=["pandas-fixed"])

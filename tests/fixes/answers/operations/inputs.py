@@ -72,3 +72,18 @@ def tensors(source):
     if source.startswith("arrow"):
         return ray.data.from_items(rows, parallelism=2)
     return ray.data.from_pandas([pd.DataFrame(rows[:2]), pd.DataFrame(rows[2:])])
+
+
+LISTS = {
+    "ragged": [[1, 2], [3], [], [4, 5, 6]],
+    "even": [[0.5, 1.5], [2.5, 3.5], [4.5, 5.5], [6.5, 7.5]],
+    "text": [["a", "b"], ["c"], ["né", "e", "f"], ["g"]],
+    "structs": [[{"a": 1}], [{"a": 2}, {"a": 3}], [{"a": 4}, {"a": 5}], [{"a": 6}]],
+}
+
+
+def lists(kind):
+    import pyarrow as pa
+    import ray.data
+
+    return ray.data.from_arrow(pa.table({"id": range(4), "items": LISTS[kind]}))
