@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import os
 import sys
 from unittest import mock
 
@@ -34,11 +35,20 @@ async def main():
     return await asyncio.wait_for(asyncio.gather(*map(request, range(8), MODELS)), 30)
 
 
-replica = mock.Mock(_deployment_config=mock.Mock(max_ongoing_requests=100))
-with mock.patch.object(serve, "get_replica_context", return_value=replica):
-    numbers, models, sizes = zip(*asyncio.run(main()))
-assert numbers == tuple(range(8)), numbers
-if list(models) != MODELS:
-    print(f"Batched requests for the models {MODELS} got {list(models)}.")
+def run(switch):
+    os.environ["RAY_SERVE_BATCH_BY_MODEL"] = switch
+    replica = mock.Mock(_deployment_config=mock.Mock(max_ongoing_requests=100))
+    with mock.patch.object(serve, "get_replica_context", return_value=replica):
+        numbers, models, sizes = zip(*asyncio.run(main()))
+    assert numbers == tuple(range(8)), numbers
+    return list(models), sizes
+
+
+models, sizes = run("1")
+if models != MODELS:
+    print(f"Batched requests for the models {MODELS} got {models}.")
     sys.exit(10)
 assert sizes[-1] > 1, "requests for one model must still be batched"
+
+# Ray's own cure has no switch. With ours off, a mixed batch is whole, and names no model.
+assert run("0") in [(models, sizes), (["", "", "", "", *"bbbb"], (4,) * 8)]
