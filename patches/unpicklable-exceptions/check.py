@@ -3,7 +3,7 @@
 import sys
 
 try:
-    from ray.exceptions import RayError, RayTaskError
+    from ray.exceptions import RAY_EXCEPTION_TYPES, RayError, RayTaskError
 except ImportError as error:
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)
@@ -27,8 +27,10 @@ def wrap(cause):
 
 sent = wrap(NeedsTwoArguments("the real reason", 1)).to_bytes()
 try:
-    shown = str(RayError.from_bytes(sent))
-except RuntimeError as error:
+    arrived = RayError.from_bytes(sent)
+    assert type(arrived) in RAY_EXCEPTION_TYPES, "an unpatched process would not know this class"
+    shown = str(arrived)
+except RuntimeError as error:  # The caller gets this inside a RaySystemError.
     shown = str(error)
 if "the real reason" not in shown:
     print("An exception that cannot be unpickled hid the task's own error.")
@@ -41,3 +43,4 @@ except AttributeError:
     print("An exception with read-only args crashed Ray's wrapper for task errors.")
     sys.exit(10)
 assert "the real reason" in str(raised)
+assert isinstance(raised, ReadOnlyArgs)
