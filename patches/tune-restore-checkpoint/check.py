@@ -36,6 +36,7 @@ class Trial(load("tune/experiment/trial.py").Trial):
     def __init__(self):
         saved = SimpleNamespace(checkpoint="checkpoint_000007", metrics={})
         self.temporary_state = SimpleNamespace(restoring_from=saved, num_restore_failures=0)
+        self.trainable_name, self.trial_id, self.custom_trial_name = "trainable", "0", "trial"
         self.run_metadata = mock.Mock(num_failures=0)
         self.run_metadata.checkpoint_manager.latest_checkpoint_result = saved
 
@@ -47,3 +48,21 @@ assert trial.run_metadata.num_failures == 1
 if trial.checkpoint != "checkpoint_000007":
     print("One failure during a restore makes a trial lose its checkpoint.")
     sys.exit(10)
+
+
+def tries(max_failures, error):
+    """How often a checkpoint that cannot be restored is tried, up to 100."""
+    trial = Trial()
+    trial.max_failures = max_failures
+    for count in range(1, 100):
+        trial.handle_error(error)
+        if not trial.should_recover():
+            return count
+    return 100
+
+
+corrupt, preempted = RuntimeError("The file is cut short."), RuntimeError("The node has gone.")
+preempted.preempted = True
+assert [tries(2, corrupt), tries(50, corrupt), tries(-1, preempted)] == [3, 51, 100]
+if hasattr(Trial, "clear_checkpoint"):  # Ray's own cure removed that, and never gives up.
+    assert 1 < tries(-1, corrupt) < 100
