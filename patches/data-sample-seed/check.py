@@ -1,6 +1,7 @@
 """A seeded random_sample keeps the same rows in each run, and other positions in each block."""
 
 import sys
+import threading
 from unittest import mock
 
 try:
@@ -33,6 +34,7 @@ def kept_by_task(index, block):
     task = TaskContext(task_idx=index, **named)
     with mock.patch("ray.get_runtime_context"):
         list(_map_task(mock.MagicMock(apply_transform=transform), context, task, block, block))
+    assert not getattr(threading.current_thread(), "ray_data_task", None), "the task is over"
     return kept
 
 
