@@ -6,7 +6,7 @@ import importlib
 import inspect
 import os
 import sys
-from unittest.mock import MagicMock, call
+from unittest.mock import MagicMock, call, patch
 
 try:
     import aiohttp.web
@@ -16,6 +16,8 @@ except ImportError as error:
     print(f"The dashboard cannot be imported: {error}.")
     sys.exit(77)
 
+SWITCH = "RAY_DASHBOARD_ALLOW_BROWSERS"
+os.environ.pop(SWITCH, None)
 os.environ["RAY_AUTH_MODE"] = "disabled"  # for these two servers: test the guard, not the token
 if hasattr(ray._raylet, "AuthenticationTokenLoader"):  # it read the variable on import
     ray._raylet.Config.initialize("")
@@ -25,10 +27,14 @@ BROWSER_HEADERS = [
     {"User-Agent": "Mozilla/5.0"},
     {"Origin": "http://localhost"},
     {"Referer": "http://localhost/"},
-    {"Sec-Fetch-Mode": "cors"},
-    {"Sec-Fetch-Site": "same-origin"},
-    {"Access-Control-Request-Method": "POST"},
+    {"Sec-Fetch-Site": "same-origin", "Sec-Fetch-Mode": "cors"},
+    {"Sec-Fetch-Dest": "empty", "Sec-Fetch-Mode": "cors"},
 ]
+NODE_JS = {"User-Agent": "node", "Accept-Language": "*", "Sec-Fetch-Mode": "cors"}
+# All that a page must send when it reads its own origin over plain HTTP.
+BAREST_PAGE = {"User-Agent": "node", "Accept-Language": "*"}
+# Ray's own cure takes Node.js for a browser, and has no switch.
+HAS_OWN_CURE = hasattr(optional_utils, "get_browser_request_middleware")
 METHODS = ["POST", "PUT", "DELETE", "PATCH", "GET"]
 
 
@@ -43,8 +49,7 @@ def add_idle_route(routes):
     return Module()
 
 
-async def start_head():
-    module = add_idle_route(http_server_head.routes)
+async def start_head(module):
     server_class = http_server_head.HttpServerDashboardHead
     settings = {
         "ip": "127.0.0.1",
@@ -63,9 +68,9 @@ async def start_head():
     return server
 
 
-async def start_agent():
+async def start_agent(module):
     server = http_server_agent.HttpServerAgent("127.0.0.1", 0)
-    await server.start([add_idle_route(http_server_agent.routes)])
+    await server.start([module])
     return server
 
 
@@ -105,18 +110,43 @@ async def find_kill_gap(head):
     return None
 
 
+async def ask(server, method, path, headers):
+    url = f"http://127.0.0.1:{server.http_port}{path}"
+    async with server.http_session.request(method, url, headers=headers) as reply:
+        return reply.status, await reply.text()
+
+
+async def expect_no_more_than_browsers_refused(name, server):
+    for method in METHODS:
+        assert (await ask(server, method, "/idle", NODE_JS))[0] == 200, (name, method)
+    assert SWITCH in (await ask(server, "DELETE", "/idle", BROWSER_HEADERS[1]))[1]
+    if name == "agent":
+        assert (await ask(server, "GET", "/idle", BAREST_PAGE))[0] == 403
+
+
+async def stop(server):
+    await server.runner.cleanup()
+    await server.http_session.close()
+
+
 async def main():
     gaps = []
-    for name, start, browser_methods, refusal in [
-        ("head", start_head, ["GET"], 405),
-        ("agent", start_agent, [], 403),
+    for name, routes, start, browser_methods, refusal in [
+        ("head", http_server_head.routes, start_head, ["GET"], 405),
+        ("agent", http_server_agent.routes, start_agent, [], 403),
     ]:
-        server = await start()
+        module = add_idle_route(routes)
+        server = await start(module)
         gaps.append(await find_gap(name, server, browser_methods, refusal))
         if name == "head" and not any(gaps):
             gaps.append(await find_kill_gap(server))
-        await server.runner.cleanup()
-        await server.http_session.close()
+        if not (any(gaps) or HAS_OWN_CURE):
+            await expect_no_more_than_browsers_refused(name, server)
+            with patch.dict(os.environ, {SWITCH: "1"}):
+                unguarded = await start(module)
+            assert (await ask(unguarded, "DELETE", "/idle", BROWSER_HEADERS[1]))[0] == 200
+            await stop(unguarded)
+        await stop(server)
     return " and ".join(filter(None, gaps))
 
 

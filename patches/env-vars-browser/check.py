@@ -1,6 +1,7 @@
 """Start the head's real HTTP server on loopback, and read a made-up job as a browser would."""
 
 import asyncio
+import importlib.util
 import inspect
 import os
 import sys
@@ -63,10 +64,21 @@ async def runtime_envs_for(*callers):
     return found
 
 
-callers = [{}, {"User-Agent": "Mozilla/5.0"}, {"Sec-Fetch-Mode": "cors"}]
-for_program, *for_browsers = asyncio.run(runtime_envs_for(*callers))
+NODE_JS = {"User-Agent": "node", "Accept-Language": "*", "Sec-Fetch-Mode": "cors"}
+# All that a page must send when it reads its own origin over plain HTTP.
+BAREST_PAGE = {"User-Agent": "node", "Accept-Language": "*"}
+browsers = [{"User-Agent": "Mozilla/5.0"}, {**NODE_JS, "Sec-Fetch-Site": "same-origin"}]
+for_program, for_node_js, for_barest_page, *for_browsers = asyncio.run(
+    runtime_envs_for({}, NODE_JS, BAREST_PAGE, *browsers)
+)
 assert for_program == RUNTIME_ENV
 if RUNTIME_ENV in for_browsers:
     print("The dashboard showed the values of a job's env_vars to a browser.")
     sys.exit(10)
-assert for_browsers == [{**RUNTIME_ENV, "env_vars": {"NAME": "<redacted>"}}] * 2, for_browsers
+for seen in for_browsers:
+    assert seen["env_vars"]["NAME"].startswith("<redacted"), seen
+    assert seen["pip"] == ["package"], seen
+# Ray's own cure takes Node.js for a browser, and does not name its switch.
+if not importlib.util.find_spec("ray.dashboard.runtime_env_redaction"):
+    assert for_node_js == RUNTIME_ENV, for_node_js
+    assert "RAY_DASHBOARD_REDACT_RUNTIME_ENV=0" in for_barest_page["env_vars"]["NAME"]
