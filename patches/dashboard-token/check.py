@@ -18,6 +18,7 @@ except ImportError as error:
 TOKEN = "made-up-token"
 RIGHT, WRONG = f"Bearer {TOKEN}", "Bearer another"
 COOKIE = f"ray-authentication-token={TOKEN}"
+BROWSERS = "/ray-dashboard"
 os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=TOKEN, no_proxy="127.0.0.1")
 HAS_OWN_TOKENS = hasattr(ray._raylet, "AuthenticationTokenLoader")
 if HAS_OWN_TOKENS:  # it read the variables on import
@@ -58,6 +59,7 @@ async def start_head():
 async def ask(server, path, headers=None, method="GET"):
     url = f"http://127.0.0.1:{server.http_port}{path}"
     async with server.http_session.request(method, url, headers=headers) as reply:
+        await reply.read()
         return reply
 
 
@@ -74,10 +76,32 @@ async def expect_token(server, open_path, status_for_cookie):
     assert (await ask(server, open_path)).status == 200
 
 
-async def expect_login(head):
+async def expect_rays_own_login(head):
     browser = {"User-Agent": "Mozilla/5.0", "Authorization": RIGHT}
     cookie = (await ask(head, "/api/authenticate", browser, "POST")).headers["Set-Cookie"]
     assert {COOKIE, "HttpOnly", "SameSite=Strict"} <= set(cookie.split("; ")), cookie
+
+
+async def expect_login(head):
+    page = await ask(head, "/", {"Accept": "text/html"})
+    assert (page.status, page.url.path, page.content_type) == (401, f"{BROWSERS}/", "text/html")
+    assert (await ask(head, f"{BROWSERS}/login", {"Authorization": WRONG}, "POST")).status == 403
+    for scheme in ("http", "https"):
+        browser = {"Origin": f"{scheme}://localhost", "X-Ray-Authorization": RIGHT}
+        reply = await ask(head, f"{BROWSERS}/login", browser, "POST")
+        cookie, *flags = reply.headers["Set-Cookie"].split("; ")
+        assert {"HttpOnly", "SameSite=Strict"} <= set(flags)
+        assert "Path=/" not in flags
+        assert ("Secure" in flags) == (scheme == "https")
+    assert TOKEN not in cookie
+    for method, path, sent, status in [
+        ("GET", f"{BROWSERS}/idle", cookie, 200),
+        ("GET", f"{BROWSERS}/idle", cookie.replace("=", "=9"), 401),
+        ("POST", f"{BROWSERS}/idle", cookie, 401),
+        ("GET", "/idle", cookie, 401),
+    ]:
+        assert (await ask(head, path, {"Cookie": sent}, method)).status == status, (method, path)
+    assert "no token was sent" in (await (await ask(head, "/api/v0/nodes")).json())["msg"]
 
 
 async def expect_agent_and_clients(head):
@@ -104,9 +128,11 @@ async def is_open():
     try:
         if (await ask(head, "/idle")).status == 200:
             return True
-        await expect_token(head, "/api/gcs_healthz", 200)
-        await expect_login(head)
-        if not HAS_OWN_TOKENS:  # or the rest is for the check of agent-token
+        await expect_token(head, "/api/gcs_healthz", 200 if HAS_OWN_TOKENS else 401)
+        if HAS_OWN_TOKENS:  # the rest is for the check of agent-token
+            await expect_rays_own_login(head)
+        else:
+            await expect_login(head)
             await expect_agent_and_clients(head)
         return False
     finally:
