@@ -1,10 +1,13 @@
 """Ask the log agent to list a file that lies beside its log folder."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+SWITCH = "RAY_DASHBOARD_ALLOW_ANY_LOG_GLOB"
+os.environ.pop(SWITCH, None)
 try:
     import grpc
     from ray.core.generated.reporter_pb2 import ListLogsRequest
@@ -28,11 +31,12 @@ def list_logs(pattern):
     call = agent.ListLogs(ListLogsRequest(glob_filter=pattern), SimpleNamespace(abort=abort))
     try:
         return list(asyncio.run(call).log_files)
-    except RefusedError:
+    except RefusedError as error:
+        refusals.append(str(error))
         return []
 
 
-logs = Path("logs").absolute()
+logs, refusals = Path("logs").absolute(), []
 (logs / "old").mkdir(parents=True)
 (logs / "old" / "a..log").touch()
 Path("outside.txt").touch()
@@ -43,3 +47,6 @@ for pattern in ["../outside.*", "old/../../outside.*"]:
     if list_logs(pattern):
         print(f"The glob {pattern} listed a file outside the log folder.")
         sys.exit(10)
+if any(SWITCH in refusal for refusal in refusals):  # Ray's own cure has no switch
+    os.environ[SWITCH] = "1"
+    assert list_logs("../outside.*") == ["../outside.txt"]

@@ -4,7 +4,8 @@ import os
 import sys
 import warnings
 
-os.environ.pop("RAY_DATA_AUTOLOAD_PYEXTENSIONTYPE", None)
+OPT_IN = "RAY_DATA_AUTOLOAD_PYEXTENSIONTYPE"
+os.environ.pop(OPT_IN, None)
 os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"  # never start or join a cluster
 os.environ["RAY_DISABLE_PYARROW_VERSION_CHECK"] = "1"  # one PyArrow serves every release
 warnings.simplefilter("ignore")
@@ -19,7 +20,7 @@ except Exception as error:
     sys.exit(77)
 
 if not hasattr(pa, "PyExtensionType"):
-    sys.exit(0)
+    sys.exit(0)  # This PyArrow unpickles no types, and Ray Data imports with it.
 if not hasattr(pa.PyExtensionType, "set_auto_load"):
     print("This PyArrow unpickles types whatever Ray does: upgrade it to 14.0.1 or later.")
     sys.exit(77)
@@ -33,7 +34,12 @@ class PickledType(pa.PyExtensionType):
         return PickledType, ()
 
 
-schema = pa.ipc.read_schema(pa.schema({"x": PickledType()}).serialize())
+try:
+    schema = pa.ipc.read_schema(pa.schema({"x": PickledType()}).serialize())
+except ValueError as error:
+    if OPT_IN not in str(error):
+        raise
+    sys.exit(0)
 if isinstance(schema.field("x").type, PickledType):
     print("Importing Ray Data made PyArrow unpickle the types in any file that it reads.")
     sys.exit(10)
