@@ -23,7 +23,7 @@ OPT_INS = {
     "object": "RAY_DATA_AUTOLOAD_PICKLE_OBJECT_SCALAR",
     "type": "RAY_DATA_AUTOLOAD_PYEXTENSIONTYPE",
 }
-PLAIN = ["plain webdataset", "plain numpy", "plain tensor", "plain image"]
+PLAIN = ["plain webdataset", "plain numpy", "plain tensor", "stock tensor", "plain image"]
 
 
 def read(box, node, cases, env=()):
@@ -122,7 +122,7 @@ def test_env_vars_are_not_in_the_runtime_env_agents_logs(seen):
 
 def test_an_image_in_another_format_is_refused(seen):
     assert seen["stock"]["image"] == 7
-    assert "It must be one of BMP, GIF, JPEG, PNG, TIFF" in seen["patched"]["image"]
+    assert "RAY_DATA_EXTRA_IMAGE_FORMATS" in seen["patched"]["image"]
 
 
 def test_each_table_reader_refuses_pickles(seen):
@@ -141,6 +141,7 @@ def test_a_log_glob_stays_in_the_log_folder(seen):
     status, text = seen["patched"]["glob outside"]
     assert status == 500
     assert "beside.txt" not in text
+    assert "RAY_DASHBOARD_ALLOW_ANY_LOG_GLOB=1" in text
     assert seen["patched"]["glob inside"] == ["raylet.out"]
 
 
@@ -148,9 +149,9 @@ def test_pickles_are_refused_with_the_way_to_allow_them(seen):
     for case in seen["stock"].keys() & {"webdataset", "numpy", "tensor", "object"}:
         assert seen["stock"][case] == 7, case
         assert OPT_INS.get(case, "allow_pickle=False") in str(seen["patched"][case]), case
-    if "type" in seen["stock"]:  # PyArrow does not raise: it leaves the type unread
+    if "type" in seen["stock"]:
         assert seen["stock"]["type"] == "IdleType"
-        assert seen["patched"]["type"] == "UnknownExtensionType"
+        assert OPT_INS["type"] in seen["patched"]["type"]
 
 
 def test_each_opt_in_reads_what_stock_reads(seen):

@@ -123,8 +123,8 @@ def only_backported(release):
 def test_the_head_and_every_agent_want_the_token(closed):
     for case, success in (("read", 200), ("job", 400)):  # 400 is the answer to an empty job
         head = {"none": 401, "wrong": 403, "right": success, "second header": success}
-        assert closed.answers[f"head {case}"] == {**head, "cookie": success}
-        cookie = 401 if closed.release in BACKPORTED else success
+        cookie = 401 if closed.release in BACKPORTED else success  # one that holds the token
+        assert closed.answers[f"head {case}"] == {**head, "cookie": cookie}
         assert closed.answers[f"agent {case}"] == [{**head, "cookie": cookie}] * 2
 
 
@@ -188,6 +188,7 @@ def test_logging_in_through_chromium(closed, tmp_path):
     found = probe(closed.box, closed.node, "token_login", tmp_path, *chromium)
     assert "sdk-job" not in found["form"] + found["wrong"]
     assert "cat note.txt" in found["jobs"]
+    assert "words from an upload" in found["log"]
     (cookie,) = found["cookies"]
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Strict")
     assert closed.token not in found["seen by scripts"]

@@ -1,7 +1,7 @@
 """What Ray Data makes of small files, on the local cluster. Takes their folder, and the cases.
 
 The first run, on stock Ray, writes the files, so they are what a user would already have.
-The only things pickled are the integer 7, a tensor's shape, and a type that does nothing.
+The only things pickled are the integer 7, tensors' shapes, a range, and a type that does nothing.
 """
 
 import io
@@ -46,7 +46,14 @@ def write_files():
         Image.new("L", (2, 1), 7).save(FILES / f"{name}.png", kind)
     np.save(FILES / "plain.npy", np.array([7]))
     np.save(FILES / "pickled.npy", np.array([7], dtype=object))
-    write_column("tensor", extensions.ArrowTensorArray.from_numpy(np.array([[7]])))
+    tensors = extensions.ArrowTensorArray.from_numpy(np.array([[7]]))
+    write_column("stock tensor", tensors)
+    metadata = {
+        "ARROW:extension:name": tensors.type.extension_name,
+        "ARROW:extension:metadata": pickle.dumps(range(1, 2), protocol=0),
+    }
+    schema = pa.schema([pa.field("x", tensors.type.storage_type, metadata=metadata)])
+    pq.write_table(pa.table([tensors.storage], schema=schema), FILES / "tensor.parquet")
     if "object" in CASES:
         write_column("object", extensions.ArrowPythonObjectArray.from_objects([7]))
     if "type" in CASES:
@@ -80,6 +87,7 @@ READS = {
     "plain webdataset": lambda: read("webdataset", "cls.tar", "cls"),
     "plain numpy": lambda: read("numpy", "plain.npy", "data"),
     "plain tensor": round_trip,
+    "stock tensor": lambda: read("parquet", "stock tensor.parquet", "x"),
 }
 
 if not FILES.exists():

@@ -15,8 +15,7 @@ HEADERS = {
     "Origin": {"Origin": "http://localhost"},
     "Referer": {"Referer": "http://localhost/"},
     "User-Agent": {"User-Agent": "Mozilla/5.0"},
-    "Sec-Fetch-Mode": {"Sec-Fetch-Mode": "cors"},
-    "Access-Control-Request-Method": {"Access-Control-Request-Method": "POST"},
+    "Sec-Fetch-Site": {"Sec-Fetch-Site": "same-origin", "Sec-Fetch-Mode": "cors"},
 }
 REQUESTS = {
     "head read": ("GET", f"{HEAD}/api/version"),

@@ -26,7 +26,7 @@ def pages_with(text, agent):
 logs = Path("ray/session_latest/logs").glob("runtime_env*")
 found = {
     "browser": pages_with("made-up-password", "Mozilla/5.0"),
-    "redacted": pages_with("<redacted>", "Mozilla/5.0"),
+    "redacted": pages_with("<redacted", "Mozilla/5.0"),
     "program": pages_with("made-up-password", "test"),
     "logs": "".join(path.read_text() for path in logs),
 }
