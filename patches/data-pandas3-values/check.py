@@ -9,10 +9,12 @@ def stop(code, message):
 
 
 try:
+    import numpy as np
     import pandas as pd
     import pyarrow as pa
     import ray.data.extensions  # noqa: F401
-    from ray.data._internal.pandas_block import PandasBlockBuilder
+    from ray.data._internal import pandas_block
+    from ray.data._internal.arrow_block import ArrowBlockBuilder
     from ray.data.block import BlockAccessor
     from ray.data.preprocessors import HashingVectorizer, SimpleImputer, Tokenizer
 
@@ -50,7 +52,9 @@ for is_public in (True, False):
 batch = conversion._convert_batch_type_to_numpy(frame())
 expect(batch["text"][1] is None, "missing text reaches a preprocessor or a predictor as NaN")
 
-expect(str(block.to_arrow()["text"].type) == "string", "text is written as large_string")
+# A Ray that never ran with pandas 3 has only written string. A later one keeps its own type.
+text_type = pa.string() if hasattr(pandas_block, "_with_plain_text") else pa.large_string()
+assert block.to_arrow()["text"].type == text_type
 encoded = block.to_arrow().set_column(1, "text", pa.array([0, 1]))
 expect(encoded.to_pandas()["text"].tolist() == [0, 1], "numbers that replace text become text")
 encoded = BlockAccessor.for_block(pa.table(frame()).set_column(1, "text", pa.array([0, 1])))
@@ -58,13 +62,33 @@ expect(encoded.to_pandas()["text"].tolist() == [0, 1], "numbers that replace tex
 returned = BlockAccessor.for_block(BlockAccessor.batch_to_block({"text": frame()["text"]}))
 expect(list(returned.to_numpy()["text"]) == ["a", None], "a returned Series of text holds NaN")
 
-builder = PandasBlockBuilder()
-builder.add_block(pd.DataFrame({"x": [0.5, 1.5], "text": ["a", None], "any": ["a", None]}))
-builder.add_block(pd.DataFrame({"x": [None], "text": [None], "any": [1]}))
-batch = BlockAccessor.for_block(builder.build()).to_numpy()
+
+def join(*blocks, builder=pandas_block.PandasBlockBuilder):
+    builder = builder()
+    for each in blocks:
+        builder.add_block(each)
+    return BlockAccessor.for_block(builder.build())
+
+
+labels = pd.MultiIndex.from_tuples([("a", 1), ("b", 2)])
+batch = join(
+    pd.DataFrame({"x": [0.5, 1.5], "text": ["a", None], "any": ["a", None]}, index=labels),
+    pd.DataFrame({"x": [None], "text": [None], "any": [1]}),
+).to_numpy()
 expect(list(batch["text"]) == ["a", None, None], "missing text becomes NaN when blocks are joined")
 expect(list(batch["any"]) == ["a", None, 1], "missing text becomes NaN when it meets another type")
 expect(batch["x"].dtype == float, "a block with no values turns a column of numbers into objects")
+large = pd.DataFrame({"n": pd.array([2**53 + 1], dtype="Int64")})
+joined = join(large, pd.DataFrame({"n": [np.nan]})).to_pandas()
+expect(int(joined["n"][0]) == 2**53 + 1, "a block with no values rounds large integers")
+tables = [pa.table({"text": pa.array(["a"], kind)}) for kind in (pa.string(), pa.large_string())]
+assert join(*tables, builder=ArrowBlockBuilder).num_rows() == 2
+assert np.shape(join(pd.DataFrame({"x": [np.array([7])]})).to_numpy()["x"]) == (1, 1)
+
+owner = frame()
+assert np.shares_memory(BlockAccessor.for_block(owner).to_numpy()["n"], owner["n"].to_numpy())
+BlockAccessor.for_block(owner[:1]).to_numpy()["n"][0] = 9
+assert owner["n"].tolist() == [1, 2], "writing to a batch changed another frame"
 
 imputer = SimpleImputer(["x"], strategy="constant", fill_value=0.5)
 filled = imputer._transform_pandas(pd.DataFrame({"x": [None]}))

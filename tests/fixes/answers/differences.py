@@ -25,6 +25,15 @@ def text_in_a_schema(release, path, then, now):
     return "/schema/" in path and then in ("None", "<class 'object'>") and now == "string"
 
 
+def text_in_arrow(release, path, then, now):
+    """From 2.55.0, stock runs with pandas 3 and gives its text to Arrow as `large_string`."""
+    return (
+        release_number(release) >= release_number("2.55.0")
+        and (path.endswith("/arrow") or "/schema/" in path)
+        and then == str(now).replace("large_string", "string")
+    )
+
+
 def numbers_in_place_of_text(release, path, then, now):
     """Numbers that `add_column` wrote over text stayed in its `object` column. `str` cannot hold
     them, so they get their own type."""
@@ -98,6 +107,7 @@ def tensors_on_wrong_rows(release, path, then, now):
 DIFFERENCES = [
     text_in_a_frame,
     text_in_a_schema,
+    text_in_arrow,
     numbers_in_place_of_text,
     extremes_of_missing_text,
     text_that_was_nan,
