@@ -1,5 +1,7 @@
 """Install source fixes into a pinned Ray, verified by hash and safe to interrupt."""
 
+from raypatch.version import __version__ as __version__
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from raypatch.api import (
@@ -37,8 +39,6 @@ if TYPE_CHECKING:
         Status,
         Verification,
     )
-
-__version__ = "0.3.0"
 
 __all__ = [
     "Advisory",

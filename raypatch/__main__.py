@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 
-from raypatch.node import IN_BUNDLE, repeat
+from raypatch.node import repeat
 
 
 def command() -> None:
@@ -19,14 +19,9 @@ def command() -> None:
 
 def main(words: list[str]) -> int:
     """The full path. Gives the exit code."""
-    from raypatch.node import commands
-    from raypatch.node.commands import main
+    from raypatch.cli.main import run
 
-    if IN_BUNDLE or (words and words[0] in commands.COMMANDS):
-        return main.run(words, [commands])
-    from raypatch.desk import commands as desk_commands
-
-    return main.run(words, [commands, desk_commands])
+    return run(words)
 
 
 if __name__ == "__main__":

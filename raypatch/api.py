@@ -7,32 +7,28 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Optional
 
-from raypatch.errors import UsageError, refusals
-from raypatch.node.catalog.builtin import require_known
+from raypatch.errors import refusals
 from raypatch.node.catalog.request import Names, PathLike, Paths, make_request
 from raypatch.node.catalog.selection import NO_FIXES
 from raypatch.node.change.run import Change
 from raypatch.node.hints import invoked_with
-from raypatch.node.target.interpreter import find_interpreter
-from raypatch.node.target.locate import release_of
+from raypatch.node.operations import (
+    audit_for,
+    change_for,
+    constraints_for,
+    explanation_for,
+    find_ray,
+    status_for,
+    with_settings,
+)
 from raypatch.node.target.results import (
     Audit,
-    Constraint,
     Constraints,
     Diagnosis,
     Explanation,
-    Ray,
     Result,
     Status,
     Verification,
-)
-from raypatch.prepare import (
-    change_for,
-    explanation_for,
-    find_ray,
-    ray_or_hint,
-    status_for,
-    with_settings,
 )
 
 
@@ -58,10 +54,12 @@ def apply(
 
     A process that has already imported Ray keeps the old code.
     """
+    from raypatch.desk.port.adapt import adapted
+
     with _acting_on(python):
         request = make_request(patches, defaults, no_builtin, only, skip, with_)
         request, _ = with_settings(request, python, no_config)
-        change = change_for(request, python, ray_version, adapt)
+        change = change_for(request, python, ray_version, adapted if adapt else None)
         change = change._replace(force=force, engine=engine, trial=not no_trial, purge=purge)
         return change.check() if check else change.run()
 
@@ -125,16 +123,8 @@ def audit(
     ray_version: Optional[str] = None,
 ) -> Audit:
     """Say which published advisories are open: in the installed Ray, a wheel or a stock release."""
-    from raypatch.node.target.audit import audit_install, audit_release, audit_wheel
-
     with _acting_on(python):
-        if wheel is not None and ray_version is not None:
-            raise UsageError("--wheel contradicts --ray-version.", "Leave one out.")
-        if ray_version is not None:
-            return audit_release(ray_version)
-        if wheel is not None:
-            return audit_wheel(os.fspath(wheel), find_interpreter(python))
-        return audit_install(ray_or_hint(python))
+        return audit_for(wheel, ray_version, python)
 
 
 def explain(
@@ -157,20 +147,8 @@ def constraints(
     *, ray_version: Optional[str] = None, python: Optional[PathLike] = None
 ) -> Constraints:
     """The pins that the installed Ray, or a release, needs with the recommended fixes."""
-    from raypatch.node.catalog.pins import read_pins
-
     with _acting_on(python):
-        if ray_version is None:
-            install = ray_or_hint(python)
-            ray = Ray(require_known(release_of(install)), install.path("ray"))
-        else:
-            ray = Ray(require_known(ray_version), "")
-        pins = [
-            Constraint(p.about.name, p.requirements, p.about.reason, p.about.caveats, p.cured_in)
-            for p in read_pins().pins
-            if p.is_for(ray.version)
-        ]
-        return Constraints(ray, tuple(pins))
+        return constraints_for(ray_version, python)
 
 
 def verify(*, python: Optional[PathLike] = None) -> Verification:

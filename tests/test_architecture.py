@@ -6,15 +6,16 @@ import zipfile
 from pathlib import Path
 
 import raypatch
+from raypatch.node import NODE_COMMANDS
 
 PACKAGE = Path(raypatch.__file__).parent
 LAYERS = """
-    __init__ errors node.__init__ node.hints node.stamp node.import_hook
+    version errors node.__init__ node.hints node.stamp node.import_hook
     node.files node.diffs node.catalog node.target node.explain node.sandbox node.change
-    node.repeat node.cluster
+    node.repeat node.cluster node.operations
     desk.__init__ desk.output desk.diffs desk.checks desk.stock desk.folder desk.port desk.author
     desk.importing desk.ship desk.doctor
-    prepare api node.commands desk.commands __main__
+    api __init__ cli __main__
 """.split()  # noqa: SIM905
 MODULES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path
@@ -42,22 +43,27 @@ def own_imports_of(module):
 
 def test_imports_point_down_and_never_around():
     graph = {module: set(own_imports_of(module)) for module in MODULES}
-    graph["__init__"] = set()  # it imports the API only when that is used
     for module, imported in graph.items():
         for other in imported:
             assert layer_of(other) <= layer_of(module), f"{module} imports {other}"
-            assert not (module.startswith("node.") and other.startswith("desk."))
     while graph:
         leaves = {module for module, imported in graph.items() if imported.isdisjoint(graph)}
         assert leaves, f"there is a cycle among {sorted(graph)}"
         graph = {module: imported for module, imported in graph.items() if module not in leaves}
 
 
-def test_a_bundle_holds_all_the_code_but_desk(bare, tmp_path):
+def test_a_bundle_holds_node_and_its_commands_and_all_that_they_import(bare, tmp_path):
     bare("bundle", "-o", tmp_path / "bundle")
     held = {name for name in zipfile.ZipFile(tmp_path / "bundle").namelist() if name[-3:] == ".py"}
-    code = {f"raypatch/{name.replace('.', '/')}.py" for name in MODULES if name[:5] != "desk."}
-    assert held == {*code, "__main__.py", "patch.py"}
+    modules = {name[len("raypatch/") : -3].replace("/", ".") for name in held if "/" in name}
+    assert {module for module in MODULES if module.startswith("node.")} < modules
+    assert {f"cli.{name}" for name in NODE_COMMANDS} < modules
+    lacking = {(module, other) for module in modules for other in own_imports_of(module)}
+    # A bundle has neither the Python API nor the flag --adapt.
+    assert {pair for pair in lacking if pair[1] not in modules} == {
+        ("__init__", "api"),
+        ("cli.apply", "desk.port.adapt"),
+    }
 
 
 def test_no_test_file_imports_another():
@@ -78,4 +84,4 @@ def test_every_module_imports(bare):
 
 
 def layer_of(module):
-    return LAYERS.index(".".join(module.split(".")[:2]))
+    return LAYERS.index("cli" if module.startswith("cli.") else ".".join(module.split(".")[:2]))

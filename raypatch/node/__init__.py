@@ -1,6 +1,20 @@
-"""All that runs on a node, and so all that a bundle holds. It never imports `desk`."""
+"""All that runs on a node. A bundle holds this, and the commands that are named here."""
 
 import os
+
+NODE_COMMANDS = (
+    "apply",
+    "audit",
+    "constraints",
+    "diff",
+    "exec",
+    "explain",
+    "list",
+    "revert",
+    "serve",
+    "status",
+    "verify",
+)
 
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 IN_BUNDLE = not os.path.isdir(PACKAGE)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
+
+from raypatch.node import NODE_COMMANDS
 
 
 class Invocation(NamedTuple):
@@ -19,7 +21,6 @@ class Invocation(NamedTuple):
     selection: Sequence[str] = ()
     bundle: str = ""
     """If this is a bundle, its path as it was typed."""
-    bundle_commands: Collection[str] = ()
 
 
 _current = ContextVar("invocation", default=Invocation())  # noqa: B039
@@ -41,7 +42,7 @@ def invoked_with(**given: Any) -> Iterator[None]:
 def command(*words: str) -> str:
     """For the Ray that this run acts on."""
     run = invocation()
-    program = ["python", run.bundle] if words[0] in run.bundle_commands else ["raypatch"]
+    program = ["python", run.bundle] if run.bundle and words[0] in NODE_COMMANDS else ["raypatch"]
     python = ["--python", run.python] if run.python else []
     return shlex.join([*program, *words, *python])
 

@@ -13,8 +13,8 @@ import os
 import shlex
 import sys
 
-from raypatch import __version__
 from raypatch.node import BUILTIN_FIXES, IN_BUNDLE
+from raypatch.version import __version__
 
 SITE, BUILTIN_MARK, FOLDER = "<site>", "<builtin>", "folder"
 PLAIN = [__version__, IN_BUNDLE]

@@ -16,8 +16,8 @@ ROUNDS = 3
 ACTIONS = ("apply", "apply --no-trial", "status", "revert")
 DRIVER = """
 import json, sys
-from raypatch.desk.commands.cluster import report
-from raypatch.node.commands.console import Console
+from raypatch.cli.cluster import report
+from raypatch.cli.console import Console
 from raypatch.node.cluster.rollout import Order, carry_out
 from tests.support.simulated import SimulatedDriver
 count, checked, applied = sys.argv[1:]

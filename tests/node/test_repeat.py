@@ -106,7 +106,7 @@ def is_short(command, **settings):
     done = run(command, env={"PYTHONPROFILEIMPORTTIME": "1"}, code=None, **settings)
     lines = done.stderr.splitlines(True)
     imported = {line.split("|")[-1].strip() for line in lines if line.startswith("import time:")}
-    if "raypatch.node.commands" in imported:
+    if "raypatch.cli" in imported:
         return False
     full = run(command, env={"RAYPATCH_LOCK_TIMEOUT": 9}, **settings)
     errors = "".join(line for line in lines if not line.startswith("import time:"))

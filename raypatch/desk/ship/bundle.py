@@ -9,7 +9,7 @@ from pathlib import Path
 
 from raypatch.desk.folder.overlaps import find_overlaps
 from raypatch.errors import RefusedError
-from raypatch.node import PACKAGE
+from raypatch.node import NODE_COMMANDS, PACKAGE
 from raypatch.node.catalog.advisories import ADVISORIES_FILE
 from raypatch.node.catalog.builtin import read_builtin, security_fixes
 from raypatch.node.catalog.coverage import resolve_recorded, users_releases
@@ -23,6 +23,9 @@ from raypatch.node.diffs.engines import EngineError, load_library
 SIZE_GOAL = 768 * 1024
 """What fills a ConfigMap's 1 MiB, once it is in base64."""
 
+_SHARED_BY_COMMANDS = ("__init__", "console", "main", "options", "reports")
+_MODULES = ["__init__", "__main__", "errors", "version"]
+_MODULES += (f"cli/{name}" for name in (*_SHARED_BY_COMMANDS, *NODE_COMMANDS))
 _MAIN = b"from raypatch.__main__ import command\n\ncommand()\n"
 
 
@@ -33,7 +36,8 @@ def build_bundle(selection: Selection, more: Mapping[str, bytes] = {}) -> bytes:
         found = filter(None, resolve_recorded(loaded.values(), release).values())
         if overlaps := list(find_overlaps(found, None).values()):
             raise overlaps[0]
-    sources = [*Path(PACKAGE).glob("*.py"), *Path(PACKAGE).glob("node/**/*.py")]
+    sources = [Path(PACKAGE, f"{name}.py") for name in _MODULES]
+    sources += Path(PACKAGE).glob("node/**/*.py")
     files = {f"raypatch/{path.relative_to(PACKAGE)}": path.read_bytes() for path in sources}
     files.update(more)
     files.update((f"raypatch/{name}", read_builtin(name)) for name in (ADVISORIES_FILE, PINS_FILE))

@@ -10,7 +10,6 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from raypatch import __version__
 from raypatch.node.catalog.formats.state_entry import pack, unpack
 from raypatch.node.catalog.model import Resolved, pairs_by_path
 from raypatch.node.catalog.request import Request, request_from_json
@@ -20,6 +19,7 @@ from raypatch.node.files.names import name_of
 from raypatch.node.files.reading import sha256
 from raypatch.node.target.bytecode import source_name
 from raypatch.node.target.record import RecordRow, row_from_json
+from raypatch.version import __version__
 
 FORMAT = 1
 

@@ -126,7 +126,7 @@ def test_a_repeat_notices_a_folder_that_is_back_and_a_backup_that_is_gone(laden,
         [laden.python, "-X", "importtime", *laden.command("apply")[3:]],
         env={"PYTHONPATH": laden.tools},
     )
-    assert "raypatch.prepare" not in short.stderr
+    assert "raypatch.node.operations" not in short.stderr
     toy.write(laden.ray, {JAR: bundling.FILES[JAR]})
     assert laden.state() == "partial"
     repeat(laden)

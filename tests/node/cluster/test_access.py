@@ -4,10 +4,10 @@ import socket
 
 import pytest
 
-from raypatch.desk.commands.cluster import report
+from raypatch.cli.cluster import report
+from raypatch.cli.console import Console
 from raypatch.node.cluster.driver import access_to
 from raypatch.node.cluster.rollout import Order, carry_out
-from raypatch.node.commands.console import Console
 from tests.support.front import serving
 from tests.support.simulated import SimulatedDriver
 

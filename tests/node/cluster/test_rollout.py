@@ -5,10 +5,10 @@ import pty
 import sys
 from types import SimpleNamespace
 
-from raypatch.desk.commands.cluster import report
+from raypatch.cli.cluster import report
+from raypatch.cli.console import Console
 from raypatch.node.cluster.driver import run_everywhere
 from raypatch.node.cluster.rollout import Order, carry_out
-from raypatch.node.commands.console import Console
 from tests.support import toy
 from tests.support.simulated import SimulatedDriver
 

@@ -1,0 +1,79 @@
+"""`explain`: from a symptom to its cure."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+
+from raypatch.cli import options
+from raypatch.cli.console import GREEN, YELLOW, Console
+from raypatch.cli.options import Arguments, Parser
+from raypatch.cli.reports import show_field, show_ray
+from raypatch.node import IN_BUNDLE, operations
+from raypatch.node.catalog.advisories import read_advisories
+from raypatch.node.explain.subjects import NEEDED
+from raypatch.node.hints import command
+from raypatch.node.target.audit import OPEN
+from raypatch.node.target.results import Explanation, Match
+
+
+def define(parser: Parser) -> None:
+    text = "a log, a folder of logs or -; an error message; an advisory, a thread, a fix or a pin"
+    parser.add_value("what", "WHAT", text, nargs="+")
+    options.add_stock_release(parser)
+    parser.add_repeatable("--patches", "DIR", "also look at the fixes in DIR")
+    options.add_no_config(parser.add_argument)
+    parser.set_defaults(heeds_selection=True)
+    examples = ["/tmp/ray/session_latest/logs", "CVE-2025-62593 --ray-version 2.9.3"]
+    parser.handled_by(_explain, *(f"raypatch explain {example}" for example in examples))
+
+
+def _explain(arguments: Arguments, console: Console) -> int:
+    request, release = arguments.request, arguments.ray_version
+    found = operations.explanation_for(arguments.what, request, release, arguments.python)
+    console.data(found.to_json())
+    console.warn(*(f"{path} could not be read to its end." for path in found.unread))
+    show_ray(found.ray, console)
+    for match in found.matches:
+        _show(match, found, console)
+    if found.cure:
+        how = "To cure this, and keep what is applied, run:"
+        if not found.ray.path:
+            how = "To cure this, run the following. If Ray has other fixes, add their flags."
+        console.say(f"\n{how}\n  {found.cure}")
+    if found.cure and "config" in console.facts:
+        settings = console.facts["config"]
+        console.say(f"Make {settings} select these fixes too, or `apply` will remove them.")
+    if not found.matches:
+        _show_no_match(" ".join(arguments.what), console)
+    return int(not found.matches)
+
+
+def _show_no_match(what: str, console: Console) -> None:
+    if re.fullmatch(r"(?i)(CVE|GHSA|PYSEC)-[\w-]+", what):
+        console.say(f"That id is not in raypatch's list, as of {read_advisories().as_of}.", YELLOW)
+        console.say("So raypatch cannot say whether this Ray is affected.")
+        return
+    scope = " A bundle knows only the fixes that it was made with." if IN_BUNDLE else ""
+    console.say(f"No fix, pin or advisory for this Ray matches that.{scope}", YELLOW)
+    if len(what.split()) == 1 and what != "-" and not os.path.exists(what):
+        console.say("There is no file or folder of that name, so it was taken for a message.")
+    console.say("A common error is known only by its whole traceback.")
+    console.say(f"Some defects show no error. `{command('doctor')}` tests Ray for them.")
+
+
+def _show(match: Match, found: Explanation, console: Console) -> None:
+    is_due = match.state in (NEEDED, OPEN)
+    console.say(f"\n{match.name}: {match.state}", YELLOW if is_due else GREEN)
+    console.say(f"  {match.reason}")
+    show_field(console, "matched", match.line or "")
+    show_field(console, "in", match.source or "")
+    show_field(console, "fix", (match.advisory and match.fix) or "")
+    show_field(console, "pin", shlex.join(match.pin or ()))
+    show_field(console, "cured in", f"Ray {match.cured_in}" if match.cured_in else "no release yet")
+    show_field(console, "see", match.link)
+    for caveat in match.caveats:
+        show_field(console, "caveat", caveat)
+    if not (is_due and match.fix and found.cure):
+        show_field(console, "action", match.action)

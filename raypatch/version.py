@@ -1,0 +1,3 @@
+"""The version of raypatch."""
+
+__version__ = "0.3.0"
