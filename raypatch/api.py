@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from typing import Optional
 
 from raypatch.errors import refusals
-from raypatch.node.catalog.request import Names, PathLike, Paths, make_request
-from raypatch.node.catalog.selection import NO_FIXES
+from raypatch.node.catalog.flags import Names, PathLike, Paths, make_flags
 from raypatch.node.change.run import Change
 from raypatch.node.hints import invoked_with
 from raypatch.node.operations import (
@@ -50,16 +49,16 @@ def apply(
     no_trial: bool = False,
     purge: bool = False,
 ) -> Result:
-    """Make Ray stock plus exactly the selected fixes. The keywords are `raypatch apply`'s flags.
+    """Give Ray the fixes of its request. The keywords are `raypatch apply`'s flags.
 
     A process that has already imported Ray keeps the old code.
     """
     from raypatch.desk.port.adapt import adapted
 
     with _acting_on(python):
-        request = make_request(patches, defaults, no_builtin, only, skip, with_)
-        request, _ = with_settings(request, python, no_config)
-        change = change_for(request, python, ray_version, adapted if adapt else None)
+        flags = make_flags(patches, defaults, no_builtin, only, skip, with_)
+        flags = with_settings(flags, python, no_config)
+        change = change_for(flags, python, ray_version, adapted if adapt else None)
         change = change._replace(force=force, engine=engine, trial=not no_trial, purge=purge)
         return change.check() if check else change.run()
 
@@ -67,9 +66,9 @@ def apply(
 def revert(
     *, check: bool = False, force: bool = False, python: Optional[PathLike] = None
 ) -> Result:
-    """Put every file that raypatch changed back to stock, byte for byte."""
+    """Put every file that raypatch changed back to stock, byte for byte. Remove the hook."""
     with _acting_on(python):
-        change = Change(find_ray(python), NO_FIXES, force)
+        change = Change(find_ray(python), force=force)
         return change.check() if check else change.run()
 
 
@@ -86,8 +85,8 @@ def status(
 ) -> Status:
     """Hash the files, and report what is there. With a selection, also whether Ray has that one."""
     with _acting_on(python):
-        request = make_request(patches, defaults, no_builtin, only, skip, with_)
-        return status_for(with_settings(request, python, no_config)[0], python)
+        flags = make_flags(patches, defaults, no_builtin, only, skip, with_)
+        return status_for(with_settings(flags, python, no_config), python)
 
 
 def patch() -> Result:
@@ -105,15 +104,15 @@ def doctor(
     with_: Names = (),
     no_config: bool = False,
     python: Optional[PathLike] = None,
-    strict: bool = False,
+    strict: Optional[bool] = None,
 ) -> Diagnosis:
     """Run the fixes' checks on Ray as it is, each in a process of its own."""
     from raypatch.desk.doctor.diagnosis import diagnose
 
     with _acting_on(python):
-        request = make_request(patches, defaults, no_builtin, only, skip, with_)
-        request, _ = with_settings(request, python, no_config)
-        return diagnose(find_ray(python), request, strict=strict)
+        flags = make_flags(patches, defaults, no_builtin, only, skip, with_)
+        flags = with_settings(flags, python, no_config)
+        return diagnose(find_ray(python), flags, strict=strict)
 
 
 def audit(
@@ -138,9 +137,9 @@ def explain(
     """Find the cure for a log, a message, an advisory, a thread or a name, or for several logs."""
     words = [what] if isinstance(what, (str, os.PathLike)) else what
     with _acting_on(python):
-        request = make_request(patches, False, False, (), (), ())
-        request, _ = with_settings(request, python, no_config)
-        return explanation_for([os.fspath(word) for word in words], request, ray_version, python)
+        flags = make_flags(patches)
+        flags = with_settings(flags, python, no_config)
+        return explanation_for([os.fspath(word) for word in words], flags, ray_version, python)
 
 
 def constraints(

@@ -14,8 +14,8 @@ from raypatch.desk.importing.forms.commits import read_diffs
 from raypatch.desk.importing.mapping import map_diffs
 from raypatch.desk.importing.series import Files, in_order
 from raypatch.errors import RaypatchError
+from raypatch.node.catalog.flags import Flags
 from raypatch.node.catalog.formats.folder import read_folder
-from raypatch.node.catalog.request import Request
 from raypatch.node.catalog.selection import select
 from raypatch.node.change.bookkeeping import plan_bookkeeping
 from raypatch.node.change.plan import make_plan
@@ -171,7 +171,7 @@ def test_nothing_but_a_clear_error_comes_out(node, fixes, own, tmp_path):
     install = Install(str(node.site), node.info.name, find_interpreter())
     survey, catalog = (
         Survey(install),
-        select(Request((str(fixes),), no_builtin=True, only=("late",))),
+        select(Flags((str(fixes),), no_builtin=True, only=("late",))),
     )
     stock = toy.FILES[toy.WORKER].encode().splitlines(True)
 
@@ -190,7 +190,7 @@ def test_nothing_but_a_clear_error_comes_out(node, fixes, own, tmp_path):
 
     def as_folder(_):
         salvaged(str(fixes), "early", set())
-        make_plan(survey, select(Request((str(fixes),), no_builtin=True)))
+        make_plan(survey, select(Flags((str(fixes),), no_builtin=True)))
 
     older = shutil.copytree(FORMAT_1 / "set", tmp_path / "older")
     pair = fixes / "late/1.0.0" / toy.WORKER

@@ -14,7 +14,7 @@ COMMANDS = {
     "list": (_LOOK, "show the fixes, and whether this Ray needs each one"),
     "diff": (_LOOK, "print the fixes as one unified diff"),
     "doctor": (_LOOK, "run the checks, and show which defects this Ray has"),
-    "apply": (_FIX, "apply the selected fixes, and remove any others"),
+    "apply": (_FIX, "apply the recommended fixes, or add and remove some"),
     "exec": (_FIX, "apply, then run a command such as `ray start`"),
     "revert": (_FIX, "remove the fixes, and restore Ray's original files byte for byte"),
     "constraints": (_FIX, "print the pins that no fix makes needless, for pip and uv"),

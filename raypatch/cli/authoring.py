@@ -14,8 +14,8 @@ from raypatch.desk.author.work import Work
 from raypatch.desk.diffs.move import Conflict
 from raypatch.desk.stock.rays import INSTALLED, StockRays, absolute_source
 from raypatch.errors import UsageError
+from raypatch.node.catalog.flags import split_names
 from raypatch.node.catalog.model import Fix
-from raypatch.node.catalog.request import split_names
 from raypatch.node.files.names import name_of
 from raypatch.node.target.interpreter import find_interpreter
 
@@ -41,7 +41,7 @@ def add_description(parser: Parser) -> None:
 
 
 def folder_of(arguments: Arguments) -> str:
-    folders: tuple[str, ...] = arguments.request.patches
+    folders: tuple[str, ...] = arguments.flags.folders
     if not folders or not folders[-1]:
         hint = "Add --patches DIR, or name the folder in [tool.raypatch]."
         raise UsageError("No folder of fixes was named.", hint)

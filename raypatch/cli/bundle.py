@@ -21,13 +21,13 @@ def define(parser: Parser) -> None:
 
 
 def _bundle(arguments: Arguments, console: Console) -> int:
-    selection = options.selected(arguments, console)
-    bundle = build_bundle(selection)
+    options.warn_of_uncommitted(arguments.flags, console)
+    bundle, selection = build_bundle(arguments.flags)
     with whole_file(arguments.output, 0o777) as stream:
         stream.write(bundle)
     names, fixes = sorted(selection.fixes), selection.fixes.values()
     releases = supported_releases(fixes)
-    folders = arguments.request.patches
+    folders = arguments.flags.folders
     warnings = lost_release_warnings(fixes, folders[-1]) if folders else []
     facts = {"path": arguments.output, "size": len(bundle), "sha256": sha256(bundle)}
     console.data({**facts, "fixes": names, "releases": releases, "warnings": warnings})

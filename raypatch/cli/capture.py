@@ -11,7 +11,7 @@ def define(parser: Parser) -> None:
     parser.add_value("name", "NAME", "the fix to write")
     text = "files to take (default: all that `verify` lists)"
     parser.add_value("files", "FILE", text, nargs="*", default=[])
-    parser.add_switch("--force", "replace a fix of that name (an applied one is updated anyway)")
+    parser.add_switch("--force", "replace a fix of that name, or save one that fails its tests")
     authoring.add_description(parser)
     authoring.add_folder(parser)
     text = "where to get a stock file that has no backup (default: download it)"

@@ -8,13 +8,15 @@ from raypatch.cli import options
 from raypatch.cli.audit import show_scope
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
 from raypatch.cli.options import Arguments, Parser
-from raypatch.cli.reports import added_lines, reopened_lines, show_left_open
+from raypatch.cli.reports import change_lines, show_left_open
 from raypatch.desk.ship.bundle import build_bundle
 from raypatch.desk.ship.cluster.address import cluster_address
 from raypatch.desk.ship.cluster.job import run_as_job
 from raypatch.errors import ModifiedError, UsageError
-from raypatch.node.catalog.request import Request
-from raypatch.node.catalog.selection import select
+from raypatch.node.bundle import amending_bundle
+from raypatch.node.catalog.advisories import find_advisory
+from raypatch.node.catalog.flags import Flags, split_names
+from raypatch.node.catalog.selection import change_by
 from raypatch.node.cluster import rollout
 from raypatch.node.cluster.driver_process import run_through_driver
 from raypatch.node.cluster.rollout import ClusterResult, Order, Report, label
@@ -25,8 +27,14 @@ from raypatch.node.target.interpreter import find_interpreter
 _MOST_NODES, _MOST_FILES = 20, 3
 _LONGEST_TIMEOUT = 86_400
 _HEALTHY = ("patched", "intact", "passed")
+_NO_AUTHENTICATION = "CVE-2023-48022"
+_ANYONES_CODE = (
+    f"This cluster runs the code of anyone who can reach it ({_NO_AUTHENTICATION}). "
+    "Turn tokens on, and before Ray 2.52.0 TLS too. "
+    f"If the network keeps others out, add --allow {_NO_AUTHENTICATION}."
+)
 _ACTIONS = {
-    "status": ("exit 0 only if every node has the same fixes", "--live --with recommended"),
+    "status": ("exit 0 only if every node has the same fixes", "--live --defaults"),
     "verify": ("hash all of Ray on every node, against its RECORD", "--json"),
     "audit": ("show which vulnerabilities are open on which nodes", "--address http://head:8265"),
     "apply": ("check every node, try the fixes on one, then patch the rest", "--patches ./fixes"),
@@ -46,6 +54,9 @@ def define(parser: Parser) -> None:
         each.add_switch("--skip-unreachable", "skip nodes that don't answer")
         if action == "status":
             each.add_switch("--live", "also exit 1 if a process runs the old code")
+        if action == "audit":
+            text = f"{_NO_AUTHENTICATION}: pass a cluster that runs anyone's code"
+            each.add_repeatable("--allow", "ID", text)
         if action in ("apply", "revert"):
             options.add_check(each)
             options.add_force(each)
@@ -53,7 +64,8 @@ def define(parser: Parser) -> None:
             options.add_selection(each)
         if action == "apply":
             options.add_no_trial(each)
-        each.set_defaults(action=action, check=False, force=False, no_trial=False, live=False)
+        each.set_defaults(check=False, force=False, no_trial=False, live=False, allow=[])
+        each.set_defaults(action=action)
         each.handled_by(_run, f"raypatch cluster {action} {example}")
     parser.epilog = "example:\n  raypatch cluster status"
 
@@ -63,44 +75,61 @@ def _run(arguments: Arguments, console: Console) -> int:
     if not 0 < seconds <= _LONGEST_TIMEOUT:
         raise UsageError(f"--timeout is {seconds:g}.", "Give it a number of seconds, up to a day.")
     address = cluster_address(arguments.address)
-    selects = action in ("status", "apply")
-    selection = options.selected(arguments, console) if selects else select(Request())
+    flags: Flags = vars(arguments).get("flags", Flags())
+    allows_anyone = _allows_anyone(arguments.allow)
+    options.warn_of_uncommitted(flags, console)
+    bundle = build_bundle(flags)[0] if flags.replaces else amending_bundle(change_by(flags))
     order = Order(
         action,
         seconds,
         # With a selection, status also says whether the nodes have that one.
-        check=arguments.check or (action == "status" and selection.given),
+        check=arguments.check or (action == "status" and flags.is_given),
         force=arguments.force,
         trial=not arguments.no_trial,
         node_ids=arguments.node,
         skip_unreachable=arguments.skip_unreachable,
+        from_head=(action == "apply" or flags.is_given) and not flags.replaces,
     )
     with unwinding_on_signals():  # so that the driver or the job is ended too
         if isinstance(address, str):
-            interpreter, bundle = find_interpreter(arguments.python), build_bundle(selection)
+            interpreter = find_interpreter(arguments.python)
             progress, verbose = console.progress, console.verbose
             outcome = run_through_driver(interpreter, address, bundle, order, progress, verbose)
         else:
             if arguments.python:
                 console.warn("--python is not used with a dashboard: the cluster runs the driver.")
-            outcome = run_as_job(address, selection, order, console.progress, console.warn)
+            outcome = run_as_job(address, bundle, order, console.progress, console.warn)
     if outcome.error and not outcome.reports:  # the job got no further than connecting
         raise outcome.error
-    return report(outcome, console, order, live=arguments.live)
+    return report(outcome, console, order, live=arguments.live, allows_anyone=allows_anyone)
 
 
-def report(outcome: ClusterResult, console: Console, order: Order, *, live: bool = False) -> int:
+def _allows_anyone(allowed: list[str]) -> bool:
+    for name in split_names(allowed):
+        if (published := find_advisory(name)) is None or published.id != _NO_AUTHENTICATION:
+            hint = f"It takes only {_NO_AUTHENTICATION}. A fix or an upgrade closes the others."
+            raise UsageError(f"--allow cannot take {name!r}.", hint)
+    return bool(allowed)
+
+
+def report(
+    outcome: ClusterResult,
+    console: Console,
+    order: Order,
+    *,
+    live: bool = False,
+    allows_anyone: bool = False,
+) -> int:
     action, nodes = order.action, outcome.reached
     _show_groups(outcome, console, order)
+    reopened = sorted({name for node in nodes for name in node.get("reopened", ())})
+    if reopened and not order.check and (console.quiet or console.as_json):
+        console.insist(f"these advisories are open again: {', '.join(reopened)}.")
     stale = [node for node in nodes if node.get("restart_needed")]
     heading = "Ray still runs the old code on {}. Restart it there; raypatch never does:"
     _show_nodes(console, heading, stale)
     if action == "audit":
         _show_access(outcome, console)
-    if action == "revert":
-        heading = "The import hook will apply the fixes again on {}."
-        hooked = [node for node in nodes if node["hook"]]
-        _show_nodes(console, heading + " Run `raypatch hook remove` there:", hooked)
     states = {node["state"] for node in nodes}
     code = ModifiedError.exit_code if action == "verify" and "modified" in states else 0
     if error := outcome.error:
@@ -111,7 +140,10 @@ def report(outcome: ClusterResult, console: Console, order: Order, *, live: bool
         return code
     if action == "audit":
         show_scope(nodes[0]["as_of"], console)
-        return int(states != {"passed"} or bool(outcome.unguarded))
+        is_open = outcome.takes_anyones_code and not allows_anyone
+        if is_open:
+            console.say(_ANYONES_CODE, RED)
+        return int(states != {"passed"} or bool(outcome.unguarded) or is_open)
     return _conclude(outcome, console, order) or int(live and bool(stale))
 
 
@@ -129,11 +161,6 @@ def _conclude(outcome: ClusterResult, console: Console, order: Order) -> int:
     if action == "apply" and not check:
         console.say("Nodes that join later need a patched image or wheel, or `raypatch exec`.")
         show_left_open({name for node in changed for name in node["left_open"]}, console)
-    if not outcome.alike and any(node.get("kept") for node in outcome.reached):
-        console.warn(
-            "nodes kept their earlier selections. To give them all the same fixes, add "
-            "--patches DIR or --defaults."
-        )
     patched = all(node["state"] == "patched" for node in outcome.reached)
     return int(not outcome.alike or (action == "status" and not patched))
 
@@ -199,8 +226,7 @@ def _description(node: Report, order: Order) -> list[str]:
         changed = "would change" if order.check else "changed"
         words.append(changed if node["changed"] else "unchanged")
         if order.action != "status":
-            details += added_lines(node, check=order.check)
-            details += reopened_lines(node, check=order.check)
+            details += change_lines(node, check=order.check, in_full=order.check)
     return [", ".join(words), *details]
 
 
@@ -222,8 +248,6 @@ def _reason(node: Report, healthy: bool, console: Console) -> str:
         return f": {node['error']['message']}"
     if node.get("saved"):
         return f": hand edits go to {', '.join(node['saved'])}"
-    if node.get("removed") and node["selected"]:
-        return f": this selection removes {', '.join(node['removed'])}"
     if odd:
         shown = odd if console.verbose else odd[:_MOST_FILES]
         more = f" and {len(odd) - len(shown):,} more (-v shows all)" if shown != odd else ""

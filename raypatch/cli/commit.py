@@ -7,7 +7,9 @@ from raypatch.cli.options import Arguments, Parser
 
 def define(parser: Parser) -> None:
     parser.add_value("name", "NAME", "the fix")
-    parser.add_switch("--force", "save even if the fix changed after `edit`, or a mode is lost")
+    parser.add_switch(
+        "--force", "save it though it fails its tests, changed after `edit`, or loses a mode"
+    )
     authoring.add_description(parser)
     authoring.add_places(parser)
     parser.handled_by(_commit, 'raypatch commit my-fix -m "Retry on time-outs" --patches ~/fixes')

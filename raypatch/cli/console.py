@@ -23,15 +23,8 @@ class Console:
         self.results_to_stderr = False
         self.facts: dict[str, object] = {}
         """Keys that every JSON object of this run gets."""
-        self.lines: list[tuple[int, str]] = []
-        """What it has said so far, each line with its descriptor."""
-        self._is_silent = False
-
-    def silent_copy(self) -> Console:
-        """It goes on from here, but only adds to its `lines`."""
-        other = Console(quiet=self.quiet, verbose=self.verbose)
-        other.facts, other.lines, other._is_silent = self.facts, [*self.lines], True
-        return other
+        self.preface = ""
+        """A note that goes before whatever is said first."""
 
     def say(self, text: str, colour: str = "") -> None:
         """A line of the result, for people."""
@@ -47,6 +40,7 @@ class Console:
     def raw(self, data: bytes) -> None:
         """Write a result byte for byte."""
         if not self.as_json:
+            self._say_preface()
             _write(sys.stdout, data)
 
     def note(self, text: str, colour: str = "") -> None:
@@ -56,6 +50,10 @@ class Console:
     def warn(self, *texts: str) -> None:
         for text in texts:
             self.note(f"raypatch: warning: {text}", YELLOW)
+
+    def insist(self, text: str) -> None:
+        """A warning that even -q and --json do not silence."""
+        self._line(_STDERR, f"raypatch: warning: {text}", YELLOW)
 
     def fail(self, error: RaypatchError, document: Mapping[str, object] | None = None) -> int:
         with suppress(OSError):  # report the original error, not this one
@@ -71,10 +69,15 @@ class Console:
             line = f"{step}: {done} of {count(total, noun)}" if done < total else ""
             _write(sys.stderr, f"\r\x1b[K{line}".encode())
 
+    def _say_preface(self) -> None:
+        preface, self.preface = self.preface, ""
+        if preface:
+            self.note(preface)
+
     def _line(self, descriptor: int, text: str, colour: str = "") -> None:
-        self.lines.append((descriptor, text))
+        self._say_preface()
         stream = sys.stderr if descriptor == _STDERR or self.results_to_stderr else sys.stdout
-        if self._is_silent or stream is None:
+        if stream is None:
             return
         if not text.isprintable():  # a name from a diff or a node may hold escape codes
             text = re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)

@@ -5,7 +5,7 @@ from raypatch.cli.console import GREEN, Console
 from raypatch.cli.options import Arguments, Parser
 from raypatch.desk.author.declarations import Description, declare
 from raypatch.errors import UsageError
-from raypatch.node.catalog.request import split_names
+from raypatch.node.catalog.flags import split_names
 
 
 def define(parser: Parser) -> None:

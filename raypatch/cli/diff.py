@@ -15,7 +15,7 @@ def define(parser: Parser) -> None:
 
 
 def _diff(arguments: Arguments, console: Console) -> int:
-    options.warn_of_uncommitted(arguments, console)
+    options.warn_of_uncommitted(arguments.flags, console)
     ray = view_of(arguments)
     fixes = ray.needed()
     for fix in fixes:

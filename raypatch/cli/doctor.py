@@ -8,18 +8,20 @@ from functools import partial
 from raypatch.cli import options
 from raypatch.cli.console import GREEN, RED, YELLOW, Console, count
 from raypatch.cli.options import Arguments, Parser
-from raypatch.cli.reports import show_ray
+from raypatch.cli.reports import show_lasting_edit, show_ray
 from raypatch.desk.checks.run import ABSENT, DEFECT, ERROR, OK, SKIPPED
-from raypatch.desk.doctor.diagnosis import diagnose
+from raypatch.desk.doctor.diagnosis import UNPROVEN, diagnose
 from raypatch.node import operations
 from raypatch.node.hints import command
 from raypatch.node.target.results import Check
 
-_COLOURS = {OK: "", ABSENT: "", DEFECT: RED, ERROR: RED, SKIPPED: YELLOW}
+_COLOURS = {OK: "", ABSENT: "", DEFECT: RED, ERROR: RED, SKIPPED: YELLOW, UNPROVEN: YELLOW}
 
 
 def define(parser: Parser) -> None:
-    parser.add_switch("--strict", "also exit 1 if a pin is needed, or its check broke")
+    options.add_strictness(
+        parser, "check the pins even if some fixes are left out", "exit 0 though a pin is needed"
+    )
     options.add_selection(parser)
     parser.handled_by(_doctor, "raypatch doctor", "raypatch doctor --only progress-bars")
 
@@ -27,7 +29,7 @@ def define(parser: Parser) -> None:
 def _doctor(arguments: Arguments, console: Console) -> int:
     progress = partial(console.progress, "Checking", noun="check")
     found = diagnose(
-        operations.find_ray(arguments.python), arguments.request, progress, strict=arguments.strict
+        operations.find_ray(arguments.python), arguments.flags, progress, strict=arguments.strict
     )
     console.data(found.to_json())
     show_ray(found.ray, console)
@@ -36,17 +38,16 @@ def _doctor(arguments: Arguments, console: Console) -> int:
         console.say("Clashes with other packages, for which there is a pin and no fix:")
         _show_checks(pins, console)
         console.say(f"  `{command('constraints')}` writes the pins for pip and uv.")
-    # A pin that is needed is no defect of Ray's. A check that broke is an error all the same.
     results = [check.result for check in found.checks]
     results += [
         p.result for p in pins if p.result == ERROR or (found.strict and p.result == DEFECT)
     ]
     totals = [count(results.count(DEFECT), "defect"), count(results.count(ERROR), "error")]
     totals += [f"{results.count(result)} {result}" for result in (SKIPPED, OK)]
-    totals += [f"{results.count(ABSENT)} absent"] if ABSENT in results else []
+    totals += [f"{results.count(each)} {each}" for each in (ABSENT, UNPROVEN) if each in results]
     console.say(", ".join(totals) + ".", RED if {DEFECT, ERROR} & {*results} else GREEN)
     if names := ", ".join(found.unproven):
-        console.warn(f"{names}: the check has never shown its defect, so its `ok` proves nothing.")
+        console.warn(f"{names}: the check has never shown its defect, so a pass proves nothing.")
     if found.unexamined:
         console.say(f"The selection leaves out {count(len(found.unexamined), 'usual check')}.")
     if found.uncured:
@@ -56,7 +57,9 @@ def _doctor(arguments: Arguments, console: Console) -> int:
         console.say(f"  {' '.join(found.tested_with)}")
     if found.cure:
         what = "what can be cured" if found.uncured else "this"
-        console.say(f"To cure {what}, and keep what is applied, run:\n  {found.cure}")
+        console.say(f"To cure {what}, run:\n  {found.cure}")
+        defects = [check.fix for check in found.checks if check.result == DEFECT]
+        show_lasting_edit(console, [name for name in defects if name in found.cure])
     return int(not found.healthy)
 
 

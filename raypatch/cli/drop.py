@@ -6,7 +6,7 @@ from raypatch.cli.options import Arguments, Parser
 from raypatch.desk.author.declarations import drop
 from raypatch.desk.port.coverage import spans_of
 from raypatch.errors import UsageError
-from raypatch.node.catalog.request import split_names
+from raypatch.node.catalog.flags import split_names
 
 
 def define(parser: Parser) -> None:

@@ -9,10 +9,11 @@ from contextlib import suppress
 from raypatch.cli.apply import add_apply_options, change_of
 from raypatch.cli.console import Console
 from raypatch.cli.options import Arguments, Parser
-from raypatch.cli.reports import run_or_check, show_result
+from raypatch.cli.reports import run_or_check, show_result, show_would_add
 from raypatch.errors import ModifiedError, RefusedError, UnsupportedError, UsageError
+from raypatch.node.catalog.selection import is_given
 from raypatch.node.change.run import Change
-from raypatch.node.target.interpreter import find_interpreter
+from raypatch.node.target.interpreter import find_interpreter, prefix_of
 from raypatch.node.target.launch import Launch, become, launch_of
 from raypatch.node.target.locate import locate_in
 from raypatch.node.target.results import Status
@@ -36,8 +37,11 @@ def _exec(arguments: Arguments, console: Console) -> int:
     console.results_to_stderr = True  # stdout is the command's
     flags = arguments.words[: len(arguments.words) - len(arguments.command)]
     change = change_of(arguments, flags, console)
+    asks_more = is_given(arguments.flags) or arguments.purge or arguments.adapt
+    change = change._replace(accepts_intact=not asks_more)
     result = run_or_check(change, console, check=False)
     show_result(result, console, check=False)
+    show_would_add(result.status, console)
     launch, site = launch_of(command), change.install.site
     if other := launch.other_ray(site):
         _require_patched(other, launch, command, change, result.status)
@@ -58,8 +62,9 @@ def _require_patched(
     hint = "Run it from another folder, or take that Ray off PYTHONPATH."
     with suppress(UnsupportedError, ModifiedError):  # a checkout, for one
         other = locate_in(site, launch.interpreter or find_interpreter())
-        if launch.interpreter and site.endswith("-packages"):
-            python = shlex.quote(launch.interpreter.executable)
+        if launch.program and site.endswith("-packages"):
+            python = launch.interpreter.executable if launch.interpreter else prefix_of(site)
+            python = shlex.quote(python)
             hint = f"Check the command and PATH. To patch that Ray, give `exec` --python {python}"
         is_alike = patched.fingerprint and read_status(other).fingerprint == patched.fingerprint
         if is_alike or change._replace(install=other).has_selection():

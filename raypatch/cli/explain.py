@@ -9,12 +9,12 @@ import shlex
 from raypatch.cli import options
 from raypatch.cli.console import GREEN, YELLOW, Console
 from raypatch.cli.options import Arguments, Parser
-from raypatch.cli.reports import show_field, show_ray
+from raypatch.cli.reports import show_field, show_lasting_edit, show_ray
 from raypatch.node import IN_BUNDLE, operations
 from raypatch.node.catalog.advisories import read_advisories
-from raypatch.node.explain.subjects import NEEDED
 from raypatch.node.hints import command
 from raypatch.node.target.audit import OPEN
+from raypatch.node.target.listing import NEEDED
 from raypatch.node.target.results import Explanation, Match
 
 
@@ -30,21 +30,17 @@ def define(parser: Parser) -> None:
 
 
 def _explain(arguments: Arguments, console: Console) -> int:
-    request, release = arguments.request, arguments.ray_version
-    found = operations.explanation_for(arguments.what, request, release, arguments.python)
+    flags, release = arguments.flags, arguments.ray_version
+    found = operations.explanation_for(arguments.what, flags, release, arguments.python)
     console.data(found.to_json())
     console.warn(*(f"{path} could not be read to its end." for path in found.unread))
     show_ray(found.ray, console)
     for match in found.matches:
         _show(match, found, console)
     if found.cure:
-        how = "To cure this, and keep what is applied, run:"
-        if not found.ray.path:
-            how = "To cure this, run the following. If Ray has other fixes, add their flags."
-        console.say(f"\n{how}\n  {found.cure}")
-    if found.cure and "config" in console.facts:
-        settings = console.facts["config"]
-        console.say(f"Make {settings} select these fixes too, or `apply` will remove them.")
+        console.say(f"\nTo cure this, run:\n  {found.cure}")
+        due = (match.fix for match in found.matches if match.state in (NEEDED, OPEN))
+        show_lasting_edit(console, sorted(set(filter(None, due))))
     if not found.matches:
         _show_no_match(" ".join(arguments.what), console)
     return int(not found.matches)

@@ -15,7 +15,7 @@ from raypatch.errors import PatchError, UsageError
 def define(parser: Parser) -> None:
     parser.add_value("files", "FILE", "diffs in order, a quilt folder, or - for stdin", nargs="+")
     parser.add_argument("--name", required=True, help="the fix to write")
-    parser.add_switch("--force", "replace a fix of that name")
+    parser.add_switch("--force", "replace a fix of that name, or save one that fails its tests")
     parser.add_switch("--amend", "add the diff to the fix of that name")
     text = "the release or wheel that the diff was written for, or is first in, to merge from"
     parser.add_value("--from", "RAY", text, dest="base")
@@ -70,7 +70,7 @@ def _import(arguments: Arguments, console: Console) -> int:
 def _unfinished(done: Imported, work: Work, source: str, base: str | None) -> PatchError:
     finish = f"then run: {work.commit_command}"
     if done.problem:
-        message = f"{source}: the change merged into Ray {done.release}, but was not saved."
+        message = f"{source}: the change fits Ray {done.release}, but was not saved."
         hint = f"Correct the copies in {work.path}, {finish}"
         return PatchError(f"{message} {done.problem}", hint)
     listed = "".join(f"\n  {conflict.summary}" for conflict in done.conflicts)

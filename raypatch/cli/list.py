@@ -13,7 +13,7 @@ from raypatch.node.catalog.pins import Pin, read_pins
 from raypatch.node.catalog.releases import as_spans, in_order
 from raypatch.node.files.names import name_of
 from raypatch.node.target.interpreter import find_interpreter
-from raypatch.node.target.listing import APPLIED, AVAILABLE, DEFAULT_RELEASE, Listed, View, view
+from raypatch.node.target.listing import APPLIED, DEFAULT_RELEASE, NEEDED, Listed, View, view
 
 
 def define(parser: Parser) -> None:
@@ -29,10 +29,10 @@ def add_view_options(parser: Parser) -> None:
 
 
 def view_of(arguments: Arguments, only: str | None = None) -> View:
-    request = arguments.request
+    flags = arguments.flags
     if only is not None:
-        request = request._replace(only=(only,), with_=(), skip=())
-    return view(request, find_interpreter(arguments.python), arguments.ray_version)
+        flags = flags._replace(only=(only,), with_=(), skip=())
+    return view(flags, find_interpreter(arguments.python), arguments.ray_version)
 
 
 def _list(arguments: Arguments, console: Console) -> int:
@@ -40,8 +40,8 @@ def _list(arguments: Arguments, console: Console) -> int:
     named = [pin for pin in pins if pin.about.name == name]
     ray = view_of(arguments, None if named else name)
     listed = [] if named else ray.listed()
-    pins = [pin for pin in pins if pin.is_for(ray.release) and not ray.request.no_builtin]
-    shown = named if name or ray.request.only or ray.request.skip else pins
+    pins = [pin for pin in pins if pin.is_for(ray.release) and ray.flags.has_builtin]
+    shown = named if name or ray.flags.only or ray.flags.skip else pins
     entries = [_entry(each, pins) for each in listed]
     console.data({"ray": {"version": ray.release}, "fixes": entries, "pins": [*map(_pin, shown)]})
     console.say(f"Fixes for Ray {ray.release}")
@@ -66,26 +66,25 @@ def _show_table(listed: list[Listed], pins: list[Pin], console: Console) -> None
     for each, cells in zip(listed, table):
         line = "  ".join(cell.ljust(width) for cell, width in zip(cells, widths))
         console.say(f"  {line.rstrip()}", GREEN if each.state == APPLIED else "")
-    if needed := [each.fix for each in listed if each.state == AVAILABLE]:
+    if needed := [each.fix for each in listed if each.state == NEEDED]:
         later = sum(bool(fix.cured_in) for fix in needed)
         console.say(
             f"Needed: {len(needed)}. Upgrading Ray also cures the {later} of them marked `until`."
         )
     if any(each.new for each in listed):
-        console.say("New: the selection applied earlier now includes this fix. Apply it again.")
+        console.say("New: Ray's request now includes this fix, so a plain `apply` adds it.")
 
 
 def _groups(listed: Listed) -> str:
-    marks = {"yours": listed.fix.origin == USER, "default": not listed.fix.optional}
-    return ",".join([*filter(marks.get, marks), *listed.fix.groups]) or "-"
+    yours = ["yours"] if listed.fix.origin == USER else []
+    return ",".join([*yours, *listed.fix.groups]) or "-"
 
 
 def _state(listed: Listed, pins: list[Pin]) -> str:
     if _hidden_by(listed, pins):
         return "hidden"
-    state = "needed" if listed.state == AVAILABLE else listed.state
     is_declared = listed.resolved and listed.resolved.row.is_declared
-    return state + (" (declared)" if is_declared else " (new)" if listed.new else "")
+    return listed.state + (" (declared)" if is_declared else " (new)" if listed.new else "")
 
 
 def _cure(listed: Listed) -> str:
@@ -109,11 +108,12 @@ def _entry(listed: Listed, pins: list[Pin]) -> dict[str, object]:
     fix, resolved = listed.fix, listed.resolved
     return {
         **_described(fix),
-        **{key: getattr(fix, key) for key in ("optional", "groups", "advisories")},
+        **{
+            key: getattr(fix, key)
+            for key in ("optional", "groups", "advisories", "needs", "switch")
+        },
         **{key: getattr(listed, key) for key in ("state", "selected", "new")},
         "origin": resolved.origin if resolved else fix.origin,
-        "fits": bool(resolved),
-        "upstream": bool(resolved and resolved.row.outcome == UPSTREAM),
         "declared": bool(resolved and resolved.row.is_declared),
         "hidden_by": _hidden_by(listed, pins),
         "cured_in": fix.cured_in,
@@ -149,6 +149,8 @@ def _show_detail(listed: Listed, pins: list[Pin], console: Console) -> None:
         console.say(f"  {line}")
     show_field(console, "groups", _groups(listed).replace(",", ", "))
     show_field(console, "closes", fix.advisories)
+    show_field(console, "needs", fix.needs)
+    show_field(console, "switch", fix.switch)
     for outcome, releases in _releases(listed).items():
         show_field(console, outcome, as_spans(releases, fix.releases))
     show_field(console, "cured in", fix.cured_in or "")

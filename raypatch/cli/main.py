@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 from raypatch.cli import COMMANDS
 from raypatch.cli.console import Console
-from raypatch.cli.options import Arguments, Parser, add_general, add_request
-from raypatch.errors import RaypatchError, RefusedError, refusals
+from raypatch.cli.options import Arguments, Parser, add_flags, add_general
+from raypatch.errors import RaypatchError, RefusedError, UsageError, refusals
 from raypatch.node import IN_BUNDLE, NODE_COMMANDS
 from raypatch.node.hints import invoked_with
 from raypatch.version import __version__
@@ -29,12 +29,13 @@ def run(words: Sequence[str]) -> int:
     console = Console(as_json="--json" in words)
     try:
         with refusals():
-            arguments = _parse(words)
+            # The hints of `serve` are read elsewhere.
+            bundle = sys.argv[0] if IN_BUNDLE and "serve" not in words[:1] else ""
+            with invoked_with(bundle=bundle):
+                arguments = _parse_or_guess(words)
             console = Console(arguments.quiet, arguments.verbose, arguments.json)
-            given = {"python": arguments.python, **add_request(arguments, console)}
-            if IN_BUNDLE and words[0] != "serve":  # whose hints are read elsewhere
-                given.update(bundle=sys.argv[0])
-            with invoked_with(**given):
+            given = {"python": arguments.python, **add_flags(arguments, console)}
+            with invoked_with(bundle=bundle, **given):
                 return int(arguments.handler(arguments, console))
     except KeyboardInterrupt:
         console.note("raypatch: interrupted. No file is half written. Run the command again.")
@@ -48,6 +49,17 @@ def run(words: Sequence[str]) -> int:
             return console.fail(error)
         hint = "This is a defect in raypatch. Run it again with -v, and report the traceback."
         return console.fail(RefusedError(f"{type(error).__name__}: {error}", hint))
+
+
+def _parse_or_guess(words: Sequence[str]) -> Arguments:
+    try:
+        return _parse(words)
+    except UsageError as error:
+        from raypatch.cli.near_misses import meant
+
+        if guess := meant(words):
+            error.hint = f"Did you mean: {guess}"
+        raise
 
 
 def _parse(words: Sequence[str]) -> Arguments:

@@ -7,11 +7,11 @@ from typing import Any, Callable, NoReturn
 
 from raypatch.cli.console import Console
 from raypatch.errors import UsageError
+from raypatch.node.catalog.flags import Flags, make_flags
 from raypatch.node.catalog.formats.folder import uncommitted
-from raypatch.node.catalog.request import Request, Selection, make_request
 from raypatch.node.diffs import ENGINES
 from raypatch.node.hints import command
-from raypatch.node.operations import select_for, with_settings
+from raypatch.node.operations import with_settings
 
 Arguments = argparse.Namespace
 Handler = Callable[[Arguments, Console], int]
@@ -65,11 +65,11 @@ def add_selection(parser: Parser) -> None:
     several: dict[str, Any] = {"action": "append", "default": [], "metavar": "NAME"}
     folders = {**several, "metavar": "DIR"}
     add("--patches", **folders, help="add the fixes in DIR; repeatable, or set RAYPATCH_PATCHES")
-    add("--defaults", action="store_true", help="select the default fixes, not an earlier choice")
-    add("--no-builtin", action="store_true", help="leave out the built-in fixes")
-    add("--only", **several, help="select only these fixes")
-    add("--skip", **several, help="leave out these fixes")
-    add("--with", dest="with_", **several, help="select these too, beside the default fixes")
+    add("--defaults", action="store_true", help="start again from the recommended fixes")
+    add("--no-builtin", action="store_true", help="have none of the built-in fixes")
+    add("--only", **several, help="have only these fixes")
+    add("--skip", **several, help="take these fixes out")
+    add("--with", dest="with_", **several, help="add these fixes")
     add_no_config(add)
     parser.set_defaults(heeds_selection=True)
 
@@ -95,39 +95,38 @@ def add_no_trial(parser: Parser) -> None:
     parser.add_switch("--no-trial", "skip testing that Ray imports with your fixes")
 
 
+def add_strictness(parser: Parser, strict: str, lenient: str) -> None:
+    """`arguments.strict` is None if neither flag is given."""
+    parser.add_argument("--strict", action="store_true", default=None, help=strict)
+    parser.add_argument(
+        "--no-strict", dest="strict", action="store_false", default=None, help=lenient
+    )
+
+
 def add_check(parser: Parser) -> None:
     parser.add_switch("--check", "write nothing, and exit 1 if anything would change")
 
 
-def selected(arguments: Arguments, console: Console) -> Selection:
-    warn_of_uncommitted(arguments, console)
-    return select_for(arguments.request, arguments.python)
-
-
-def warn_of_uncommitted(arguments: Arguments, console: Console) -> None:
-    for folder in arguments.request.patches:
+def warn_of_uncommitted(flags: Flags, console: Console) -> None:
+    for folder in flags.folders:
         for name in uncommitted(folder):
             commit = command("commit", name, "--patches", folder)
             console.warn(f"edits to {name} have no effect until you run: {commit}")
 
 
-def add_request(arguments: Arguments, console: Console) -> dict[str, object]:
-    """Set `arguments.request`, from the flags and the settings. Gives what hints must repeat."""
+def add_flags(arguments: Arguments, console: Console) -> dict[str, object]:
+    """Set `arguments.flags`, which hold the settings too. Gives what hints must repeat."""
     if "patches" not in arguments:
         return {}
-    values = {**Request()._asdict(), **vars(arguments)}
-    given = make_request(*(values[name] for name in Request._fields))
-    request, path = with_settings(given, arguments.python, arguments.no_config, console.warn)
-    arguments.request = request
-    if path and ("heeds_selection" in arguments or request.patches != given.patches):
-        flags = [w for w in given.to_flags() if w in ("--patches", "--only", "--skip", "--with")]
-        replaced = " and ".join(dict.fromkeys(flags))
-        but = f" ({replaced} replaces any setting of that name)" if replaced else ""
-        console.note(f"raypatch: using the settings in {path}{but}")
-        console.facts["config"] = path
-    repeated: dict[str, object] = {"folder": request.patches[-1]} if request.patches else {}
+    names = ("patches", "defaults", "no_builtin", "only", "skip", "with_")
+    given = make_flags(**{name: value for name, value in vars(arguments).items() if name in names})
+    flags = arguments.flags = with_settings(given, arguments.python, arguments.no_config)
+    if flags.config and ("heeds_selection" in arguments or (flags.folders and not flags.patches)):
+        console.preface = f"raypatch: using the settings in {flags.config}"
+        console.facts["config"] = flags.config
+    repeated: dict[str, object] = {"folder": flags.folders[-1]} if flags.folders else {}
     if "only" in arguments:
-        repeated["selection"] = given.to_flags() + (["--no-config"] if arguments.no_config else [])
+        repeated["selection"] = given.to_words() + (["--no-config"] if arguments.no_config else [])
     if "works_on_wheel" in arguments:  # to `audit` and `capture`, a wheel is not the fixes' Ray
         repeated["wheel"] = arguments.wheel
     return repeated

@@ -37,8 +37,8 @@ def define(parser: Parser) -> None:
 def _port(arguments: Arguments, console: Console) -> int:
     if arguments.check:
         return _check(arguments, console)
-    folder, request = folder_of(arguments), arguments.request
-    known = users_releases(available(request, may_be_empty=folder).fixes.values())
+    folder, flags = folder_of(arguments), arguments.flags
+    known = users_releases(available(flags, may_be_empty=folder).fixes.values())
     done: list[tuple[str, Ported]] = []
 
     def progress(release: str, decided: int, total: int) -> None:
@@ -48,16 +48,16 @@ def _port(arguments: Arguments, console: Console) -> int:
         sources = expand_sources(arguments.to, known) or [INSTALLED]
         for wheel in (source for source in sources if not is_number(source)):
             rays.survey(wheel)  # a fix may have been made for it
-        prove_checks(request, folder, rays)
+        prove_checks(flags, folder, rays)
         for source in sources:
-            done.append((source, port(request, folder, source, rays, progress)))
+            done.append((source, port(flags, folder, source, rays, progress)))
             _show(done[-1][1], console)
         failure = _failure(done, folder, rays, console)
     releases = [
         {"ray": {"version": release}, "fixes": [_entry(each, release) for each in decisions]}
         for _, (release, decisions, _) in done
     ]
-    document = {**releases[-1], "releases": releases}
+    document = {"releases": releases}
     if failure:
         return console.fail(failure, document)
     console.data(document)
@@ -138,8 +138,8 @@ def _next_step(decision: Decision, work: Work, source: str, rays: StockRays) -> 
 
 
 def _check(arguments: Arguments, console: Console) -> int:
-    request = arguments.request
-    fixes, known = select(request).fixes.values(), users_releases(available(request).fixes.values())
+    flags = arguments.flags
+    fixes, known = select(flags).fixes.values(), users_releases(available(flags).fixes.values())
     with stock_rays(arguments, console) as rays:
         sources = expand_sources(arguments.to, known) or known or [INSTALLED]
         found = [problems_on_release(fixes, source, rays) for source in sources]

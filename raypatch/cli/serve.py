@@ -4,35 +4,42 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from contextlib import suppress
+from functools import partial
 
 from raypatch.cli.console import Console
 from raypatch.cli.options import Arguments, Parser
 from raypatch.errors import RaypatchError, refusals
-from raypatch.node.catalog.request import Request
-from raypatch.node.catalog.selection import NO_FIXES, select
+from raypatch.node.catalog.flags import Flags
+from raypatch.node.catalog.formats.request_json import request_from_json, request_to_json
+from raypatch.node.catalog.selection import select
 from raypatch.node.change.run import Change
 from raypatch.node.cluster.rollout import NodeRequest
+from raypatch.node.files.lock import locked
+from raypatch.node.target.held_request import held_request, selection_for
 from raypatch.node.target.interpreter import find_interpreter
 from raypatch.node.target.locate import Install, locate_in
 from raypatch.node.target.status import read_status
+from raypatch.node.target.survey import Survey
 
 _WORKER_MODULES = ("ray", "ray._private.workers.default_worker")
 """The modules that a later task needs in order to run on the node and undo the change."""
 
 
 def define(parser: Parser) -> None:
-    parser.add_argument("request", type=lambda text: NodeRequest(**json.loads(text)))
+    parser.add_argument("request", help="JSON, or - to read that from stdin")
     parser.set_defaults(handler=_serve)
 
 
 def _serve(arguments: Arguments, console: Console) -> int:
+    text = sys.stdin.read() if arguments.request == "-" else arguments.request
     # Ray kills a worker's children when its job ends, as on Ctrl-C. A change that has begun must
     # still be finished, so it goes on in a grandchild, which keeps the caller's pipe for the reply.
     if os.fork():
         os._exit(0)
     console.as_json = True
-    console.data(_reply(arguments.request))
+    console.data(_reply(NodeRequest(**json.loads(text))))
     return 0
 
 
@@ -48,7 +55,7 @@ def _reply(request: NodeRequest) -> dict[str, object]:
             if install and request.action in ("status", "apply", "revert"):
                 reply = read_status(install).to_json()
         if request.action == "restore" and "--" in error.hint:  # the hook itself takes no flags
-            error.hint = f"Run `raypatch hook install`, as it was run before. {error.hint}"
+            error.hint = f"Run `raypatch apply`. {error.hint}"
         return {**reply, "error": error.to_json()}
 
 
@@ -63,12 +70,19 @@ def _act(install: Install, request: NodeRequest) -> dict[str, object]:
 
         audit = audit_install(install)
         return {**audit.to_json(), "state": "passed" if audit.passed else "failed"}
-    selection = NO_FIXES if request.action == "revert" else select(Request())
-    if request.action == "restore":  # a selection that was applied since the hook's is not undone
-        selection = selection._replace(given=False)
-    change = Change(install, selection, request.force, trial=request.trial)
+    if request.action == "request":
+        with locked(install.lock_file, exclusive=False):
+            return {"request": request_to_json(held_request(Survey(install)))}
+    is_hook = request.action == "restore"
+    change = Change(install, force=request.force, trial=request.trial)
+    change = change._replace(accepts_intact=is_hook, is_run_by_hook=is_hook)
+    if request.earlier:
+        selection = select(Flags(), request_from_json(request.earlier))
+        change = change._replace(select=lambda survey: selection)
+    elif request.action != "revert":
+        change = change._replace(select=partial(selection_for, Flags()))
     if request.action == "status":
-        status = read_status(install, selection)
+        status = read_status(install, change.select)
         if not request.check:
             return status.to_json()
         has_it = change.has_selection()

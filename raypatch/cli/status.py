@@ -16,11 +16,11 @@ _STATUS_CODES = {"patched": 0, "unsupported": 3, "modified": 4}
 def define(parser: Parser) -> None:
     parser.add_switch("--live", "also exit 1 if a Ray process predates the last change")
     options.add_selection(parser)
-    parser.handled_by(_status, "raypatch status --json", "raypatch status --live --with security")
+    parser.handled_by(_status, "raypatch status --json", "raypatch status --live --defaults")
 
 
 def _status(arguments: Arguments, console: Console) -> int:
-    status = operations.status_for(arguments.request, arguments.python)
+    status = operations.status_for(arguments.flags, arguments.python)
     if console.as_json:
         console.data(status.to_json())
     else:
@@ -48,6 +48,7 @@ def _show(status: Status, python: str | None, console: Console) -> None:
         reports.show_field(
             console, "hook", f"installed{restores if status.state == 'stock' else ''}"
         )
+    reports.show_would_add(status, console)
     reports.show_restarts(status, console)
 
 

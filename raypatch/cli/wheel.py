@@ -5,6 +5,7 @@ from raypatch.cli.console import GREEN, Console
 from raypatch.cli.options import Arguments, Parser
 from raypatch.cli.reports import show_field, show_left_out
 from raypatch.desk.ship.wheel import build_wheel
+from raypatch.node.catalog.selection import select
 from raypatch.node.target.interpreter import find_interpreter
 from raypatch.node.target.wheelfile import open_wheel
 
@@ -19,7 +20,8 @@ def define(parser: Parser) -> None:
 
 
 def _wheel(arguments: Arguments, console: Console) -> int:
-    selection = options.selected(arguments, console)
+    options.warn_of_uncommitted(arguments.flags, console)
+    selection = select(arguments.flags)
     with open_wheel(arguments.wheel, find_interpreter(arguments.python)) as wheel:
         built = build_wheel(wheel, selection, arguments.output, arguments.engine)
     console.data(built._asdict())

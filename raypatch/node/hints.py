@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 from raypatch.node import NODE_COMMANDS
 
+_TAKE_A_PATH = ("--patches", "--python", "--wheel")
+
 
 class Invocation(NamedTuple):
     """What this run was given, and the commands in its hints need too."""
@@ -44,7 +46,11 @@ def command(*words: str) -> str:
     run = invocation()
     program = ["python", run.bundle] if run.bundle and words[0] in NODE_COMMANDS else ["raypatch"]
     python = ["--python", run.python] if run.python else []
-    return shlex.join([*program, *words, *python])
+    given = [*words, *python]
+    # A path that starts with a dash would be taken for a flag.
+    paths = {at + 1 for at, word in enumerate(given) if word in _TAKE_A_PATH}
+    safe = [f"./{w}" if at in paths and w.startswith("-") else w for at, w in enumerate(given)]
+    return shlex.join([*program, *safe])
 
 
 def selecting_command(*words: str) -> str:

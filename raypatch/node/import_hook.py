@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 _SITE = os.path.dirname(os.path.abspath(__file__))
 _STEM = os.path.join(_SITE, "raypatch-hook")
-_STRICT = False  # `hook install --strict` changes this line, for when the settings cannot be read
-_RENEW = f"Run `raypatch hook install{' --strict' if _STRICT else ''}` again."
+_STRICT = True  # `hook install --no-strict` changes this line, for when the settings cannot be read
+_RENEW = f"Run `raypatch hook install{'' if _STRICT else ' --no-strict'}` again."
 
 
 class _Finder:
@@ -35,7 +35,7 @@ class _Finder:
         settings = _settings()
         try:
             problem = self._problem(settings)
-        except Exception as error:  # whatever it is, only --strict may stop the import
+        except Exception as error:  # whatever it is, only a strict hook may stop the import
             problem = f"The hook in {_SITE} failed with {error!r}. {_RENEW}"
         if problem and settings.get("strict", _STRICT) and not _is_orphan(settings):
             raise ImportError(f"raypatch: Ray is not patched. {problem}", name=name)
@@ -48,7 +48,7 @@ class _Finder:
         site = _site_of_ray()
         if site is None or (_is_orphan(settings) and not settings["strict"]):
             return ""
-        if any(_is_patched(site, info) for info in _infos(site, "ray-")):
+        if any(intact_state(site, info) for info in _infos(site, "ray-")):
             problem = ""
         elif _is_orphan(settings):
             problem = (
@@ -127,27 +127,26 @@ def _infos(site: str, prefix: str) -> "list[str]":
     return [n for n in names if n.startswith(prefix) and n.endswith((".dist-info", ".egg-info"))]
 
 
-def _is_patched(site: str, info: str) -> bool:
-    """The usual case, told without starting a process. On any doubt, the bundle decides."""
+def intact_state(site: str, info: str) -> "Mapping[str, Any] | None":
+    """Ray's state, if its files are as that says. On any doubt, the full code decides."""
     try:
-        state = _load(os.path.join(site, info, "raypatch.json"))
-        files = state["files"]
+        state: Any = _load(os.path.join(site, info, "raypatch.json"))
         metadata = "METADATA" if info.endswith(".dist-info") else "PKG-INFO"
-        return (
-            isinstance(files, dict)
-            and not state["pending"]
+        is_intact = (
+            not state["pending"]
             and os.path.exists(os.path.join(site, info, metadata))
-            and all(_digest(site, path) == file["result"] for path, file in files.items())
+            and all(_digest(site, path) == file["result"] for path, file in state["files"].items())
         )
-    except (OSError, ValueError, LookupError, TypeError):
-        return False
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return None
+    return state if is_intact else None
 
 
 def _digest(site: str, path: str) -> "str | None":
     import hashlib
 
     try:
-        with open(os.path.join(site, "ray", path), "rb") as stream:
+        with open(os.path.join(site, "ray", path), "rb", opener=_without_waiting) as stream:
             return hashlib.sha256(stream.read()).hexdigest()
     except FileNotFoundError:
         return None
@@ -185,5 +184,9 @@ def _ask_bundle(**request: object) -> "Mapping[str, Any]":
 def _load(path: str) -> "Mapping[str, object]":
     import json
 
-    with open(path, "rb") as stream:
+    with open(path, "rb", opener=_without_waiting) as stream:
         return dict(json.load(stream))
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NONBLOCK)  # a named pipe must not hang us

@@ -1,24 +1,21 @@
-"""From a request and a Python to a change, a status or an explanation.
-
-The API and the commands share this.
-"""
+"""From flags and a Python to a change, a status or another answer, for the commands and the API."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from raypatch.errors import UnsupportedError, UsageError
 from raypatch.node.catalog.builtin import require_known
-from raypatch.node.catalog.model import Fix
-from raypatch.node.catalog.request import PathLike, Request, Selection
-from raypatch.node.catalog.selection import select
+from raypatch.node.catalog.flags import Flags, PathLike
+from raypatch.node.catalog.request import Selection
 from raypatch.node.change.run import Change
 from raypatch.node.files.lock import locked
 from raypatch.node.stamp import project_files
+from raypatch.node.target.held_request import selection_for
 from raypatch.node.target.interpreter import find_interpreter
-from raypatch.node.target.kept_selection import applied_fixes
 from raypatch.node.target.locate import Install, locate, release_of
 from raypatch.node.target.results import Audit, Constraint, Constraints, Explanation, Ray, Status
 from raypatch.node.target.status import read_status, status_of
@@ -29,77 +26,62 @@ def find_ray(python: PathLike | None) -> Install:
     return locate(find_interpreter(python))
 
 
-def select_for(request: Request, python: PathLike | None) -> Selection:
-    """The request may name a fix that this Python's Ray has, though its folder is gone."""
-
-    def applied() -> dict[str, Fix]:
-        with suppress(UnsupportedError):
-            return applied_fixes(Survey(find_ray(python)))
-        return {}
-
-    return select(request, applied)
-
-
-def with_settings(
-    request: Request,
-    python: PathLike | None,
-    no_config: bool,
-    warn: Callable[[str], None] = lambda text: None,
-) -> tuple[Request, str]:
-    """The request with the project's settings in it, and their file if any were used."""
-    paths = [] if no_config or request.defaults else project_files()
+def with_settings(flags: Flags, python: PathLike | None, no_config: bool) -> Flags:
+    """The flags, with the project's settings if there are any."""
+    paths = [] if no_config or flags.defaults else project_files()
     if not paths:
-        return request, ""
-    from raypatch.node.catalog.settings import combined, find_settings
+        return flags
+    from raypatch.node.catalog.settings import find_settings
 
     def rays_owner() -> int | None:
         with suppress(UnsupportedError):
             return os.stat(find_ray(python).path("ray")).st_uid
         return None
 
-    found = find_settings(paths, rays_owner, warn)
-    return (combined(request, found[0]), found[1]) if found else (request, "")
+    found = find_settings(paths, rays_owner)
+    return flags._replace(settings=found[0], config=found[1]) if found else flags
 
 
 def change_for(
-    request: Request,
+    flags: Flags,
     python: PathLike | None,
-    ray_version: str | None,
-    adapt: Callable[[Selection, Install], Selection] | None,
+    ray_version: str | None = None,
+    adapt: Callable[[Flags, Install], Selection] | None = None,
 ) -> Change:
-    selection, install = select_for(request, python), find_ray(python)
+    install = find_ray(python)
     if ray_version is not None and ray_version.partition("+")[0] != release_of(install):
         raise UnsupportedError(
             f"{install.site} holds Ray {release_of(install)}, not {ray_version}.",
             f"Install it with `pip install ray=={ray_version}`, or leave out --ray-version.",
         )
     if adapt:
-        selection = adapt(selection, install)
-    return Change(install, selection)
+        adapted = adapt(flags, install)
+        return Change(install, lambda survey: adapted, folders=flags.folders)
+    return Change(install, partial(selection_for, flags), folders=flags.folders)
 
 
-def status_for(request: Request, python: PathLike | None) -> Status:
-    if not request.is_given:
-        return read_status(find_ray(python))
-    change = change_for(request, python, None, None)
-    found = read_status(change.install, change.selection)
+def status_for(flags: Flags, python: PathLike | None) -> Status:
+    change = change_for(flags, python)
+    if not flags.is_given:
+        return read_status(change.install)
+    found = read_status(change.install, change.select)
     return found._replace(has_selection=change.has_selection())
 
 
 def explanation_for(
-    what: list[str], request: Request, ray_version: str | None, python: PathLike | None
+    what: list[str], flags: Flags, ray_version: str | None, python: PathLike | None
 ) -> Explanation:
     from raypatch.node.explain import question
     from raypatch.node.target.listing import View
 
     if ray_version is not None:
         release = require_known(ray_version)
-        return question.explain(what, View(request, release, None), Ray(release, ""), ())
+        return question.explain(what, View(flags, release, None), Ray(release, ""), ())
     install = ray_or_hint(python)
     with locked(install.lock_file, exclusive=False):  # but not while a long log is read
         survey = Survey(install)
         found = status_of(install, survey)
-    view = View(request, survey.release, survey)
+    view = View(flags, survey.release, survey)
     return question.explain(what, view, found.ray, found.restart_needed)
 
 

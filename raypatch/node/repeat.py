@@ -1,11 +1,11 @@
-"""The short path: answer an `apply` or an `exec` that was asked before, if nothing has changed.
+"""The short path: answer an `apply` or an `exec` that the state's stamp has an answer for.
 
-Most runs are like that, and importing the rest of raypatch would be most of their time. This only
-compares the state's stamp, and prints what the full path recorded in it.
+Most runs are like that, and importing the rest of raypatch would be most of their time.
 """
 
 from __future__ import annotations
 
+import binascii
 import fcntl
 import json
 import os
@@ -13,17 +13,22 @@ import sys
 
 from raypatch.node import stamp
 from raypatch.node.files.streams import write_whole
+from raypatch.node.import_hook import intact_state
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Mapping
+
+_TO_URLSAFE = bytes.maketrans(b"+/", b"-_")
 
 
 def answered(words: list[str]) -> bool:
     """Whether it has done all that the command line asks. On any doubt, the full path runs."""
     try:
-        if words[0] == "apply" and not (os.isatty(1) or os.isatty(2)):  # which get colours
-            _, lines = _recorded(words[1:])
-            for descriptor, data in lines:
-                write_whole(descriptor, data)
+        if words[0] == "apply":
+            write_whole(1, _current(words[1:])[1])
             return True
-        if words[0] == "exec" and not os.isatty(2):
+        if words[0] == "exec":
             end = words.index("--")
             _exec(words[1:end], words[end + 1 :])
     except Exception:  # whatever is wrong, the full path finds it too, and explains it
@@ -31,36 +36,61 @@ def answered(words: list[str]) -> bool:
     return False
 
 
+def repeat_line(fixes: int, fingerprint: str | None) -> str:
+    number = f"{fixes:,} {'fix' if fixes == 1 else 'fixes'}"
+    return f"Already patched: {number}, fingerprint {fingerprint}. Nothing changed."
+
+
 def _exec(flags: list[str], command: list[str]) -> None:
-    info, lines = _recorded(flags)
+    info, line = _current(flags)
     from raypatch.node.target.launch import become, launch_of
 
     launch, site = launch_of(command), os.path.dirname(info)
     if launch.is_found and not (launch.other_ray(site) or launch.doubt_about(site)):
-        write_whole(2, b"".join(data for _, data in lines))
+        write_whole(2, line)
         become(command, os.stat(f"{info}/RECORD").st_ctime)
 
 
-def _recorded(flags: list[str]) -> tuple[str, list[tuple[int, bytes]]]:
-    """Ray's .dist-info, and each line to print with its descriptor."""
-    info = _only_info()
-    site = os.path.dirname(info)
-    paths = stamp.marks(site)
-    with open(f"{info}/INSTALLER", "rb") as lock:
+def _current(flags: list[str]) -> tuple[str, bytes]:
+    """Ray's .dist-info, and the line to print. Raises if there may be something to do."""
+    site, info = _only_ray()
+    with open(f"{site}/{info}/INSTALLER", "rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        state = stamp.read(f"{info}/raypatch.json")
-        stored = json.loads(state)["stamp"]
-        answer = stored["answers"][stamp.question(flags, site)]
-        observed = [stamp.observe(stamp.filled(path, paths)) for path in stored["files"]]
-        if stamp.digest_of(observed, stamp.read(f"{info}/RECORD"), state) != stored["digest"]:
-            raise LookupError("a file has changed")
-    lines = [(descriptor, stamp.filled(text, paths)) for descriptor, text in answer]
-    if not all(descriptor in (1, 2) and text.isprintable() for descriptor, text in lines):
-        raise ValueError("a line needs escaping")
-    return info, [(descriptor, f"{text}\n".encode("ascii")) for descriptor, text in lines]
+        state: Any = intact_state(site, info)
+        stored = state["stamp"]
+        is_answered = stamp.question(flags, stored["folders"], site) in stored["answers"]
+        if not (is_answered and _is_in_order(site, info, state) and _has_its_hook(site, stored)):
+            raise LookupError("something has changed")
+    line = repeat_line(len(state["fixes"]), stored["fingerprint"]) + "\n"
+    return f"{site}/{info}", b"" if set(flags) & set(stamp.QUIET) else line.encode("ascii")
 
 
-def _only_info() -> str:
+def _is_in_order(site: str, info: str, state: Mapping[str, Any]) -> bool:
+    """The hook's test covers the patched files. This covers their backups, RECORD and the rest."""
+    release = info[len("ray-") : -len(".dist-info")].partition("+")[0]
+    files = state["files"].items()
+    backups = {f"ray/{path}-v{release}.orig": file["stock"] for path, file in files}
+    listed = {f"ray/{path}": file["result"] for path, file in files}
+    listed[f"{info}/raypatch.json"] = stamp.observe(f"{site}/{info}/raypatch.json")
+    rows = {row.rpartition(b",")[0] for row in stamp.read(f"{site}/{info}/RECORD").splitlines()}
+    expected = {**backups, **state["stamp"]["files"]}.items()
+    return all(stamp.observe(f"{site}/{name}") == found for name, found in expected) and all(
+        _row(name, found) in rows for name, found in {**listed, **backups}.items() if found
+    )
+
+
+def _row(name: str, digest: str) -> bytes:
+    encoded = binascii.b2a_base64(bytes.fromhex(digest)).translate(_TO_URLSAFE).rstrip(b"=\n")
+    return b"%b,sha256=%b" % (name.encode(), encoded)
+
+
+def _has_its_hook(site: str, stored: Mapping[str, Any]) -> bool:
+    if not os.path.exists(f"{site}/raypatch-hook.pth"):
+        return True
+    return bool(json.loads(stamp.read(f"{site}/raypatch-hook.json"))["holds"] == stored["holds"])
+
+
+def _only_ray() -> tuple[str, str]:
     """In the first folder that has any part of Ray, if no run has left temporary files there."""
     for site in filter(os.path.isdir, map(os.path.abspath, sys.path)):
         names = os.listdir(site)
@@ -70,5 +100,5 @@ def _only_info() -> str:
             names += os.listdir(f"{site}/ray") + os.listdir(f"{site}/{info}")
             if any(name.startswith(".raypatch-tmp.") for name in names):
                 break
-            return f"{site}/{info}"
+            return site, info
     raise LookupError("there is no such Ray")

@@ -1,58 +1,60 @@
-"""What a stamp covers. The full path writes a stamp into the state, and the short path reads it.
+"""What a run is asked, as a hash. A change leaves those that it answers in the state's stamp.
 
-A stamp has three parts: `answers`, the lines that a repeat prints for each question; `files`, the
-paths that those answers relied on; and `digest`, a hash of what is at those paths. The state ships
-in wheels and images, so marks such as <site> stand for absolute paths in both.
+The state ships in wheels and images, so nothing here depends on where Ray is installed.
 """
 
 from __future__ import annotations
 
-import binascii
 import hashlib
 import os
-import shlex
-import sys
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from raypatch.node import BUILTIN_FIXES, IN_BUNDLE
 from raypatch.version import __version__
 
-SITE, BUILTIN_MARK, FOLDER = "<site>", "<builtin>", "folder"
-PLAIN = [__version__, IN_BUNDLE]
-"""The facts of a question with no flag, no variable and no project."""
+HASHES_MEMBER = "raypatch/hashes"
+"""In a bundle: the hash of the catalogue that it was made from, and that of what it asks for."""
+QUIET = ("-q", "--quiet")
 _LARGEST_FILE = 2**26
+_ENDINGS = (".json", ".diff", ".patch")
+
+
+def catalogue_hash() -> str:
+    """The same for an installed raypatch and for the bundles that it makes."""
+    return _hashes()[0]
+
+
+def plain_question() -> str:
+    """That of a run with no flags and no settings."""
+    return _hashes()[1]
+
+
+def question(flags: list[str], folders: Iterable[str], site: str) -> str:
+    """Covers the flags, the project's settings, and the folders of fixes that those name."""
+    facts: list[object] = [flag for flag in flags if flag not in QUIET]
+    facts += filter(None, [os.environ.get("RAYPATCH_PATCHES")])
+    for path in project_files():
+        owners = [os.lstat(path), os.stat(path), os.stat(f"{site}/ray")]
+        facts.append([path, observe(path), os.geteuid(), [info.st_uid for info in owners]])
+    if not facts:
+        return plain_question()
+    in_folders = [(path, observe(path)) for folder in folders for path in _under(folder)]
+    return hash_of([plain_question(), facts, in_folders])
 
 
 def project_files() -> list[str]:
-    """Each pyproject.toml from the working folder up, by its relative path. A bundle reads none."""
+    """Each pyproject.toml from the working folder up to the repository's root. Not for a bundle."""
     try:
         depth = os.getcwd().rstrip("/").count("/")
     except OSError:  # it was deleted
         return []
-    paths = ("../" * steps + "pyproject.toml" for steps in range(depth + 1))
-    return [] if IN_BUNDLE else [path for path in paths if os.path.isfile(path)]
-
-
-def question(flags: list[str], site: str) -> str:
-    """A hash of all that a run is asked: its flags, our variables, and the project's settings."""
-    facts: list[object] = [*PLAIN, *flags]
-    facts += sorted(item for item in os.environ.items() if item[0].startswith("RAYPATCH_"))
-    for path in project_files():
-        owners = [os.lstat(path), os.stat(path), os.stat(f"{site}/ray")]
-        facts.append([path, observe(path), os.geteuid(), [info.st_uid for info in owners]])
-    return hash_of(facts)
-
-
-def marks(site: str) -> dict[str, str]:
-    """The path that each mark stands for."""
-    projects = {f"<{path}>": os.path.abspath(path) for path in project_files()}
-    program = shlex.join(["python", sys.argv[0]]) + " "
-    return {**projects, BUILTIN_MARK: BUILTIN_FIXES, "<program>": program, SITE: site}
-
-
-def filled(text: str, paths: dict[str, str]) -> str:
-    for mark, path in paths.items():
-        text = text.replace(mark, path)
-    return text
+    found: list[str] = []
+    for folder in ("../" * steps for steps in range(0 if IN_BUNDLE else depth + 1)):
+        found += filter(os.path.isfile, [f"{folder}pyproject.toml"])
+        if os.path.exists(f"{folder}.git"):
+            break
+    return found
 
 
 def observe(path: str) -> str | None:
@@ -68,8 +70,8 @@ def observe(path: str) -> str | None:
     try:
         return hashlib.sha256(read(path)).hexdigest()
     except IsADirectoryError:
-        return "link" if os.path.islink(path) else FOLDER
-    except FileNotFoundError:
+        return "folder"
+    except (FileNotFoundError, NotADirectoryError):
         return None
 
 
@@ -81,18 +83,28 @@ def read(path: str) -> bytes:
         os.close(descriptor)
 
 
-def digest_of(observed: list[str | None], record: bytes, state: bytes) -> str:
-    """RECORD has the hash of the state, which has this digest. So that hash is left out.
-
-    If the state was changed since, its hash is not found in RECORD, and the digest differs.
-    """
-    encoded = binascii.b2a_base64(hashlib.sha256(state).digest()).rstrip(b"=\n")
-    listed = b"/raypatch.json,sha256=%s,%d" % (
-        encoded.replace(b"+", b"-").replace(b"/", b"_"),
-        len(state),
-    )
-    return hash_of([observed, hashlib.sha256(record.replace(listed, b"")).hexdigest()])
-
-
 def hash_of(facts: object) -> str:
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
+@lru_cache(maxsize=1)
+def _hashes() -> list[str]:
+    if IN_BUNDLE:
+        import zipimport
+
+        return zipimport.zipimporter(BUILTIN_FIXES).get_data(HASHES_MEMBER).decode().split()
+    # hashes.json has the hashes of the pairs.
+    names = sorted(os.listdir(BUILTIN_FIXES))
+    paths = [f"{name}/{file}" for name in names for file in ("fix.json", "hashes.json")]
+    found = [(path, observe(f"{BUILTIN_FIXES}/{path}")) for path in paths]
+    return [hash_of([__version__, [each for each in found if each[1]]])] * 2
+
+
+def _under(folder: str) -> Iterator[str]:
+    """Each list of names, and each file that can be part of a fix."""
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        yield parent + "/"
+        if os.path.basename(parent) == ".work":  # only its list of fixes is read
+            folders[:], files[:] = [], []
+        folders[:] = sorted(name for name in folders if name not in (".git", "__pycache__"))
+        yield from (f"{parent}/{name}" for name in sorted(files) if name.endswith(_ENDINGS))

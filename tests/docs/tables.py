@@ -13,7 +13,7 @@ from tests.support import needs
 
 FIXES = builtin().fixes.values()
 RELEASES = recorded_releases(FIXES)
-GROUPS = ["default", "security", "compat", "bugs", "unbundle", "by name"]
+GROUPS = ["base", "security", "compat", "bugs", "unbundle", "by name"]
 
 
 def spans(releases):
@@ -32,7 +32,7 @@ def table(heading, rows):
 
 
 def groups(fix):
-    return list(fix.groups) or ["by name" if fix.optional else "default"]
+    return list(fix.groups) or ["by name"]
 
 
 def in_order():

@@ -26,13 +26,15 @@ from raypatch.desk.stock.environments import Environments
 from raypatch.desk.stock.installer import cache_path
 from raypatch.desk.stock.rays import StockRays, expand_sources
 from raypatch.node.catalog.builtin import builtin
+from raypatch.node.catalog.flags import split_names
 from raypatch.node.catalog.loading import load
 from raypatch.node.catalog.model import CheckNeeds
+from raypatch.node.catalog.names import Names
 from raypatch.node.catalog.pairs import contents_with
 from raypatch.node.catalog.pins import read_pins
 from raypatch.node.catalog.releases import release_number
-from raypatch.node.catalog.request import Request, split_names
-from raypatch.node.catalog.selection import chosen_names, resolve_all
+from raypatch.node.catalog.request import Step
+from raypatch.node.catalog.selection import resolve_all
 from raypatch.node.target.interpreter import find_interpreter
 from tests.support import needs, real
 from tests.support.node import Node, make_tools, run
@@ -52,7 +54,7 @@ def expected(resolved, release):
 
 def look(resolved, found, survey, environments):
     fix, row = resolved
-    needed = [found[name] for name in fix.needs.fixes]
+    needed = [found[name] for name in fix.check_needs.fixes]
     sides = [(needed, "defect"), ([*needed, resolved], "ok")] if row.pairs else [(needed, "ok")]
     seen = [environments.check(fix, contents_with(fixes, survey.stock)) for fixes, _ in sides]
     problem = ""
@@ -72,7 +74,7 @@ def look_at_pin(pin, found, survey, environments):
     usual = [found[name] for name in builtin().usual]
     contents = contents_with(usual, survey.stock)
     sides = dict(zip(needs_of(pin, survey.release), ["defect", "ok"]))
-    seen = [environments.check(pin.about._replace(needs=each), contents) for each in sides]
+    seen = [environments.check(pin.about._replace(check_needs=each), contents) for each in sides]
     wanted = list(sides.values()) if pin.is_for(survey.release) else ["ok"]
     problem = ""
     if [verdict.result for verdict in seen] != wanted:
@@ -83,7 +85,7 @@ def look_at_pin(pin, found, survey, environments):
 
 def needs_of(pin, release):
     """The environment of its check, and where it is needed, the same with the pin."""
-    own, names = pin.about.needs, {Requirement(each).name for each in pin.requirements}
+    own, names = pin.about.check_needs, {Requirement(each).name for each in pin.requirements}
     kept = [each for each in own.packages if Requirement(each).name not in names]
     return (
         [own, own._replace(packages=(*kept, *pin.requirements))] if pin.is_for(release) else [own]
@@ -148,14 +150,14 @@ def inside(release, fixes, pins):
         jobs += [partial(look_at_pin, pin, *context) for pin in pins]
         applying = [partial(check_applies, found, survey, site)] if fixes else []
         if UNBUNDLE[0].name in fixes:  # no check may be writing bytecode meanwhile
-            check_unbundles(environments.get(UNBUNDLE[0].needs).install.site)
+            check_unbundles(environments.get(UNBUNDLE[0].check_needs).install.site)
         return list(filter(None, in_parallel(lambda job: job(), [*applying, *jobs])))
 
 
 def prepare(release, fixes, pins, constraints):
     with environments_of(release) as environments:
         for_pins = [each for pin in pins for each in needs_of(pin, release)]
-        for each in [CheckNeeds(), *(fix.needs for fix in fixes.values()), *for_pins]:
+        for each in [CheckNeeds(), *(fix.check_needs for fix in fixes.values()), *for_pins]:
             has_own_pins = any(re.search("==|<|fastapi", package) for package in each.packages)
             setting = {"UV_CONSTRAINT": constraints} if constraints and not has_own_pins else {}
             with mock.patch.dict(os.environ, setting):
@@ -163,7 +165,11 @@ def prepare(release, fixes, pins, constraints):
 
 
 def run_release(release, fixes, pins, constraints):
-    for version in {"3.8", "3.9", *filter(None, (fix.needs.python for fix in fixes.values()))}:
+    for version in {
+        "3.8",
+        "3.9",
+        *filter(None, (fix.check_needs.python for fix in fixes.values())),
+    }:
         needs.python(version)
     prepare(release, fixes, pins, constraints)
     only = ",".join([*fixes, *(pin.about.name for pin in pins)])
@@ -195,7 +201,9 @@ def main():
     catalog = builtin().overlaid(
         {name: pin.about._replace(groups=("pins",)) for name, pin in pins.items()}
     )
-    names = sorted(chosen_names(Request(only=only, skip=skip), catalog))
+    known = Names(catalog)
+    known.require_known([*only, *skip])
+    names = sorted(known.chosen_by([*map(Step, only), *(Step(n, adds=False) for n in skip)]))
     fixes = {name: catalog.fixes[name] for name in names if name not in pins}
     pins = [pins[name] for name in names if name in pins]
     releases = expand_sources(arguments.releases, ())

@@ -107,9 +107,11 @@ def stock_ray(fix, release, needs):
 
 
 def errors_of(fix, sandbox):
-    variants = [fix.needs._replace(packages=each) for each in OTHER_PACKAGES.get(fix.name, ())]
+    variants = [
+        fix.check_needs._replace(packages=each) for each in OTHER_PACKAGES.get(fix.name, ())
+    ]
     for release in releases_for(fix):
-        for needs in [fix.needs, *variants]:
+        for needs in [fix.check_needs, *variants]:
             with stock_ray(fix, release, needs) as box:
                 env = {k: v for k, v in box.environment.items() if os.environ.get(k) != v}
                 words = ["sh", "-c", '"$@"; exit', "sh", *box.command]  # a check has a parent

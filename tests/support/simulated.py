@@ -9,7 +9,7 @@ class SimulatedDriver:
         self.nodes = [
             Node(f"{n:012x}" + "0" * 44, f"192.0.2.{n % 256}", f"host-{n}") for n in range(count)
         ]
-        self._reply_for = reply_for
+        self.head, self._reply_for = self.nodes[0].node_id, reply_for
 
     def ask(self, ids, request, seconds):
         for node_id in ids:

@@ -53,7 +53,7 @@ def capture(
     saved = draft.fix.row_for(survey.release, survey.stock_hash)
     if not (force or (own and saved and saved.results == own[0].row.results)):
         draft.require_free_name(row, survey)
-    return Captured(save_fix(folder, draft.fix, row, survey, rays), left_out)
+    return Captured(save_fix(folder, draft.fix, row, survey, rays, force=force), left_out)
 
 
 def _to_capture(
@@ -69,7 +69,7 @@ def _to_capture(
             raise PatchError(
                 f"{name_of(path)} differs too. It is a library, so a fix would be incomplete.",
                 "A fix cannot upgrade a package that Ray bundles. To have Ray use the installed "
-                "copies, add `--with unbundle --force` to your usual `apply`. If your edits do not "
+                "copies, run `apply --with unbundle --force`. If your edits do not "
                 f"depend on that library, name their files. Otherwise: {install.reinstall_hint()}",
             )
     obstacles = {path: capture_obstacle(path, survey) for path in named or differing}

@@ -83,7 +83,7 @@ def new_draft(
     if fix.origin == model.BUILTIN and (row is None or not row.pairs or row.ported):
         fix = fix._replace(origin=model.PORTED)
     elif fix.origin == model.BUILTIN:
-        fix = fix._replace(origin=model.USER, advisories=(), needs=model.CheckNeeds())
+        fix = fix._replace(origin=model.USER, advisories=(), check_needs=model.CheckNeeds())
     if fix.origin == model.USER:
         fix = fix._replace(check=check_in(folder, name))
     if fix.reason in ("", name):

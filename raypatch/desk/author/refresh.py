@@ -1,4 +1,4 @@
-"""`refresh`: follow a hand-edited .diff, and regenerate a damaged fix.json or hashes.json."""
+"""`refresh`: follow a hand-edited .diff, and regenerate a damaged hashes.json."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def refresh(folder: str, source: str, rays: StockRays, *, check: bool) -> Refres
 
         rewrite = [os.path.dirname(name) for name in damaged if name.endswith(FIX_FILE)]
         notes += update(folder, change, read, rewrite)
-        notes += [f"{name}/{FIX_FILE} lost any damaged keys. Review it." for name in rewrite]
+        notes += [f"{name}/{FIX_FILE} was missing. Describe the fix in it." for name in rewrite]
         fixes = read_user_folder(folder)
     known = builtin().overlaid(fixes).fixes
     notes += lost_release_warnings([known[name] for name in fixes], folder, releases)

@@ -24,6 +24,15 @@ from raypatch.node.target.locate import Install
 from raypatch.node.target.survey import Survey
 
 
+class UnprovenError(PatchError):
+    """A fix fails its trial or its check, or uses an undefined name."""
+
+    def __init__(self, name: str, problems: list[str]) -> None:
+        self.problems = " ".join(problems)
+        hint = "Your changes are kept. Correct them, or add --force to save the fix as it is."
+        super().__init__(f"{name} was not saved. {self.problems}", hint)
+
+
 class Saved(NamedTuple):
     name: str
     row: Row
@@ -32,11 +41,18 @@ class Saved(NamedTuple):
 
 
 def save_fix(
-    folder: str, fix: Fix, row: Row, survey: Survey, rays: StockRays, *, is_proven: bool = False
+    folder: str,
+    fix: Fix,
+    row: Row,
+    survey: Survey,
+    rays: StockRays,
+    *,
+    force: bool = False,
+    is_proven: bool = False,
 ) -> Saved:
     """`fix` gives the description. Its origin is PORTED if the row only extends another fix.
 
-    Nothing here refuses a fix that only fails beside others, or in this environment.
+    Raises UnprovenError if its trial or its check fails, unless `force` is set.
     """
     render_with_each_engine(row, survey)
     catalog = known_fixes(folder)
@@ -46,7 +62,11 @@ def save_fix(
         can_check = is_installed and runs_in_any_environment(fix)
         with Environments(survey) as environments:
             new, needed = Resolved(fix, row), needed_by_checks([fix], catalog, survey)
-            row, warnings, _ = prove(new, needed, environments, can_check, is_installed)
+            row, warnings, _, could_not_tell = prove(
+                new, needed, environments, can_check, is_installed
+            )
+        if len(warnings) > could_not_tell and not force:
+            raise UnprovenError(fix.name, warnings)
         if fix.check and not can_check:
             port = port_command(folder, fix.name, [survey.release])
             warnings.append(f"its check has not run. To run it in its own environment: {port}")

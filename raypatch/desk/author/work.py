@@ -138,7 +138,7 @@ class Work(NamedTuple):
                 f"The files in {self.path} are still stock, so there is no fix to save.",
                 f"Edit them and commit again. {self._discard}",
             )
-        saved = save_fix(self.folder, draft.fix, draft.row(survey), survey, rays)
+        saved = save_fix(self.folder, draft.fix, draft.row(survey), survey, rays, force=force)
         self._remove()
         return saved
 

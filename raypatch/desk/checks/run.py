@@ -53,7 +53,9 @@ class Checker(Parents):
             return Verdict(ERROR, f"{fix.check} cannot be read: {error}")
         done = None
         # macOS's own libraries are not safe to use after a fork.
-        if sys.platform == "linux" and (parent := self.find(fix.needs.preload, contents, seconds)):
+        if sys.platform == "linux" and (
+            parent := self.find(fix.check_needs.preload, contents, seconds)
+        ):
             with self.sandbox(contents, script) as box:
                 done = parent.run(box, seconds)
         if done is None:
@@ -89,7 +91,12 @@ def check_hash(fix: Fix) -> str:
     with suppress(FileNotFoundError, ValueError):
         text = _script(fix)
     lines = [line.rstrip() for line in text.rstrip().splitlines()]
-    needs = (fix.needs.python, fix.needs.extras, fix.needs.packages, fix.needs.fixes)
+    needs = (
+        fix.check_needs.python,
+        fix.check_needs.extras,
+        fix.check_needs.packages,
+        fix.check_needs.fixes,
+    )
     return sha256(b"\n".join([ascii(needs).encode(), *lines]))[:12]
 
 

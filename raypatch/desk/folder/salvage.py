@@ -1,8 +1,9 @@
-"""Read what can still be trusted of a fix whose fix.json or hashes.json is damaged."""
+"""Read what can still be trusted of a fix whose hashes.json is damaged, or that has no fix.json."""
 
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +12,7 @@ from typing import Any
 
 from raypatch.node.catalog import model
 from raypatch.node.catalog.formats import hashes_json
-from raypatch.node.catalog.formats.fix_json import FIX_FILE, KEYS, fix_from_json
+from raypatch.node.catalog.formats.fix_json import FIX_FILE
 from raypatch.node.catalog.formats.folder import (
     DamagedError,
     check_in,
@@ -24,18 +25,6 @@ from raypatch.node.catalog.model import UNKNOWN, Fix, Pair, PairFiles, Row
 from raypatch.node.catalog.releases import in_order, release_number
 from raypatch.node.catalog.validation import check_path
 from raypatch.node.files.reading import as_utf8, read_file, sha256
-
-
-def _description(folder: str, name: str) -> Fix:
-    """Each key that still has a valid value. After a merge conflict, that is the last one."""
-    text = _text(f"{folder}/{name}/{FIX_FILE}")
-    document = {"reason": name}
-    for key, read in KEYS.items():
-        for value in _values_after(rf'"{key}"\s*:\s*', text):
-            with suppress(ValueError):
-                read({key: value}, key)
-                document[key] = value
-    return fix_from_json(document, name, model.USER)
 
 
 def _rows(folder: str, fix: Fix) -> list[Row]:
@@ -93,11 +82,12 @@ def _values_after(pattern: str, text: str) -> Iterator[Any]:
 
 
 def salvaged(folder: str, name: str, damaged: set[str]) -> Fix:
-    try:
+    """A person wrote its fix.json, so a fault in that is theirs to correct."""
+    if os.path.lexists(f"{folder}/{name}/{FIX_FILE}"):
         fix = read_fix(folder, name)
-    except DamagedError:
+    else:
         damaged.add(f"{name}/{FIX_FILE}")
-        fix = _description(folder, name)._replace(check=check_in(folder, name))
+        fix = Fix(name, name, check=check_in(folder, name))
     try:
         return fix._replace(rows=read_rows(folder, fix))
     except DamagedError:

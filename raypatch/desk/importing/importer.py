@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from raypatch.desk.author.declarations import Description
-from raypatch.desk.author.draft import new_draft
-from raypatch.desk.author.save import Saved, save_fix
+from raypatch.desk.author.draft import Draft, new_draft
+from raypatch.desk.author.save import Saved, UnprovenError, save_fix
 from raypatch.desk.author.work import Work
 from raypatch.desk.diffs.move import Conflict
 from raypatch.desk.folder.store import known_fixes
@@ -22,7 +22,7 @@ from raypatch.desk.port.proof import prove, untried_warning
 from raypatch.desk.stock.environments import Environments
 from raypatch.desk.stock.rays import StockRays
 from raypatch.errors import PatchError
-from raypatch.node.catalog.model import Resolved, Stock
+from raypatch.node.catalog.model import Resolved, Row, Stock
 from raypatch.node.files.names import name_of
 from raypatch.node.target.survey import Survey
 
@@ -83,19 +83,33 @@ def import_diffs(sources: Sequence[Source], options: Options, rays: StockRays) -
         row, problem = None, error.message
     if not (options.force or options.amend):
         draft.require_free_name(row, survey)
-    if row and is_merged:
+    if row:
+        try:
+            saved = _save(draft, row, options, rays, done)
+        except UnprovenError as error:
+            problem = error.problems
+        else:
+            work.discard_if_untouched()
+            return done._replace(saved=saved, present=len(files.present))
+    work.open_draft(draft, files.conflicts, survey, options.wheel)
+    return done._replace(work=work, conflicts=files.conflicts, problem=problem)
+
+
+def _save(draft: Draft, row: Row, options: Options, rays: StockRays, done: Imported) -> Saved:
+    """A merge can be clean and still be wrong, so it gets every test, on any Ray."""
+    survey = rays.survey(options.wheel)
+    if done.merged:
         needed = needed_by_checks([draft.fix], known_fixes(options.folder), survey)
         with Environments(survey, rays, options.wheel) as environments:
-            row, problems, is_untried = prove(Resolved(draft.fix, row), needed, environments)
-        problem = " ".join(problems)
-        if is_untried and not problem:
+            row, problems, is_untried, _ = prove(Resolved(draft.fix, row), needed, environments)
+        if problems:
+            raise UnprovenError(options.name, problems)
+        if is_untried:
             done.warnings.append(untried_warning(options.name, survey.release))
-    if row is None or problem:
-        work.open_draft(draft, files.conflicts, survey, options.wheel)
-        return done._replace(work=work, conflicts=files.conflicts, problem=problem)
-    saved = save_fix(options.folder, draft.fix, row, survey, rays, is_proven=is_merged)
-    work.discard_if_untouched()
-    return done._replace(saved=saved, present=len(files.present))
+    force = options.force
+    return save_fix(
+        options.folder, draft.fix, row, survey, rays, force=force, is_proven=done.merged
+    )
 
 
 def _read(

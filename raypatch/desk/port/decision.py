@@ -75,7 +75,7 @@ def decide_all(
     decided, waiting = dict(decided), list(fixes)
     while waiting:
         names = {fix.name for fix in waiting}
-        ready = [fix for fix in waiting if names.isdisjoint(fix.needs.fixes)] or waiting
+        ready = [fix for fix in waiting if names.isdisjoint(fix.check_needs.fixes)] or waiting
         for decision in run.in_parallel(
             lambda fix: _decide(fix, decided, environments, merge),
             ready,
@@ -100,7 +100,9 @@ def _decide(
     fix: Fix, decided: Mapping[str, Resolved], environments: Environments, merge: Merger
 ) -> Decision:
     survey = environments.survey
-    needed = [decided[name] for name in fix.needs.fixes if name in decided and name != fix.name]
+    needed = [
+        decided[name] for name in fix.check_needs.fixes if name in decided and name != fix.name
+    ]
     on_stock = environments.check(fix, as_stock_with(needed, survey)) if fix.check else NO_CHECK
     if on_stock.result == ABSENT and fix.absence_needs_a_decision(survey.release):
         return Decision(fix, None, on_stock, problem=_UNDECIDED_ABSENCE)
@@ -188,6 +190,8 @@ def _hashes(fix: Fix, survey: Survey) -> dict[str, str | None]:
 
 def needed_by_checks(fixes: Iterable[Fix], catalog: Catalog, survey: Survey) -> list[Resolved]:
     """The other fixes that these fixes' checks need applied, if they support this Ray."""
-    names = sorted({name for fix in fixes for name in fix.needs.fixes}.intersection(catalog.fixes))
+    names = sorted(
+        {name for fix in fixes for name in fix.check_needs.fixes}.intersection(catalog.fixes)
+    )
     found = (catalog.fixes[name].resolve(survey.release, survey.stock_hash) for name in names)
     return load(filter(None, found), survey.stock)

@@ -15,10 +15,10 @@ from raypatch.desk.port.proof import untried_warning
 from raypatch.desk.stock.environments import Environments
 from raypatch.desk.stock.rays import StockRays
 from raypatch.node.catalog.builtin import builtin
+from raypatch.node.catalog.flags import Flags
 from raypatch.node.catalog.loading import load
 from raypatch.node.catalog.model import BUILTIN, PORTED, USER, Resolved
-from raypatch.node.catalog.request import Request
-from raypatch.node.catalog.selection import available, choose
+from raypatch.node.catalog.selection import available, select
 from raypatch.node.target.survey import Survey
 
 
@@ -33,15 +33,15 @@ class Ported(NamedTuple):
 
 
 def port(
-    request: Request,
+    flags: Flags,
     folder: str,
     source: str,
     rays: StockRays,
     progress: Callable[[str, int, int], None],
 ) -> Ported:
     """Save each fix that ports completely. Report the others, and save nothing of them."""
-    catalog, own = available(request, may_be_empty=folder), own_fixes(folder)
-    fixes, survey = choose(request, catalog).fixes, rays.survey(source)
+    catalog, own = available(flags, may_be_empty=folder), own_fixes(folder)
+    fixes, survey = select(flags, may_be_empty=folder).fixes, rays.survey(source)
     found = {name: fix.resolve(survey.release, survey.stock_hash) for name, fix in fixes.items()}
     standing = [each for each in found.values() if each and _needs_no_decision(each, own, survey)]
     decisions = {e.name: Decision(e.fix, e.row, source=e.row) for e in load(standing, survey.stock)}
@@ -75,14 +75,14 @@ def port(
     return Ported(survey.release, results, notes)
 
 
-def prove_checks(request: Request, folder: str, rays: StockRays) -> None:
+def prove_checks(flags: Flags, folder: str, rays: StockRays) -> None:
     """Run each check that has yet to show its defect, on a Ray that its fix was made for."""
-    for fix in choose(request, available(request, may_be_empty=folder)).fixes.values():
+    for fix in select(flags, may_be_empty=folder).fixes.values():
         if fix.check and fix.origin == USER and not has_shown_defect(fix):
             sources = (rays.source_with_files_of(row) for row in fix.rows if row.pairs)
             source = next((each for each in sources if each is not None), None)
             if source is not None:
-                alone = request._replace(defaults=False, only=(fix.name,), skip=(), with_=())
+                alone = flags._replace(defaults=False, only=(fix.name,), skip=(), with_=())
                 port(alone, folder, source, rays, lambda *_: None)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from raypatch.desk.checks.run import DEFECT, OK, Verdict, check_hash
+from raypatch.desk.checks.run import DEFECT, OK, SKIPPED, Verdict, check_hash
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.stock.environments import Environments
 from raypatch.errors import PatchError, RaypatchError
@@ -25,6 +25,8 @@ class Proof(NamedTuple):
     problems: list[str]
     is_untried: bool
     """A trial was wanted, but this Ray cannot be imported here."""
+    could_not_tell: bool = False
+    """One of the problems is only that its check was skipped, or could not be run."""
 
 
 def prove(
@@ -39,13 +41,16 @@ def prove(
     (fix, row), survey = new, environments.survey
     with COMPILING:
         problems = undefined_name_warnings(contents_with([new], survey.stock), survey.stock)
+    could_not_tell = False
     if fix.check and with_check:
         try:
             stock = on_stock or environments.check(fix, as_stock_with(needed, survey))
             patched = environments.check(fix, as_stock_with([*needed, new], survey))
         except PatchError as error:
             problems.append(f"Its check has not run. {error.message}")
+            could_not_tell = True
         else:
+            could_not_tell = SKIPPED in (stock.result, patched.result)
             if (stock.result, patched.result) == (DEFECT, OK):
                 row = row._replace(checked=check_hash(fix))
             else:
@@ -55,7 +60,7 @@ def prove(
     verdict = None
     if with_trial:
         with suppress(RaypatchError, OSError):  # it overlaps another, or no such Ray runs here
-            install, survey = environments.runnable(fix.needs)
+            install, survey = environments.runnable(fix.check_needs)
             # Ray may need its applied fixes to import at all.
             others = {each.name: each for each in (*survey.state.fixes, *needed) if each.is_shipped}
             fixes = [*{**others, fix.name: Resolved(fix._replace(origin=USER), row)}.values()]
@@ -64,8 +69,8 @@ def prove(
                 verdict = Trial(install, survey).run(fixes)
             except PatchError as error:
                 problems.append(f"{error.message} `apply` will refuse this fix.")
-                return Proof(row, problems, False)
-    return Proof(row, problems, with_trial and verdict != PASSED)
+                return Proof(row, problems, False, could_not_tell)
+    return Proof(row, problems, with_trial and verdict != PASSED, could_not_tell)
 
 
 def untried_warning(name: str, release: str) -> str:

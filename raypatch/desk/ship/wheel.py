@@ -18,13 +18,14 @@ from raypatch.node.catalog.request import Selection
 from raypatch.node.change.bookkeeping import plan_bookkeeping
 from raypatch.node.change.contents import render_plan
 from raypatch.node.change.plan import make_plan
+from raypatch.node.change.stamping import Question, stamp_for
 from raypatch.node.diffs.engines import Renderer
 from raypatch.node.files.names import name_of, path_of
 from raypatch.node.files.reading import sha256
 from raypatch.node.files.staging import scratch_folder
 from raypatch.node.target.locate import release_of, version_of
 from raypatch.node.target.record import Record, quoted, row_tail
-from raypatch.node.target.removed import journal_name
+from raypatch.node.target.removed import old_journal_name
 from raypatch.node.target.survey import Survey
 from raypatch.node.target.wheelfile import WheelFile, damaged
 
@@ -56,14 +57,15 @@ def build_wheel(wheel: WheelFile, selection: Selection, folder: str, engine: str
     with scratch_folder() as scratch:
         contents = render_plan(plan, Renderer(engine, scratch), wheel.interpreter)
     _check_grammar(contents, survey, named[1])
-    records = plan_bookkeeping(survey, plan, contents, {})
+    stamp = stamp_for(survey, plan, contents, Question())
+    records = plan_bookkeeping(survey, plan, contents, {}, stamp)
     version = _local_version(version_of(wheel), records.state.fingerprint)
     files = {
         **{name_of(path): content for path, content in contents.items()},
         **{survey.backup_name(path): content for path, content in records.backups.items()},
         survey.state_name: records.state_bytes,
         **dict.fromkeys(plan.removal.leaving),
-        journal_name(wheel): records.removed,
+        old_journal_name(wheel): None,
         f"{wheel.info}/METADATA": _metadata(wheel, version, plan.fixes),
     }
     path = os.path.join(folder, f"ray-{version}{named[1]}")

@@ -59,14 +59,14 @@ class Environments(ExitStack):
         if self._installed and (runs_in_any_environment(fix) or not self._rays):
             return self._installed.run(fix, contents)
         try:
-            environment = self.get(fix.needs)
+            environment = self.get(fix.check_needs)
         except RaypatchError as error:
             return Verdict(SKIPPED, f"The check's environment cannot be built. {error.message}")
         paths = {*fix.paths, *contents}
         if any(environment.survey.stock_hash(p) != self.survey.stock_hash(p) for p in paths):
             return Verdict(SKIPPED, f"This Ray differs from the published {self.survey.release}.")
         files = sorted((path, digest(content)) for path, content in contents.items())
-        key = hash_of([digest(read_file(fix.check)), fix.needs.preload, files])
+        key = hash_of([digest(read_file(fix.check)), fix.check_needs.preload, files])
         path = f"{environment.verdicts}/{key}"
         with suppress(ValueError, TypeError):
             return Verdict(*json.loads(read_file(path) or b""))
@@ -159,7 +159,7 @@ class Environments(ExitStack):
 
 
 def runs_in_any_environment(fix: Fix) -> bool:
-    return not (fix.needs.python or fix.needs.packages)
+    return not (fix.check_needs.python or fix.check_needs.packages)
 
 
 def _verdicts(install: Install) -> str:

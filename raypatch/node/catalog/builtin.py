@@ -13,22 +13,26 @@ from raypatch.node.catalog.catalog import SECURITY, Catalog
 from raypatch.node.catalog.formats.fix_json import FORMAT
 from raypatch.node.catalog.formats.folder import read_folder
 from raypatch.node.catalog.model import BUILTIN, Fix
-from raypatch.node.catalog.request import Selection
+from raypatch.node.catalog.request import Request
 from raypatch.node.files.documents import parse_document
 from raypatch.node.files.reading import read_file
 
 
 def builtin() -> Catalog:
-    return as_made()[0]
-
-
-def as_made() -> tuple[Catalog, Selection]:
-    """The fixes that come with this raypatch, and if it is a bundle, what it was made with."""
     if not IN_BUNDLE:
-        return shipped(), Selection({})
+        return shipped()
     from raypatch.node.catalog.formats.bundle import own_bundle
 
-    return own_bundle().catalog, own_bundle().selection
+    return own_bundle().catalog
+
+
+def carried_request() -> tuple[Request, bool]:
+    """If this is a bundle, what it was made with, and whether that replaces a Ray's request."""
+    if not IN_BUNDLE:
+        return Request(), False
+    from raypatch.node.catalog.formats.bundle import own_bundle
+
+    return own_bundle().request, own_bundle().replaces
 
 
 def read_builtin(name: str) -> bytes:

@@ -10,8 +10,8 @@ from raypatch.errors import UsageError
 from raypatch.node.catalog.formats.folder import EMPTY_MARK, format1_releases, read_folder
 from raypatch.node.catalog.model import PORTED, Fix, LazyRows, widened
 
-SECURITY, RECOMMENDED, UNBUNDLE, ALL = "security", "recommended", "unbundle", "all"
-_RECOMMENDED_GROUPS = {SECURITY, "compat", "bugs"}
+BASE, SECURITY, RECOMMENDED, UNBUNDLE, ALL = "base", "security", "recommended", "unbundle", "all"
+RECOMMENDED_GROUPS = (BASE, SECURITY, "compat", "bugs")
 
 
 class Catalog(NamedTuple):
@@ -20,32 +20,37 @@ class Catalog(NamedTuple):
     """For each group, the members that a bundle was made without."""
 
     def overlaid(self, fixes: Mapping[str, Fix]) -> Catalog:
-        """A fix replaces the one of its name, unless it only adds ported rows to that one."""
+        """A fix replaces the one of its name, and stays in its groups, unless it only adds rows."""
         merged = dict(self.fixes)
         for name, fix in fixes.items():
-            extends = fix.origin == PORTED and name in merged
-            merged[name] = extended(merged[name], fix) if extends else fix
+            if name not in merged:
+                merged[name] = fix
+            elif fix.origin == PORTED:
+                merged[name] = extended(merged[name], fix)
+            else:
+                groups = dict.fromkeys([*fix.groups, *merged[name].groups])
+                merged[name] = fix._replace(groups=tuple(groups))
         return self._replace(fixes=dict(sorted(merged.items())))
 
     @property
     def groups(self) -> dict[str, list[str]]:
         found = {group: list(names) for group, names in self.absent.items()}
         for fix in self.fixes.values():
-            recommended = [] if _RECOMMENDED_GROUPS.isdisjoint(fix.groups) else [RECOMMENDED]
+            recommended = [RECOMMENDED] if {*fix.groups} & {*RECOMMENDED_GROUPS} else []
             # Scripts that select `all` may be older than fixes which remove or require something.
             every = [ALL] if fix.is_only_pairs else []
             for group in {*fix.groups, *recommended, *every}:
                 found.setdefault(group, []).append(fix.name)
         return found
 
-    @property
-    def defaults(self) -> list[Fix]:
-        return [fix for fix in self.fixes.values() if not fix.optional]
+    def group(self, name: str) -> list[Fix]:
+        return [self.fixes[each] for each in self.groups.get(name, ()) if each in self.fixes]
 
     @property
     def usual(self) -> set[str]:
-        """The names of the default and the recommended fixes."""
-        return {fix.name for fix in self.defaults}.union(self.groups.get(RECOMMENDED, ()))
+        """The names of the recommended fixes, and of a user's that are not optional."""
+        plain = {fix.name for fix in self.fixes.values() if not fix.optional}
+        return plain.union(fix.name for fix in self.group(RECOMMENDED))
 
 
 def extended(fix: Fix, addition: Fix) -> Fix:

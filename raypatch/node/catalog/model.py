@@ -192,7 +192,7 @@ class Fix(NamedTuple):
     """If declared, the spans of releases that the fix is for."""
     upstream_from: str = ""
     """If declared, the release from which Ray has the fix itself."""
-    needs: CheckNeeds = CheckNeeds()
+    check_needs: CheckNeeds = CheckNeeds()
     origin: str = USER
     check: str = ""
     """The path of its check.py, if it has one."""
@@ -204,6 +204,10 @@ class Fix(NamedTuple):
     requires: tuple[Required, ...] = ()
     removes: tuple[str, ...] = ()
     """The paths of the folders that it removes whole."""
+    needs: tuple[str, ...] = ()
+    """The names of the fixes that are selected with it."""
+    switch: str = ""
+    """If it can refuse something that worked, the setting that allows that again."""
 
     @property
     def is_only_pairs(self) -> bool:
@@ -238,8 +242,11 @@ class Fix(NamedTuple):
         """Code that has gone since an affected release may only have a new name."""
         affected = {each for row in self.rows if row.pairs for each in row.releases}
         earlier = [each for each in self.releases if release_number(each) < release_number(release)]
-        is_decided = any(in_span(release, span) for span, _ in self.needs.absent)
+        is_decided = any(in_span(release, span) for span, _ in self.check_needs.absent)
         return bool(earlier) and earlier[-1] in affected and not is_decided
+
+    def with_row(self, row: Row) -> Fix:
+        return self._replace(rows=(row,))
 
     def required_on(self, release: str) -> list[str]:
         """A dev build may be any release, and so needs every package."""

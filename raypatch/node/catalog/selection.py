@@ -1,93 +1,150 @@
-"""From a request to the selected fixes, and from those to their rows for one Ray."""
+"""From a run's flags and Ray's request to the selected fixes, and to their rows for one Ray."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from raypatch.errors import UnsupportedError, UsageError
 from raypatch.node import IN_BUNDLE
-from raypatch.node.catalog.builtin import as_made, builtin, security_fixes
-from raypatch.node.catalog.catalog import SECURITY, Catalog, read_user_folder
-from raypatch.node.catalog.model import Fix, Resolved, StockHash
-from raypatch.node.catalog.request import Request, Selection
+from raypatch.node.catalog.builtin import builtin, carried_request
+from raypatch.node.catalog.catalog import Catalog, extended, read_user_folder
+from raypatch.node.catalog.flags import Flags
+from raypatch.node.catalog.model import BUILTIN, PORTED, USER, Fix, Resolved, StockHash
+from raypatch.node.catalog.names import OWN, Names
+from raypatch.node.catalog.request import DEFAULT_REQUEST, Request, Selection, Step
 from raypatch.node.hints import port_hint
 
-NO_FIXES = Selection({}, given=True)
+_MOST_NAMES = 8
 
 
-def available(request: Request, may_be_empty: str | None = None) -> Catalog:
-    """Every fix that the request could name. One folder may be new, as `port`'s target is."""
-    catalog = Catalog({}) if request.no_builtin else builtin()
-    for folder in request.patches:
-        catalog = catalog.overlaid(read_user_folder(folder, required=folder != may_be_empty))
-    return catalog
+def available(flags: Flags, may_be_empty: str | None = None) -> Catalog:
+    """Every fix that the flags could name. One folder may be new, as `port`'s target is."""
+    return _base(flags).overlaid(_supplied(flags, _read_folders(flags, may_be_empty)))
 
 
-def select(request: Request, applied: Callable[[], Mapping[str, Fix]] = dict) -> Selection:
-    """A request may also name one of a node's `applied` fixes, whose folder is gone."""
-    catalog = available(request)
-    known = {*catalog.fixes, *catalog.groups}
-    if not known.issuperset(request.names):
-        named = {n: fix for n, fix in applied().items() if n in request.names and n not in known}
-        catalog = catalog.overlaid(named)
-    return choose(request, catalog)
+def is_given(flags: Flags) -> bool:
+    """Whether the run has a selection: from flags, settings, or the bundle that it runs from."""
+    return flags.is_given or carried_request()[1]
 
 
-def choose(request: Request, catalog: Catalog) -> Selection:
-    names = chosen_names(request, catalog)
-    if absent := names.difference(catalog.fixes):
+def replaces(flags: Flags) -> bool:
+    return flags.replaces or carried_request()[1]
+
+
+def select(
+    flags: Flags, earlier: Request = DEFAULT_REQUEST, may_be_empty: str | None = None
+) -> Selection:
+    """`earlier` is the request that Ray has."""
+    base, change = _base(flags), change_by(flags, may_be_empty)
+    start = _replaced(earlier, change, base) if replaces(flags) else earlier
+    request = _with_own_fixes(start.followed_by(change.steps), change, base)
+    catalog = base.overlaid(request.own)
+    names = Names(catalog)
+    carried, is_selection = carried_request()
+    typed = [step for step in change.steps if not (is_selection and step in carried.steps)]
+    # Once a user's fix has been skipped, only the request knows its name.
+    names.require_known(name for name, adds in typed if adds or name not in earlier.names)
+    chosen = names.chosen_by(request.steps)
+    absent = chosen.difference(catalog.fixes)
+    if asked := absent.intersection(names.chosen_by(change.steps)):
         raise UsageError(
-            f"This bundle was made without {min(absent)}, which your selection includes.",
+            f"This bundle was made without {min(asked)}, which your selection includes.",
             "Make the bundle again with that fix, or select only fixes that the bundle contains.",
         )
-    made = as_made()[1]
-    earlier = made.request or Request()
-    whole = request._replace(
-        no_builtin=request.no_builtin or earlier.no_builtin,
-        only=request.only or earlier.only,
-        skip=earlier.skip + request.skip,
-        with_=request.with_ + (() if request.only else earlier.with_),
-    )
-    fixes = {name: catalog.fixes[name] for name in sorted(names)}
-    given = request.is_given or made.given
-    pinned = request._replace(defaults=False).is_given or made.pinned
-    selection = Selection(fixes, whole, given, pinned, groups=catalog.groups, adapted=made.adapted)
-    return selection._replace(skipped=frozenset(named_by(request.skip, catalog)))
+    fixes = {name: catalog.fixes[name] for name in sorted(chosen - absent)}
+    _require_needed(fixes, chosen)
+    own = {name: fix for name, fix in request.own.items() if name in fixes}
+    adapted = {name: version for name, version in request.adapted.items() if name in own}
+    kept = not is_given(flags) and request.steps != DEFAULT_REQUEST.steps
+    return Selection(Request(request.steps, own, adapted), fixes, names.groups, not absent, kept)
 
 
-def chosen_names(request: Request, catalog: Catalog) -> set[str]:
-    only, with_, skip = (named_by(n, catalog) for n in (request.only, request.with_, request.skip))
-    base = only if request.only else {fix.name for fix in catalog.defaults}
-    return (base | with_) - skip
+def change_by(flags: Flags, may_be_empty: str | None = None) -> Request:
+    """The steps of a bundle, then of the settings, then of the flags, and the fixes they bring."""
+    folders = _read_folders(flags, may_be_empty)
+    supplied = _supplied(flags, folders)
+    names = Names(_base(flags).overlaid(supplied))
+    carried, is_selection = carried_request()
+    layers = [flags._replace(patches=flags.folders)]
+    if flags.settings and not flags._replace(settings=None).replaces:
+        layers = [flags.settings, flags]
+    if layers[0].only or not flags.has_builtin:
+        steps = []
+    elif flags.replaces and not is_selection:
+        steps = list(DEFAULT_REQUEST.steps)
+    else:
+        steps = list(carried.steps)
+    for layer in layers:
+        in_folders = (fix for folder in layer.patches for fix in folders[folder].values())
+        plain = [fix.name for fix in in_folders if not names.is_optional(fix.name)]
+        steps += _steps(layer, layer.only or plain, names)
+    if not flags.has_builtin:  # so that a later run does not take these for the built-in groups
+        steps = [s._replace(name=OWN + s.name) if names.is_group(s.name) else s for s in steps]
+    return Request((), supplied, carried.adapted).followed_by(steps)
 
 
-def named_by(names: Iterable[str], catalog: Catalog) -> set[str]:
-    """The fixes that these fixes, groups and advisories stand for."""
-    groups, found = catalog.groups, set()
-    for name in names:
-        if name in catalog.fixes:
-            found.add(name)
-        else:
-            found.update(groups[name] if name in groups else _closing(name, catalog))
-    return found
+def _steps(flags: Flags, first: Iterable[str], names: Names) -> list[Step]:
+    """In one command, a fix's own name counts for more than its group, and --skip than --with."""
+    named = [*map(Step, flags.with_), *(Step(name, adds=False) for name in flags.skip)]
+    steps = [*map(Step, first), *sorted(named, key=lambda step: not names.is_group(step.name))]
+    # These are named too, so that they stay if the fix that needs them is skipped later.
+    needed = [name for step in steps if step.adds for name in names.needed_by(step.name)]
+    return [*map(Step, needed), *steps]
 
 
-def _closing(name: str, catalog: Catalog) -> list[str]:
-    from raypatch.node.catalog.advisories import find_advisory
+def _base(flags: Flags) -> Catalog:
+    return builtin() if flags.has_builtin else Catalog({})
 
-    published = find_advisory(name)
-    ids = set(map(str.upper, published.ids if published else [name]))
-    # A bundle knows the security fixes that it was made without.
-    absent = [fix for fix in security_fixes() if fix.name in catalog.absent.get(SECURITY, ())]
-    fixes = [*catalog.fixes.values(), *absent]
-    if closing := [fix.name for fix in fixes if ids.intersection(map(str.upper, fix.advisories))]:
-        return closing
-    if published is None:
-        hint = _suggest(name, [*catalog.fixes, *catalog.groups])
-        raise UsageError(f"There is no fix named {name!r}, and no such group or advisory.", hint)
-    cure = published.cured_in and f"Ray {published.cured_in} and later releases do not have it."
-    hint = published.action or cure or "A built-in fix does, so leave out --no-builtin."
-    raise UsageError(f"No available fix closes {published.id}.", hint)
+
+def _read_folders(flags: Flags, may_be_empty: str | None) -> dict[str, dict[str, Fix]]:
+    return {path: read_user_folder(path, required=path != may_be_empty) for path in flags.folders}
+
+
+def _supplied(flags: Flags, folders: Mapping[str, dict[str, Fix]]) -> dict[str, Fix]:
+    """The users' fixes that this run has at hand: a bundle's, and those of each folder in turn."""
+    found = Catalog(dict(carried_request()[0].own) if flags.has_builtin else {})
+    for fixes in folders.values():
+        found = found.overlaid(fixes)
+    return found.fixes
+
+
+def _replaced(earlier: Request, change: Request, base: Catalog) -> Request:
+    """What outlasts a new request: adapted rows, and named fixes whose folder is gone."""
+    named = change.names.difference(base.fixes)
+    adapted = {n for n in earlier.adapted if n in change.own or _only_adds_rows(earlier, n)}
+    own = {name: fix for name, fix in earlier.own.items() if name in named | adapted}
+    return Request((), own, earlier.adapted)
+
+
+def _only_adds_rows(request: Request, name: str) -> bool:
+    return name in request.own and request.own[name].origin == PORTED
+
+
+def _with_own_fixes(request: Request, change: Request, base: Catalog) -> Request:
+    """What is at hand replaces Ray's copy. An adapted row lasts until its fix changes."""
+    held = {n: f for n, f in request.own.items() if f.origin != BUILTIN or n not in base.fixes}
+    own, adapted = {**held, **change.own}, dict(request.adapted)
+    at_hand = base.overlaid(change.own).fixes
+    for name in adapted.keys() & held.keys() & at_hand.keys():
+        if held[name].origin == USER and name not in change.own:
+            continue
+        if at_hand[name].version != adapted[name]:
+            del adapted[name]
+            if name not in change.own:
+                del own[name]
+        elif name in change.own:
+            rows = [row for row in held[name].rows if row.adapted]
+            own[name] = extended(own[name], held[name]._replace(rows=rows))
+    return Request(request.steps, own, {**adapted, **change.adapted})
+
+
+def _require_needed(fixes: Mapping[str, Fix], chosen: set[str]) -> None:
+    for fix in fixes.values():
+        if lacking := sorted(set(fix.needs) - chosen):
+            raise UsageError(
+                f"{fix.name} needs {lacking[0]}, which is skipped or is not available.",
+                f"Add --skip {fix.name} too, or --with {lacking[0]}.",
+            )
 
 
 def resolve_all(fixes: Mapping[str, Fix], release: str, stock: StockHash) -> list[Resolved]:
@@ -98,10 +155,11 @@ def require_rows(found: Mapping[str, Resolved | None], release: str) -> list[Res
     """A selected fix with no row for this Ray is an error, never a skip."""
     missing = [name for name, resolved in found.items() if resolved is None]
     if missing:
+        more = f" and {len(missing) - _MOST_NAMES} more" if len(missing) > _MOST_NAMES else ""
         port = f"add this Ray to a folder of fixes with `{port_hint()}`"
         raise UnsupportedError(
-            f"This Ray {release} is not supported by {', '.join(missing)}: its files match no "
-            "recorded release.",
+            f"This Ray {release} is not supported by {', '.join(missing[:_MOST_NAMES])}{more}: "
+            "its files match no recorded release.",
             f"On a machine with raypatch installed, {port}. Then make the bundle or the hook "
             "again, with that folder."
             if IN_BUNDLE
@@ -112,17 +170,3 @@ def require_rows(found: Mapping[str, Resolved | None], release: str) -> list[Res
 
 def all_support(fixes: Iterable[Fix], release: str, stock: StockHash) -> bool:
     return all(fix.resolve(release, stock) for fix in fixes)
-
-
-def _suggest(name: str, known: Iterable[str]) -> str:
-    import difflib
-
-    if name in ("default", "defaults"):
-        return "The flag --defaults selects the default fixes."
-    close = difflib.get_close_matches(name, list(known), n=1)
-    if close:
-        return f"Did you mean {close[0]}?"
-    return (
-        "See `list` for the names. Your own fixes need --patches DIR, "
-        "and a bundle contains only the fixes that it was made with."
-    )

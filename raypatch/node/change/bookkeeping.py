@@ -4,27 +4,22 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
 from raypatch.node.catalog.model import Contents
 from raypatch.node.change.plan import Plan, Target
 from raypatch.node.files.names import name_of, path_of
 from raypatch.node.files.reading import STATE_LIMIT, digest, sha256, too_large
 from raypatch.node.target.bytecode import source_name
-from raypatch.node.target.locate import STATE_FILE
-from raypatch.node.target.record import Record, RecordRow, parse_record, row_tail
+from raypatch.node.target.record import Record, RecordRow, row_tail
 from raypatch.node.target.removed import (
     Removed,
     backup_folder,
     backup_name,
-    dump_removed,
-    journal_name,
+    old_journal_name,
 )
 from raypatch.node.target.state import FileRecord, State, dump_state
 from raypatch.node.target.survey import OUTDATED, PATCHED, Survey
-
-Finish = Callable[[State, Contents], State]
-"""Completes the final state. It gets the new content of each name that changes, RECORD included."""
 
 
 class Bookkeeping(NamedTuple):
@@ -38,9 +33,6 @@ class Bookkeeping(NamedTuple):
     record: Record
     interim: Record
     """While the change is under way: lists both what comes and what goes."""
-    removed: bytes | None
-    """The final journal of removed folders."""
-    interim_removed: bytes | None
 
 
 def plan_bookkeeping(
@@ -48,7 +40,8 @@ def plan_bookkeeping(
     plan: Plan,
     contents: Contents,
     bytecode: Mapping[str, dict[str, int]],
-    finish: Finish = lambda state, files: state,
+    stamp: Mapping[str, object] | None = None,
+    changed_at: float = 0.0,
 ) -> Bookkeeping:
     stock = _stock_record(survey)
     compiled = _compiled_rows(stock, [path for path in contents if contents[path] is None])
@@ -66,31 +59,22 @@ def plan_bookkeeping(
         pending[path] = file._replace(rows={**known.rows, **rows}, earlier=earlier, bytecode=pycs)
         if _backup_must_change(target, survey):
             backups[path] = target.seen.stock_bytes if target.backup_hash else None
-    chosen = plan.selection
-    state = State(plan.fixes, final, chosen.pinned, False, chosen.request, chosen.adapted)
-    journal = dump_state(state._replace(files=pending, pending=True), survey.release)
+    removed = _with_rows(plan.removal.journal, stock)
+    both = _with_rows(_joined(survey.removed, removed), stock)
+    state = State(plan.fixes, final, False, plan.request, removed, changed_at, stamp)
+    journal = dump_state(State(plan.fixes, pending, True, plan.request, both), survey.release)
     if len(journal) > STATE_LIMIT:
         raise too_large("The selection", STATE_LIMIT)
-    files = {name_of(path): content for path, content in contents.items()}
-    files.update((survey.backup_name(path), content) for path, content in backups.items())
-    removed = _with_rows(plan.removal.journal, stock)
-    removed_bytes = files[journal_name(survey.tree)] = dump_removed(removed, survey.release)
     record, state_bytes = stock, None
     if final:
-        written, gone = _changed_rows(survey, state, contents)
-        if removed_bytes:
-            written[journal_name(survey.tree)] = _last_row(removed_bytes)
-            for name, backup in removed.backups.items():
-                written[backup_name(survey.tree, name)] = RecordRow(sys.maxsize, row_tail(*backup))
-            gone.update(removed.rows)
-        record = stock.edited({survey.state_name: _last_row(b""), **written}, gone)
-        state = finish(state, {**files, survey.record_name: record.data})
         state_bytes = dump_state(state, survey.release)
-        before, after = (f"{STATE_FILE},{_last_row(data).tail}" for data in (b"", state_bytes))
-        record = parse_record(record.data.replace(before.encode(), after.encode()))
+        written, gone = _changed_rows(survey, state, contents)
+        written[survey.state_name] = _last_row(state_bytes)
+        for name, backup in removed.backups.items():
+            written[backup_name(survey.tree, name)] = RecordRow(sys.maxsize, row_tail(*backup))
+        record = stock.edited(written, [*gone, *removed.rows])
     interim = _with_what_goes(record, survey.record, stock)
-    both = dump_removed(_with_rows(_joined(survey.removed, removed), stock), survey.release)
-    return Bookkeeping(state, state_bytes, journal, backups, record, interim, removed_bytes, both)
+    return Bookkeeping(state, state_bytes, journal, backups, record, interim)
 
 
 def _with_what_goes(final: Record, now: Record, stock: Record) -> Record:
@@ -126,7 +110,7 @@ def _backup_must_change(target: Target, survey: Survey) -> bool:
 def _stock_record(survey: Survey) -> Record:
     """RECORD with all our changes undone, however far the last run got with them."""
     files, record, removed = survey.state.files, survey.record, survey.removed
-    if removed.fixes or journal_name(survey.tree) in record:
+    if removed.fixes or old_journal_name(survey.tree) in record:
         ours = [name for name in record.names() if name.startswith(backup_folder(survey.tree))]
         record = record.edited({}, [*ours, *removed.rows])
     if not (files or removed.rows):

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 from raypatch.node.catalog.model import Contents
 from raypatch.node.change import folder_steps
-from raypatch.node.change.bookkeeping import Bookkeeping, Finish, plan_bookkeeping
+from raypatch.node.change.bookkeeping import Bookkeeping, plan_bookkeeping
 from raypatch.node.change.plan import Plan
 from raypatch.node.files.names import name_of
 from raypatch.node.files.staging import Attributes, attributes_of
@@ -16,7 +16,7 @@ from raypatch.node.files.transaction import Phases, Put, Remove, Step, Touch
 from raypatch.node.target.bytecode import CACHE, find_bytecode, level_for
 from raypatch.node.target.locate import Install
 from raypatch.node.target.record import Record
-from raypatch.node.target.removed import journal_name
+from raypatch.node.target.removed import old_journal_name
 from raypatch.node.target.survey import MODIFIED, STOCK, Seen, Survey
 
 _SECOND = 10**9
@@ -41,7 +41,7 @@ class PhaseBuilder:
         self._changing = [file for file in seen if contents[file.path] != file.content]
         self._now = time.time_ns()
 
-    def phases(self, finish: Finish) -> Phases:
+    def phases(self, stamp: Mapping[str, object] | None, changed_at: float) -> Phases:
         install, survey, contents = self._install, self._survey, self._contents
         # After a crash, files that already have the right content may still need their bytecode.
         owed = {path: file.bytecode for path, file in survey.state.files.items() if file.bytecode}
@@ -49,7 +49,7 @@ class PhaseBuilder:
         edited = [seen.path for seen, _, _ in self._plan.targets if self._was_edited(seen)]
         stale = find_bytecode(install, {*owed, *edited, *(seen.path for seen in self._changing)})
         bytecode = {path: {**owed.get(path, {}), **found} for path, found in stale.items()}
-        books = plan_bookkeeping(survey, self._plan, contents, bytecode, finish)
+        books = plan_bookkeeping(survey, self._plan, contents, bytecode, stamp, changed_at)
         written = [seen for seen in self._changing if contents[seen.path] is not None]
         puts = {seen.path: self._put(seen) for seen in written}
         new = {seen.path for seen in self._changing if seen.content is None}
@@ -57,17 +57,13 @@ class PhaseBuilder:
         restored = [path for path, data in books.backups.items() if data is None]
         spare = [install.path(survey.backup_name(path)) for path in restored]
         announce, conclude = self._bookkeeping(books)
-        if books.interim_removed:  # written only while RECORD lists it
-            journal = install.path(journal_name(install))
-            last = Put(journal, books.removed, self._ours) if books.removed else Remove(journal)
-            announce = [*announce, [Put(journal, books.interim_removed, self._ours)]]
-            conclude = [[last], *conclude]
         return [
             # Lost backups first, since the journal replaces the diffs that they are rebuilt from.
             [self._backup(s.path, s.stock_bytes) for s in lost if s.stock_bytes is not None],
             # The journal, then RECORD. From here, status can explain any mix of old and new
             # files, and an uninstall takes all that we add.
             *announce,
+            [Remove(install.path(old_journal_name(install)))],  # the state has it now
             # A folder comes back before the code that uses it.
             *folder_steps.returning(install, self._plan.removal),
             # All that the next phase relies on, and none of it changes what Ray does: saved

@@ -9,18 +9,16 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from raypatch.errors import ModifiedError
-from raypatch.node.catalog.builtin import security_fixes
 from raypatch.node.catalog.loading import load
-from raypatch.node.catalog.model import UNAFFECTED, UPSTREAM, USER, Pair, Resolved, pairs_by_path
-from raypatch.node.catalog.request import Selection
+from raypatch.node.catalog.model import USER, Contents, Pair, Resolved, pairs_by_path
+from raypatch.node.catalog.request import Request, Selection
 from raypatch.node.catalog.selection import resolve_all
 from raypatch.node.change.adoption import adopted
 from raypatch.node.change.removal import Removal, plan_removal, refuse_changes_inside, stuck_fixes
 from raypatch.node.files.names import name_of
-from raypatch.node.target.kept_selection import selection_in_force
-from raypatch.node.target.results import Result, Status
-from raypatch.node.target.state import State
-from raypatch.node.target.status import is_in_order, is_ours, watched_paths
+from raypatch.node.files.reading import digest
+from raypatch.node.target.state import State, fingerprint_of
+from raypatch.node.target.status import is_in_order, watched_paths
 from raypatch.node.target.survey import MODIFIED, Seen, Survey
 
 
@@ -39,6 +37,8 @@ class Target(NamedTuple):
 
 class Plan(NamedTuple):
     selection: Selection
+    request: Request
+    """As the state is to hold it."""
     fixes: tuple[Resolved, ...]
     """The selected fixes that this Ray needs, loaded."""
     left_out: tuple[Resolved, ...]
@@ -62,40 +62,9 @@ class Plan(NamedTuple):
     def left_out_as(self, outcome: str) -> tuple[str, ...]:
         return tuple(fix.name for fix in self.left_out if fix.row.outcome == outcome)
 
-    def result(self, status: Status, survey: Survey) -> Result:
-        adapted = [fix for fix in self.fixes if fix.row.adapted]
-        earlier = {fix.name for fix in survey.state.fixes if is_ours(survey)}
-        added = [fix for fix in self.fixes if fix.name not in earlier]
-        deleted = [pair.path for fix in self.fixes for pair in fix.pairs if pair.result is None]
-        dropped = [fix for fix in survey.state.fixes if fix.name in self.removed]
-        still_closed = {name for fix in self.fixes for name in fix.fix.advisories}
-        reopened = {name for fix in dropped for name in fix.fix.advisories} - still_closed
-        return Result(
-            changed=not self.is_done,
-            status=status,
-            fixes=tuple(fix.name for fix in self.fixes),
-            upstream=self.left_out_as(UPSTREAM),
-            removed=self.removed,
-            kept=self.selection.kept,
-            unaffected=self.left_out_as(UNAFFECTED),
-            declared=self.declared,
-            adapted=tuple(fix.name for fix in adapted),
-            unproven=tuple(fix.name for fix in adapted if not fix.row.checked),
-            deleted=(*deleted, *(f"{path}/" for path in self.removal.journal.folders)),
-            left_open=self._left_open(survey) if self.selection.fixes else (),
-            recorded=self.is_done and self.is_new_request,
-            added=tuple(fix.name for fix in added),
-            reasons={fix.name: fix.fix.reason for fix in (*added, *dropped)},
-            caveats={fix.name: fix.fix.caveats for fix in added},
-            reopened=tuple(sorted(reopened)),
-            purged=tuple(f"{path}/" for path in self.removal.purged),
-        )
-
-    def _left_open(self, survey: Survey) -> tuple[str, ...]:
-        closing = [fix for fix in security_fixes() if fix.advisories]
-        others = [fix for fix in closing if fix.name not in self.selection.fixes]
-        found = filter(None, (fix.resolve(survey.release, survey.stock_hash) for fix in others))
-        return tuple(name for each in found if each.pairs for name in each.fix.advisories)
+    def fingerprint(self, contents: Contents) -> str:
+        paths = (target.seen.path for target in self.targets if target.pairs)
+        return fingerprint_of({path: digest(contents[path]) for path in paths})
 
     def refuse_if_stuck(self, survey: Survey, done: str = "") -> None:
         """`done` is a sentence on what the run did all the same."""
@@ -112,7 +81,7 @@ class Plan(NamedTuple):
 def make_plan(
     survey: Survey, selection: Selection, *, force: bool = False, purge: bool = False
 ) -> Plan:
-    state, selection = survey.state, selection_in_force(selection, survey)
+    state = survey.state
     resolved = resolve_all(selection.fixes, survey.release, survey.stock_hash)
     needed = load([fix for fix in resolved if fix.pairs], survey.stock)
     stuck = {fix.name: fix for fix in stuck_fixes(survey, needed)}
@@ -136,13 +105,21 @@ def make_plan(
     staying = {*selection.fixes, *stuck}
     removed = tuple(fix.name for fix in state.fixes if fix.name not in staying)
     left_out = tuple(fix for fix in resolved if not fix.pairs)
-    is_new = bool(state.files) and _as_recorded(selection) != _as_recorded(state)
-    return Plan(selection, fixes, left_out, removed, targets, is_done, is_new, removal, (*stuck,))
+    request = _for_the_state(selection.request, left_out)
+    is_new = bool(state.files) and _as_recorded(request) != _as_recorded(state.request)
+    return Plan(
+        selection, request, fixes, left_out, removed, targets, is_done, is_new, removal, (*stuck,)
+    )
 
 
-def _as_recorded(asked: Selection | State) -> object:
-    """The request counts only if a later run would keep it."""
-    return (asked.request and asked.request.to_json(), asked.adapted) if asked.pinned else None
+def _for_the_state(request: Request, left_out: Sequence[Resolved]) -> Request:
+    """The state has the applied fixes anyway. Of the others, it needs the row for this Ray."""
+    own = (e for e in left_out if e.name in request.own and (e.row.is_declared or not e.is_shipped))
+    return request._replace(own={e.name: request.own[e.name].with_row(e.row) for e in own})
+
+
+def _as_recorded(request: object) -> object:
+    return isinstance(request, Request) and (request.steps, {*request.own}, request.adapted)
 
 
 def _check_replaceable(survey: Survey, seen: Seen, force: bool) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
 
@@ -13,62 +13,71 @@ from raypatch.node.change.contents import render_plan
 from raypatch.node.change.folder_steps import saved_files
 from raypatch.node.change.phases import PhaseBuilder, saved_edits
 from raypatch.node.change.plan import Plan
-from raypatch.node.change.stamper import Stamper
+from raypatch.node.change.result import result_of
+from raypatch.node.change.stamping import Question, stamp_for
 from raypatch.node.diffs.engines import Renderer
 from raypatch.node.files.names import name_of
 from raypatch.node.files.staging import scratch_folder
-from raypatch.node.files.transaction import write_all
+from raypatch.node.files.transaction import Phases, write_all
 from raypatch.node.target.locate import Install
 from raypatch.node.target.removed import backup_name
 from raypatch.node.target.results import Result, Status
-from raypatch.node.target.state import State
-from raypatch.node.target.status import PARTIAL, ray_of, status_of
-from raypatch.node.target.survey import PATCHED, Survey
+from raypatch.node.target.status import PARTIAL, status_of
+from raypatch.node.target.survey import Survey
 
 
-def rehearse(install: Install, survey: Survey, plan: Plan, engine: str) -> Result:
+def rehearse(install: Install, survey: Survey, plan: Plan, engine: str, with_diff: bool) -> Result:
     with ExitStack() as stack:
         renderer = None
         with suppress(OSError):  # with no temporary folder the pairs are proven, but no engine runs
             renderer = Renderer(engine, stack.enter_context(scratch_folder()))
         contents = render_plan(plan, renderer, install.interpreter)
-    result = plan.result(status_of(install, survey, plan.selection), survey)
-    return _result(install, result, plan, contents, renderer)
+    result = result_of(plan, status_of(install, survey, plan.selection), survey)
+    result = _result(install, result, plan, contents, renderer)
+    return result._replace(diff=_diff(plan, contents)) if with_diff else result
 
 
 def write(
-    install: Install, survey: Survey, plan: Plan, engine: str, stamper: Stamper | None
+    install: Install,
+    survey: Survey,
+    plan: Plan,
+    engine: str,
+    question: Question,
+    hook: Phases,
+    check_hook: Callable[[], None],
 ) -> Result:
-    """The caller holds the lock."""
+    """The caller holds the lock. `hook` are the steps that renew or remove the import hook."""
     with scratch_folder(install.staging_folder) as scratch:
         renderer = Renderer(engine, scratch)
         contents = render_plan(plan, renderer, install.interpreter)
-    status = status_of(install, survey, plan.selection) if plan.is_done else None
-    # Until the change is written, only these parts of the status are known, or needed.
-    planned = Status(PATCHED, ray_of(install, survey), None, (), (), False, 0)
-    result = _result(install, plan.result(planned, survey), plan, contents, renderer)
-
-    def finish(state: State, files: Contents) -> State:
-        state = state._replace(changed_at=status.changed_at if status else 0.0)
-        if stamper and install.has_record and not plan.stuck:
-            patched = planned._replace(fingerprint=state.fingerprint, fixes=result.fixes)
-            repeat = result._replace(status=patched, changed=False, recorded=False)
-            repeat = repeat._replace(removed=(), changes=(), saved=(), engine_failures=())
-            repeat = repeat._replace(added=(), reopened=())
-            with suppress(OSError, ValueError):  # a repeat then takes the full path
-                return state._replace(stamp=stamper.stamp(install, survey, plan, files, repeat))
-        return state
-
-    phases = PhaseBuilder(install, survey, plan, contents).phases(finish)
+    phases: Phases = []
+    if survey.state.files or not plan.is_done:
+        changed_at = status_of(install, survey).changed_at if plan.is_done else 0.0
+        stamp = stamp_for(survey, plan, contents, question)
+        phases = PhaseBuilder(install, survey, plan, contents).phases(stamp, changed_at)
     owners = _owners(install, contents)
     try:
-        verify = partial(_read_back, install, plan, contents)
-        status = write_all(phases, install.staging_folder, verify)
+        # The hook goes first: should we die, it must be able to finish this change, not undo it.
+        verify = partial(_read_back, install, plan, contents, check_hook)
+        status = write_all([*hook, *phases], install.staging_folder, verify)
     except OSError as error:
         hint = f"{hint_for(error.errno)} `status` shows the state of Ray's files."
         raise RefusedError(f"Writing to Ray failed: {describe(error)}.", hint) from error
+    assert status
     taken_over = (path for path, uid in _owners(install, owners).items() if uid != owners[path])
-    return result._replace(status=status or planned, owner_changed=tuple(sorted(taken_over)))
+    result = _result(install, result_of(plan, status, survey), plan, contents, renderer)
+    return result._replace(owner_changed=tuple(sorted(taken_over)))
+
+
+def _diff(plan: Plan, contents: Contents) -> str:
+    import difflib
+
+    lines: list[bytes] = []
+    for seen, _, _ in plan.targets:
+        old, new = ((data or b"").splitlines(True) for data in (seen.content, contents[seen.path]))
+        name = name_of(seen.path).encode()
+        lines += difflib.diff_bytes(difflib.unified_diff, old, new, b"a/" + name, b"b/" + name)
+    return b"".join(lines).decode(errors="replace")
 
 
 def _owners(install: Install, paths: Iterable[str]) -> dict[str, int]:
@@ -76,7 +85,10 @@ def _owners(install: Install, paths: Iterable[str]) -> dict[str, int]:
     return {path: os.lstat(file).st_uid for path, file in files.items() if os.path.lexists(file)}
 
 
-def _read_back(install: Install, plan: Plan, contents: Contents) -> Status:
+def _read_back(
+    install: Install, plan: Plan, contents: Contents, check_hook: Callable[[], None]
+) -> Status:
+    check_hook()
     survey = Survey(install)
     hint = "Check the disk, and that nothing else is installing Ray. Then run this again."
     if name := next(_misplaced(survey, plan, contents), None):
@@ -113,4 +125,5 @@ def _result(
     saved = (*saved_edits(install, plan), *saved_files(install, plan.removal).values())
     if renderer:
         result = result._replace(engine=renderer.used, engine_failures=tuple(renderer.failures))
-    return result._replace(changes=tuple(changes), saved=saved)
+    fingerprint = plan.fingerprint(contents) if plan.fixes else None
+    return result._replace(changes=tuple(changes), saved=saved, new_fingerprint=fingerprint)

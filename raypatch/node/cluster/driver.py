@@ -21,6 +21,7 @@ from typing import Any
 
 _NODE_KEYS = ("NodeID", "NodeManagerAddress", "NodeManagerHostname", "NodeManagerPort")
 REQUIRED, NOT_REQUIRED, UNKNOWN = "required", "not required", "unknown"
+_HEAD = "node:__internal_head__"
 _PAGE_SECONDS = 10
 _UNCHECKED_HASH = (1).to_bytes(4, "little")  # the flags of a .pyc file, from PEP 552
 
@@ -46,8 +47,8 @@ def on_node(bundle: bytes, request: dict[str, Any]) -> dict[str, Any]:
         file.flush()
         order = json.dumps({**request, "site": site})
         run = subprocess.run(
-            [sys.executable, "-S", f"/dev/fd/{file.fileno()}", "serve", order],
-            stdin=subprocess.DEVNULL,
+            [sys.executable, "-S", f"/dev/fd/{file.fileno()}", "serve", "-"],
+            input=order.encode(),
             capture_output=True,
             pass_fds=[file.fileno()],
             start_new_session=True,
@@ -57,7 +58,7 @@ def on_node(bundle: bytes, request: dict[str, Any]) -> dict[str, Any]:
         raise RuntimeError(f"raypatch died there: {run.stderr.decode(errors='replace')[-200:]}")
     reply = dict(json.loads(run.stdout))
     if request["action"] == "audit":
-        is_head = any("node:__internal_head__" in option for option in raylets_options)
+        is_head = any(_HEAD in option for option in raylets_options)
         seconds = min(request["seconds"] / 4, _PAGE_SECONDS)
         reply.update(access_to(_own_pages(ray, is_head), seconds))
     return reply
@@ -187,12 +188,14 @@ def main() -> None:
     settings = json.loads(sys.stdin.readline())
     try:
         ray = _connect(settings["address"], settings["seconds"])
-        nodes = [[node[key] for key in _NODE_KEYS] for node in ray.nodes() if node["Alive"]]
+        alive = [node for node in ray.nodes() if node["Alive"]]
+        nodes = [[node[key] for key in _NODE_KEYS] for node in alive]
+        head = next((node["NodeID"] for node in alive if _HEAD in node["Resources"]), "")
         own = ray.get_runtime_context().get_node_id()
     except Exception as error:
         print(json.dumps({"failed": _reason(error), "kind": type(error).__name__}), file=channel)
         return
-    print(json.dumps({"nodes": nodes, "own": own}), file=channel)
+    print(json.dumps({"nodes": nodes, "own": own, "head": head}), file=channel)
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
     bundle = ray.put(with_bytecode(base64.b64decode(settings["bundle"])))

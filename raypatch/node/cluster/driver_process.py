@@ -53,6 +53,7 @@ class DriverProcess:
         self._messages: queue.Queue[dict[str, Any] | None] = queue.Queue()
         self._alive = True
         self.nodes: list[Node] = []
+        self.head = ""
         self._own: tuple[Node, int] | None = None
         """The node that the driver is attached to, and its raylet's port."""
         threading.Thread(target=self._listen, daemon=True).start()
@@ -64,7 +65,7 @@ class DriverProcess:
         if "failed" in message:
             raise _connection_error(address, message["failed"], message.get("kind", ""))
         ports = {Node(*entry): port for *entry, port in message["nodes"]}
-        self.nodes = sorted(ports)
+        self.nodes, self.head = sorted(ports), message["head"]
         self._own = next((own for own in ports.items() if own[0].node_id == message["own"]), None)
 
     def ask(self, ids: Sequence[str], request: NodeRequest, seconds: float) -> Iterator[Answer]:

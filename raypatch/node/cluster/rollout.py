@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Callable, Dict, NamedTuple, Protocol
 
 from raypatch.errors import SCHEMA, RaypatchError, RefusedError, UsageError, error_from_json
+from raypatch.node.catalog.releases import release_number
 
 UNREACHABLE, DRAINING, UNKNOWN = "unreachable", "draining", "unknown"
 _MOST_IDS = 10
@@ -47,6 +48,8 @@ class Order(NamedTuple):
     trial: bool = True
     node_ids: Sequence[str] = ()
     skip_unreachable: bool = False
+    from_head: bool = False
+    """The bundle amends a request, and every node is to start from the head's."""
 
     @property
     def may_write(self) -> bool:
@@ -57,7 +60,7 @@ class NodeRequest(NamedTuple):
     """What a bundle is asked to do on one node, by a cluster's task or by the import hook."""
 
     action: str
-    """That of an order, or restore for the hook."""
+    """That of an order, restore for the hook, or request for the one that the node has."""
     site: str = ""
     """The folder that holds the node's Ray. In a cluster, the task fills it in."""
     check: bool = False
@@ -66,6 +69,8 @@ class NodeRequest(NamedTuple):
     is_first: bool = False
     """This node tries the change before the others get it."""
     seconds: float | None = None
+    earlier: Any = None
+    """As JSON, a request to amend in place of the node's own."""
 
 
 class Node(NamedTuple):
@@ -83,6 +88,8 @@ class Answer(NamedTuple):
 
 class Transport(Protocol):
     nodes: list[Node]
+    head: str
+    """The id of the head node."""
 
     def ask(self, ids: Sequence[str], request: NodeRequest, seconds: float) -> Iterator[Answer]:
         """One answer for each node. Raises RefusedError if the way to the cluster is lost."""
@@ -102,6 +109,16 @@ class ClusterResult(NamedTuple):
         return len({(r["state"], r["ray"]["version"], r["fingerprint"]) for r in self.reached}) == 1
 
     @property
+    def takes_anyones_code(self) -> bool:
+        """Tokens are off, or before Ray 2.52.0 guard only HTTP, since gRPC has no TLS."""
+        has_old_ray = any(
+            release_number(report["ray"]["version"] or "") < release_number("2.52.0")
+            for report in self.reached
+            if not report["tls"]
+        )
+        return has_old_ray or not any(report["tokens_on"] for report in self.reached)
+
+    @property
     def unguarded(self) -> list[Report]:
         """If any node has tokens on, those that were not seen to require one."""
         if not any(report.get("tokens_on") for report in self.reached):
@@ -113,6 +130,8 @@ def carry_out(
     transport: Transport, order: Order, progress: Progress = lambda step, done, total: None
 ) -> ClusterResult:
     rollout = _Rollout(transport, order, progress)
+    if order.from_head and (error := rollout.learn_heads_request()):
+        return ClusterResult([], error)
     if order.action in ("apply", "revert"):
         return rollout.check() if order.check else rollout.change()
     return rollout.look()
@@ -127,6 +146,22 @@ class _Rollout:
         flags = order.check, order.force, order.trial
         self._request = NodeRequest(order.action, "", *flags, seconds=order.seconds)
 
+    def learn_heads_request(self) -> RaypatchError | None:
+        asked = NodeRequest("request")
+        answer = Answer("", None, "it is not among the live nodes")
+        if self._transport.head:
+            (answer,) = self._transport.ask([self._transport.head], asked, self._order.seconds)
+        reply = _out_of_reach(answer.lost) if answer.reply is None else answer.reply
+        if "request" in reply:
+            self._request = self._request._replace(earlier=reply["request"])
+            return None
+        error = reply.get("error") or _out_of_reach("it is draining")["error"]
+        message = (
+            f"The head node's request is not known, so no node was changed. {error['message']}"
+        )
+        hint = f"{error['hint']} With --defaults, the head's request is not needed."
+        return error_from_json({**error, "message": message, "hint": hint})
+
     def look(self) -> ClusterResult:
         self._ask("Asking", list(self._nodes), self._request)
         return self._outcome("")
@@ -139,12 +174,14 @@ class _Rollout:
         """No node changes unless all would go along."""
         order, checked = self._order, self.check()
         changing = [report for report in checked.reports if report.get("changed")]
+        recording = [report["node_id"] for report in checked.reports if _only_records(report)]
         changing.sort(key=lambda report: (report["state"] == "stock", len(report["changes"])))
         waiting = {report["node_id"]: _situation(report) for report in changing}
         for node_id in waiting:
             report = self._reports[node_id]
             report.update(changed=False, changes=[], removed=[], saved=[], engine=None)
-            report.update(added=[], reopened=[], reasons={}, caveats={})
+            report.update(added=[], amended=[], reasons={}, caveats={}, groups={}, switches={})
+            report.update(closed=[], reopened=[], hook_change=None)
         if checked.error:
             return checked
         # A fix that breaks `import ray` stops the workers that could undo it. So one node tries
@@ -161,7 +198,7 @@ class _Rollout:
                 return outcome
             if self._reports[canary].get("changed"):
                 tried.add(situation)
-        ids = [*waiting, *(each["node_id"] for each in checked.reports if each.get("recorded"))]
+        ids = [*waiting, *recording]
         self._ask("Changing", ids, self._request, rounds=3 if order.action == "apply" else 1)
         return self._outcome(" The other nodes are done.")
 
@@ -197,6 +234,10 @@ class _Rollout:
         more = f" ({len(failed) - 1} more failed too.)" if len(failed) > 1 else ""
         message = f"Node {label(worst)}: {worst['error']['message']}{more}{consequence}"
         return outcome._replace(error=error_from_json({**worst["error"], "message": message}))
+
+
+def _only_records(report: Report) -> bool:
+    return bool(not report.get("changed") and (report.get("recorded") or report.get("hook_change")))
 
 
 def label(report: Report) -> str:

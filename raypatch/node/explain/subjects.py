@@ -16,13 +16,11 @@ from raypatch.node.explain.logs import Clue
 from raypatch.node.explain.tracebacks import LIBRARY, RAY
 from raypatch.node.files.names import name_of
 from raypatch.node.hints import command
+from raypatch.node.target.advice import cure_command, fixes_in_place, would_change
 from raypatch.node.target.audit import OPEN, RESTART, audit_release, judge_advisories
-from raypatch.node.target.cure import cure_command, fixes_in_place, would_change
-from raypatch.node.target.listing import APPLIED, UNSUPPORTED, View
+from raypatch.node.target.listing import APPLIED, NEEDED, UNSUPPORTED, View
 from raypatch.node.target.locate import Install
 from raypatch.node.target.results import Advisory, Match
-
-NEEDED = "needed"
 
 
 class Subject(NamedTuple):
@@ -40,7 +38,7 @@ class Subject(NamedTuple):
 class Subjects:
     def __init__(self, ray: View, restart_needed: tuple[int, ...]) -> None:
         self._ray, self._restart_needed = ray, restart_needed
-        self._available = {**ray.applied, **available(ray.request).fixes}
+        self._available = {**ray.applied, **available(ray.flags).fixes}
         guards = {fix.name: fix for fix in security_fixes()}  # which a bundle may know, and lack
         self._fixes = {**guards, **self._available}
         self._in_place = fixes_in_place(ray.survey) if ray.survey else set()

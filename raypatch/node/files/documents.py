@@ -19,11 +19,12 @@ class NewerFormatError(ValueError):
 
 
 def parse_document(
-    data: bytes, known_format: int, *, default_format: bool = False
+    data: bytes, known_format: int, *, default_format: bool = False, oldest: int = 0
 ) -> dict[str, Any]:
     """A JSON object with our format number. Raises ValueError, which the caller words.
 
     With `default_format`, for a file that people write, the number may be left out.
+    With `oldest`, the formats from that one on are accepted too.
     """
     text = as_utf8(data).decode()
     try:
@@ -35,7 +36,7 @@ def parse_document(
     found = member(document, "format", int, known_format if default_format else None)
     if found > known_format:
         raise NewerFormatError(f"it has format {found}, and this raypatch reads {known_format}")
-    if found != known_format:
+    if found < (oldest or known_format):
         raise ValueError(f'"format" cannot be {found}')
     return document
 

@@ -78,11 +78,8 @@ def _audit(survey: Survey, ray: Ray, restart_needed: tuple[int, ...]) -> Audit:
 
 def _how_to_close() -> str:
     if invocation().bundle:
-        return "Apply a bundle that was made with `--with security`, and restart Ray."
-    return (
-        "Add `--with security` to your usual flags, or that group to `with` in your project's "
-        "settings. Then run `apply`, and restart Ray."
-    )
+        return "Apply a bundle that has the group `security`, and restart Ray."
+    return f"Run `{command('apply', '--with', 'security')}`, and restart Ray."
 
 
 def _guard_of(published: Published) -> Fix | None:

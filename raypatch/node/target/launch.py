@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import shlex
@@ -40,10 +41,13 @@ class Launch(NamedTuple):
         given = callers_environment().get("PYTHONPATH")
         folders = given.split(os.pathsep) if given else []
         found = imported_from(self.interpreter.search_path if self.interpreter else folders)
+        if self.program and not (self.interpreter or found):  # a `ray` whose Python is not asked
+            prefix = os.path.dirname(os.path.dirname(os.path.realpath(self.program)))
+            found = imported_from(glob.glob(f"{glob.escape(prefix)}/lib/python*/*-packages"))
         return found if found and not is_same_ray(found, site) else None
 
     def doubt_about(self, site: str) -> str | None:
-        """A warning for a `ray` whose Python is unknown, as after `conda run` or a pyenv shim."""
+        """A warning for a `ray` that has no Ray beside it, such as a pyenv shim."""
         ours = f"{prefix_of(site)}/bin/ray"
         is_unknown = self.program and not self.interpreter and os.path.exists(ours)
         if is_unknown and not os.path.samefile(str(self.program), ours):

@@ -14,7 +14,6 @@ from raypatch.node.files.programs import run_program
 
 _MARKER = "raypatch-started-"
 """The import hook makes the same marker as `mark_as_fresh`, with code of its own."""
-_OLD_MARKER = b"RAYPATCH_STARTED="  # in the environment, from the `exec` of raypatch 0.1
 _MARKER_DESCRIPTOR = 100  # or above, clear of those that shell scripts pick
 _SLACK_SECONDS = 0.02  # start times are rounded down, and no process loads Ray this soon
 
@@ -65,7 +64,7 @@ def _runs(process: _Process, folder: str) -> bool:
 def _marked_at(process: _Process) -> float:
     """A time at which it had not loaded Ray yet, or 0 if none is known."""
     folder = f"/proc/{process.pid}"
-    times = re.findall(rb"(?:^|\0)%b(\d+\.\d+)" % _OLD_MARKER, _read(f"{folder}/environ"))
+    times: list[str] = []
     with suppress(OSError):
         for name in os.listdir(f"{folder}/fd"):
             with suppress(OSError):  # it was closed meanwhile

@@ -1,15 +1,10 @@
-"""The journal of the folders that fixes have removed.
-
-It is a file of its own, since an older bundle rewrites the state file without the keys that it
-does not know. Such a bundle may also take a fix's pairs out, so the journal has the whole fix.
-"""
+"""The folders that fixes have removed, as the state file records them."""
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from raypatch.node.catalog.formats.state_entry import pack, unpack
 from raypatch.node.catalog.model import Resolved
@@ -19,8 +14,6 @@ from raypatch.node.files.names import is_under, name_of
 from raypatch.node.files.reading import sha256
 from raypatch.node.target.locate import REMOVED, Tree
 from raypatch.node.target.record import RecordRow, Repeats, row_from_json
-
-FORMAT = 1
 
 
 class Backup(NamedTuple):
@@ -49,7 +42,8 @@ def backup_folder(tree: Tree) -> str:
     return f"{tree.info}/{REMOVED}"
 
 
-def journal_name(tree: Tree) -> str:
+def old_journal_name(tree: Tree) -> str:
+    """raypatch 0.3 kept this record in a file of its own."""
     return f"{backup_folder(tree)}.json"
 
 
@@ -58,15 +52,16 @@ def backup_name(tree: Tree, name: str) -> str:
     return f"{backup_folder(tree)}/{sha256(os.fsencode(name))[:16]}"
 
 
-def dump_removed(removed: Removed, release: str) -> bytes | None:
-    fixes = [pack(fix, release) for fix in removed.fixes]
-    document = {"format": FORMAT, **removed._asdict(), "fixes": fixes}
-    return json.dumps(document, sort_keys=True).encode() + b"\n" if fixes else None
+def removed_to_json(removed: Removed, release: str) -> dict[str, object]:
+    return {**removed._asdict(), "fixes": [pack(fix, release) for fix in removed.fixes]}
 
 
-def parse_removed(data: bytes) -> Removed:
+def parse_old_journal(data: bytes) -> Removed:
+    return removed_from_json(parse_document(data, 1))
+
+
+def removed_from_json(document: Any) -> Removed:
     """Raises ValueError."""
-    document = parse_document(data, FORMAT)
     removed = Removed(
         tuple(map(unpack, member(document, "fixes", list))),
         strings(document, "folders", check_path),

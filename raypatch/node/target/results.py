@@ -32,9 +32,11 @@ class Status(NamedTuple):
     changed_at: float
     """When raypatch or an installer last changed this Ray, in seconds since the epoch."""
     has_selection: Optional[bool] = None
-    """If a selection was given, whether Ray is stock plus exactly that."""
+    """If a selection was given, whether `apply` with it would change nothing."""
     missing_packages: Tuple[str, ...] = ()
     """What the applied fixes require, and is not installed. The state is then partial."""
+    would_add: Tuple[str, ...] = ()
+    """The fixes that a plain `apply` would add to a patched Ray, or amend."""
 
     @property
     def restart_needed(self) -> Tuple[int, ...]:
@@ -59,7 +61,7 @@ class Result(NamedTuple):
     removed: Tuple[str, ...]
     """Fixes that were applied, and are not selected any more."""
     kept: bool
-    """No selection was given, so the one that the node was given earlier was kept."""
+    """No selection was given, and Ray's request is not the default one."""
     changes: Tuple[str, ...] = ()
     """The paths under `Ray.path` whose content changed."""
     saved: Tuple[str, ...] = ()
@@ -94,6 +96,20 @@ class Result(NamedTuple):
     """The advisories that the removed fixes had closed."""
     purged: Tuple[str, ...] = ()
     """The folders of `deleted` with no whole backup, which only a reinstall restores."""
+    amended: Tuple[str, ...] = ()
+    """Those of `fixes` that were applied before, in another version."""
+    groups: Mapping[str, int] = {}
+    """How many of `added` each group has. A fix in several counts for the first."""
+    closed: Tuple[str, ...] = ()
+    """The advisories that the added fixes close."""
+    switches: Mapping[str, str] = {}
+    """For each added fix that can refuse something that worked, the setting that allows it."""
+    new_fingerprint: Optional[str] = None
+    """What Ray's fingerprint is after the change."""
+    hook_change: Optional[str] = None
+    """renewed or removed, if the import hook was."""
+    diff: str = ""
+    """Only from `--check -v`: the change to Ray's installed files."""
 
     def to_json(self) -> Dict[str, object]:
         own = {k: value for k, value in self._asdict().items() if k not in ("status", "fixes")}
@@ -118,7 +134,7 @@ class Verification(NamedTuple):
 class Check(NamedTuple):
     fix: str
     result: str
-    """ok, defect, absent, skipped or error."""
+    """ok, unproven, defect, absent, skipped or error."""
     applied: bool
     detail: str
 
@@ -138,13 +154,13 @@ class Diagnosis(NamedTuple):
     """The default and recommended fixes that the selection left out."""
     unproven: Tuple[str, ...] = ()
     """Users' fixes whose check says ok, but has never shown the defect on any Ray."""
-    strict: bool = False
+    strict: bool = True
     """Whether `healthy` counts the pins too."""
 
     @property
     def healthy(self) -> bool:
         counted = (*self.checks, *self.pins) if self.strict else self.checks
-        return all(check.result in ("ok", "absent", "skipped") for check in counted)
+        return all(check.result in ("ok", "unproven", "absent", "skipped") for check in counted)
 
     def to_json(self) -> Dict[str, object]:
         pins = [{"name": c.fix, "result": c.result, "detail": c.detail} for c in self.pins]

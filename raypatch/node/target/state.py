@@ -10,18 +10,22 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from raypatch.node.catalog.formats.old_request import OldSelection, old_selection
+from raypatch.node.catalog.formats.request_json import request_from_json, request_to_json
 from raypatch.node.catalog.formats.state_entry import pack, unpack
 from raypatch.node.catalog.model import Resolved, pairs_by_path
-from raypatch.node.catalog.request import Request, request_from_json
+from raypatch.node.catalog.request import Request
 from raypatch.node.catalog.validation import check_digest, check_path
 from raypatch.node.files.documents import member, parse_document
 from raypatch.node.files.names import name_of
 from raypatch.node.files.reading import sha256
 from raypatch.node.target.bytecode import source_name
 from raypatch.node.target.record import RecordRow, row_from_json
+from raypatch.node.target.removed import Removed, removed_from_json, removed_to_json
 from raypatch.version import __version__
 
-FORMAT = 1
+FORMAT, WITH_REMOVED_FOLDERS = 1, 2
+"""Old bundles can handle any other node, and refuse a format that they do not know."""
 
 
 class FileRecord(NamedTuple):
@@ -38,50 +42,62 @@ class FileRecord(NamedTuple):
 class State(NamedTuple):
     fixes: tuple[Resolved, ...]
     files: dict[str, FileRecord]
-    pinned: bool = False
     pending: bool = False
-    request: Request | None = None
-    """What was asked for. raypatch 0.1 did not record it."""
-    adapted: Mapping[str, str] = {}
-    """As in a `Selection`."""
+    request: Request | OldSelection = OldSelection()
+    """Of its own fixes, it has only those that this Ray does not need. `fixes` has the others."""
+    removed: Removed = Removed()
     changed_at: float = 0.0
     """If only the request was recorded since Ray's files last changed, the time of that change."""
-    stamp: Mapping[str, object] | None = None
-    """Only the short path reads it."""
+    stamp: Mapping[str, Any] | None = None
+    """What lets a repeat finish early."""
 
     @property
     def fingerprint(self) -> str:
-        """Depends on the patched content alone, not on names, engine or route."""
-        lines = sorted(f"{path}\0{file.result or ''}\n" for path, file in self.files.items())
-        return sha256("".join(lines).encode())[:12]
+        return fingerprint_of({path: file.result for path, file in self.files.items()})
 
 
 NO_STATE = State((), {})
 
 
+def fingerprint_of(results: Mapping[str, str | None]) -> str:
+    """Depends on the patched content alone, not on names, engine or route."""
+    lines = sorted(f"{path}\0{result or ''}\n" for path, result in results.items())
+    return sha256("".join(lines).encode())[:12]
+
+
 def dump_state(state: State, release: str) -> bytes:
+    assert isinstance(state.request, Request)  # an old selection is migrated by every plan
     document = {
-        "format": FORMAT,
-        **state._asdict(),
-        "request": state.request and state.request.to_json(),
+        "format": WITH_REMOVED_FOLDERS if state.removed.fixes else FORMAT,
         "written_by": __version__,
+        "pinned": True,  # format 1 demands it
+        "pending": state.pending,
+        "wanted": request_to_json(state.request),
+        "changed_at": state.changed_at,
         "files": {path: file._asdict() for path, file in sorted(state.files.items())},
         "fixes": [pack(fix, release) for fix in state.fixes],
+        "removed": removed_to_json(state.removed, release) if state.removed.fixes else None,
+        "stamp": state.stamp,
     }
     return json.dumps(document).encode() + b"\n"
 
 
 def parse_state(data: bytes) -> State:
     """Raises ValueError."""
-    document = parse_document(data, FORMAT)
+    document = parse_document(data, WITH_REMOVED_FOLDERS, oldest=FORMAT)
     entries = member(document, "files", dict)
     files = {check_path(path): _file(path, entry) for path, entry in entries.items()}
-    fixes = tuple(map(unpack, member(document, "fixes", list)))
-    flags = member(document, "pinned", bool), member(document, "pending", bool)
-    request = request_from_json(document.get("request"))
-    newer = member(document, "adapted", dict, {}), member(document, "changed_at", float, 0.0)
-    state = State(fixes, files, *flags, request, *newer)
-    patched = pairs_by_path(fixes).keys()
+    wanted, removed, stamp = map(document.get, ("wanted", "removed", "stamp"))
+    state = State(
+        tuple(map(unpack, member(document, "fixes", list))),
+        files,
+        member(document, "pending", bool),
+        request_from_json(wanted) if wanted else old_selection(document),
+        removed_from_json(removed) if removed else Removed(),
+        member(document, "changed_at", float, 0.0),
+        stamp if wanted and isinstance(stamp, dict) else None,
+    )
+    patched = pairs_by_path(state.fixes).keys()
     if not (patched <= files.keys() if state.pending else patched == files.keys()) or not files:
         raise ValueError("its fixes and its files do not agree")
     return state

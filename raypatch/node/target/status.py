@@ -3,30 +3,58 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from raypatch.errors import ModifiedError
+from raypatch.errors import RaypatchError
 from raypatch.node.catalog.builtin import builtin
+from raypatch.node.catalog.catalog import BASE, RECOMMENDED
+from raypatch.node.catalog.flags import Flags
 from raypatch.node.catalog.model import BUILTIN, Fix
-from raypatch.node.catalog.request import Selection
-from raypatch.node.catalog.selection import NO_FIXES, all_support
+from raypatch.node.catalog.request import NO_FIXES, Selection
+from raypatch.node.catalog.selection import all_support, resolve_all
 from raypatch.node.files.lock import locked
 from raypatch.node.files.names import is_under, name_of
-from raypatch.node.files.reading import digest
-from raypatch.node.target.kept_selection import hook_selection
+from raypatch.node.files.staging import leftovers
+from raypatch.node.stamp import plain_question
+from raypatch.node.target.held_request import selection_for
 from raypatch.node.target.locate import Install
 from raypatch.node.target.packages import missing_packages
-from raypatch.node.target.removed import backup_folder, backup_name, journal_name
+from raypatch.node.target.removed import backup_folder, backup_name, old_journal_name
 from raypatch.node.target.results import FileStatus, Ray, Status
 from raypatch.node.target.survey import MODIFIED, PATCHED, SKYPILOT, STOCK, Seen, Survey
 
 PARTIAL, UNSUPPORTED = "partial", "unsupported"
 
 
-def read_status(install: Install, selection: Selection = NO_FIXES) -> Status:
+def read_status(
+    install: Install, select: Callable[[Survey], Selection] = lambda survey: NO_FIXES
+) -> Status:
     with locked(install.lock_file, exclusive=False):
-        return status_of(install, Survey(install), selection)
+        survey = Survey(install)
+        status = status_of(install, survey, select(survey))
+        if status.state != PATCHED:
+            return status
+        if unpurged(install, survey):
+            return status._replace(state=PARTIAL, fingerprint=None)
+        return status._replace(would_add=_would_add(survey))
+
+
+def unpurged(install: Install, survey: Survey) -> list[str]:
+    """A run that was killed as it cleared up may have left the files of a removed folder."""
+    found = leftovers(install.staging_folder) if survey.removed.folders else ()
+    return [os.path.relpath(path, install.site) for path in found]
+
+
+def _would_add(survey: Survey) -> tuple[str, ...]:
+    """The fixes that a plain `apply` would add or amend, as after an upgrade of raypatch."""
+    if plain_question() not in (survey.state.stamp or {}).get("answers", ()):
+        with suppress(RaypatchError):  # it is for `apply` to say why it cannot
+            fixes = selection_for(Flags(), survey).fixes
+            applied = {each.name: each.row.results for each in survey.state.fixes}
+            found = resolve_all(fixes, survey.release, survey.stock_hash)
+            return tuple(e.name for e in found if e.pairs and e.row.results != applied.get(e.name))
+    return ()
 
 
 def status_of(install: Install, survey: Survey, selection: Selection = NO_FIXES) -> Status:
@@ -54,13 +82,13 @@ def ray_of(install: Install, survey: Survey) -> Ray:
 
 def watched_paths(survey: Survey) -> list[str]:
     """Where to look for edits in a Ray that we have not patched: the default fixes' files."""
-    paths = {path for fix in builtin().defaults for path in _changed_paths(fix, survey)}
+    paths = {path for fix in builtin().group(RECOMMENDED) for path in _changed_paths(fix, survey)}
     return sorted(path for path in paths if survey.stock_hash(path))
 
 
 def _changed_paths(fix: Fix, survey: Survey) -> Iterable[str]:
     row = fix.row_for(survey.release, survey.stock_hash)
-    return row.results if row else fix.paths
+    return row.results if row else fix.paths if BASE in fix.groups else ()
 
 
 def is_in_order(survey: Survey, files: Iterable[Seen]) -> bool:
@@ -83,20 +111,15 @@ def is_in_order(survey: Survey, files: Iterable[Seen]) -> bool:
 
 
 def _are_folders_in_order(survey: Survey) -> bool:
-    """The removed folders are gone, and the state, the journal, its backups and RECORD agree."""
+    """The removed folders are gone, and the state, their backups and RECORD agree."""
     tree, removed, record = survey.tree, survey.removed, survey.record
     if not removed.fixes:
         return not _lists_removed_files(survey)
-    in_state, in_journal = (
-        {(each.name, each.fix.removes) for each in fixes if each.fix.removes}
-        for fixes in (survey.state.fixes, removed.fixes)
-    )
     stored = {backup_name(tree, name): backup.size for name, backup in removed.backups.items()}
-    is_listed = record.digest(journal_name(tree)) == digest(survey.contents[journal_name(tree)])
     listed = {name for name in record.names() if is_under(name, [backup_folder(tree)])}
-    is_listed = is_listed and listed == stored.keys() and record.names().isdisjoint(removed.rows)
+    is_listed = listed == stored.keys() and record.names().isdisjoint(removed.rows)
     return (
-        in_state == in_journal
+        {each.name for each in removed.fixes} <= {each.name for each in survey.state.fixes}
         and (is_listed or not tree.has_record)
         and tree.sizes_under(backup_folder(tree)) == (stored or None)
         and all(tree.sizes_under(name_of(path)) is None for path in removed.folders)
@@ -104,7 +127,7 @@ def _are_folders_in_order(survey: Survey) -> bool:
 
 
 def _lists_removed_files(survey: Survey) -> bool:
-    return journal_name(survey.tree) in survey.record
+    return old_journal_name(survey.tree) in survey.record
 
 
 def _has_stray_backup(seen: Seen) -> bool:
@@ -134,11 +157,11 @@ def is_ours(survey: Survey) -> bool:
 
 
 def _is_supported(survey: Survey, selection: Selection) -> bool:
-    """Whether the defaults, the user's selected fixes, the selection or the hook support it."""
+    """Whether the selection, the user's fixes in it, or what a plain `apply` selects support it."""
     selected = list(selection.fixes.values())
-    choices = [builtin().defaults, [fix for fix in selected if fix.origin != BUILTIN], selected]
-    with suppress(ModifiedError):  # `hook status` reports a damaged hook
-        choices.append(list((hook_selection(survey.tree) or NO_FIXES).fixes.values()))
+    choices = [[fix for fix in selected if fix.origin != BUILTIN], selected]
+    with suppress(RaypatchError):  # `hook status` reports a damaged hook
+        choices.append(list(selection_for(Flags(), survey).fixes.values()))
     return any(fixes and all_support(fixes, survey.release, survey.stock_hash) for fixes in choices)
 
 

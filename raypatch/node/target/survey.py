@@ -17,7 +17,7 @@ from raypatch.node.files.reading import digest
 from raypatch.node.target import skypilot
 from raypatch.node.target.locate import STATE_FILE, Tree, release_of
 from raypatch.node.target.record import Record, parse_record
-from raypatch.node.target.removed import Removed, journal_name, parse_removed
+from raypatch.node.target.removed import old_journal_name, parse_old_journal
 from raypatch.node.target.state import NO_STATE, State, parse_state
 
 STOCK, PATCHED, OUTDATED = "stock", "patched", "outdated"
@@ -65,8 +65,8 @@ class Survey:
                 "Reinstall Ray, in a way that keeps that file.",
             )
         self.record = parse_record(record)
-        self.removed = self._parsed(journal_name(tree), parse_removed) or Removed()
         self.state = self._read_state()
+        self.removed = self.state.removed
         if self.state_name not in self.record:
             # RECORD is unpatched, and may belong to a newer install, so it goes before the state.
             for path, file in self.state.files.items():
@@ -148,19 +148,13 @@ class Survey:
         if state is None and self.state_name in self.record:
             raise self._unusable(self.state_name, "is missing, though this Ray was patched")
         state = state or NO_STATE
-        if any(each.fix.removes for each in state.fixes) and not (
-            state.pending or self.removed.fixes
-        ):
-            raise self._unusable(journal_name(self.tree), "is missing, though a folder was removed")
-        # An older bundle keeps a fix's pairs, and drops what the fix removes and requires.
-        whole = {each.name: each.fix for each in self.removed.fixes}
-        fixes = [
-            each._replace(fix=each.fix._replace(removes=fix.removes, requires=fix.requires))
-            if (fix := whole.get(each.name)) and each.fix.is_only_pairs
-            else each
-            for each in state.fixes
-        ]
-        return state._replace(fixes=tuple(fixes))
+        journal = old_journal_name(self.tree)
+        if (removed := self._parsed(journal, parse_old_journal)) and not state.removed.fixes:
+            state = state._replace(removed=removed)
+        removes = any(each.fix.removes for each in state.fixes)
+        if removes and not (state.pending or state.removed.fixes):
+            raise self._unusable(journal, "is missing, though a folder was removed")
+        return state
 
     def _parsed(self, name: str, parse: Callable[[bytes], T]) -> T | None:
         try:

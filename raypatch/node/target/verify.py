@@ -16,9 +16,9 @@ from raypatch.node.files.staging import is_temporary
 from raypatch.node.target.bytecode import CACHE
 from raypatch.node.target.locate import Install
 from raypatch.node.target.record import Record
-from raypatch.node.target.removed import backup_folder, backup_name, journal_name
+from raypatch.node.target.removed import backup_folder, backup_name, old_journal_name
 from raypatch.node.target.results import FileStatus, Verification
-from raypatch.node.target.status import ray_of
+from raypatch.node.target.status import ray_of, unpurged
 from raypatch.node.target.survey import MODIFIED, Survey
 
 MISSING, EXTRA = "missing", "extra"
@@ -36,7 +36,7 @@ def verify_install(install: Install) -> Verification:
         wrong = {name: hashed for name, hashed in zip(names, found) if hashed not in allowed[name]}
         states = {name: MODIFIED if hashed else MISSING for name, hashed in wrong.items()}
         listed = {name for name in record.names() if not survey.removed.holds(name)}
-        extra = _extra_names(install, survey, listed.union(allowed))
+        extra = [*_extra_names(install, survey, listed.union(allowed)), *unpurged(install, survey)]
     states.update(dict.fromkeys(extra, EXTRA))
     files = (FileStatus(path_of(name) or f"../{name}", state) for name, state in states.items())
     return Verification(ray_of(install, survey), len(names), tuple(sorted(files)))
@@ -71,7 +71,7 @@ def _with_removed_folders(
         allowed.setdefault(backup_name(tree, name), set()).add(backup.digest)
     if not survey.state.pending:
         return {name: hashes for name, hashes in allowed.items() if not removed.holds(name)}
-    allowed.pop(journal_name(tree), None)
+    allowed.pop(old_journal_name(tree), None)
     for name, hashes in allowed.items():
         if removed.holds(name) or name.startswith(backup_folder(tree)):
             hashes.add(None)

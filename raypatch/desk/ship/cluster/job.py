@@ -12,11 +12,9 @@ import zipfile
 from collections.abc import Callable
 from http import HTTPStatus
 
-from raypatch.desk.ship.bundle import build_bundle
 from raypatch.desk.ship.cluster.address import DashboardUrl
 from raypatch.desk.ship.cluster.dashboard import Dashboard, DashboardError
 from raypatch.errors import RefusedError
-from raypatch.node.catalog.request import Selection
 from raypatch.node.cluster.job_log import outcome_in, progress_in
 from raypatch.node.cluster.job_main import BUNDLE_FILE, ORDER_FILE
 from raypatch.node.cluster.rollout import ClusterResult, Order, Progress
@@ -55,7 +53,7 @@ main()' "$PWD/$1"
 
 def run_as_job(
     url: DashboardUrl,
-    selection: Selection,
+    bundle: bytes,
     order: Order,
     progress: Progress,
     warn: Callable[[str], None],
@@ -63,7 +61,7 @@ def run_as_job(
     dashboard = Dashboard(url, order.seconds)
     version = dashboard.fields("/api/version", "ray_version")["ray_version"]
     relists = tuple(map(int, re.findall(r"[0-9]{1,9}", version)[:2])) >= _RELISTS_FROM
-    job = _Job(dashboard, _upload(dashboard, _package(selection, order)), order)
+    job = _Job(dashboard, _upload(dashboard, _package(bundle, order)), order)
     try:
         job.submit()
         return job.wait(progress)
@@ -79,11 +77,11 @@ def run_as_job(
             warn(f"the job {job.name} may be left on the cluster. {error.message}")
 
 
-def _package(selection: Selection, order: Order) -> bytes:
+def _package(bundle: bytes, order: Order) -> bytes:
     """The same for the same command, so that the cluster stores it once."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(BUNDLE_FILE), build_bundle(selection))
+        archive.writestr(zipfile.ZipInfo(BUNDLE_FILE), bundle)
         archive.writestr(zipfile.ZipInfo(ORDER_FILE), json.dumps(order._asdict()))
         archive.writestr(zipfile.ZipInfo("start.sh"), _START)
     return buffer.getvalue()

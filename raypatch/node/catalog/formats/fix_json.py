@@ -113,6 +113,8 @@ KEYS: dict[str, Callable[[Any, str], Any]] = {
     "threads": _threads,
     "symptoms": _symptoms,
     "caveats": _caveats,
+    "switch": _text(check_line),
+    "needs": _list(check_name),
     "requires": _requires,
     "removes": _list(_check_folder),
     "only": _list(validation.check_span),
@@ -130,12 +132,12 @@ def fix_from_json(document: Any, name: str, origin: str) -> Fix:
     values = {key: read(document, key) for key, read in KEYS.items() if key in document}
     origin = PORTED if values.pop("ported", False) else origin
     needs = values.pop("check", CheckNeeds())
-    return Fix(check_name(name), **values, needs=needs, origin=origin)
+    return Fix(check_name(name), **values, check_needs=needs, origin=origin)
 
 
 def fix_to_json(fix: Fix) -> dict[str, object]:
-    needs = {**fix.needs._asdict(), "absent": dict(fix.needs.absent)}
-    given = zip(CheckNeeds._fields, fix.needs, CheckNeeds())
+    needs = {**fix.check_needs._asdict(), "absent": dict(fix.check_needs.absent)}
+    given = zip(CheckNeeds._fields, fix.check_needs, CheckNeeds())
     values = {
         **fix._asdict(),
         "check": {key: needs[key] for key, value, default in given if value != default},

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -165,4 +166,13 @@ def _reading(folder: str, name: str, origin: str) -> Iterator[bytes]:
     except ValueError as error:
         restore = "Reinstall raypatch" if origin == BUILTIN else "Restore it from version control"
         hint = f"{restore}, or regenerate it with: {refresh_command(folder)}"
+        if name.endswith(FIX_FILE) and data is not None:  # a person wrote it
+            hint, path = f"{restore}, or correct it.", path + _line_of(error, data)
         raise DamagedError(f"{path} cannot be used: {error}.", hint) from error
+
+
+def _line_of(error: ValueError, data: bytes) -> str:
+    """As :LINE, where the error names a key, and no line."""
+    key = re.search(r'"[^"]+"', str(error))
+    at = data.find(key[0].encode(errors="replace")) if key and "line " not in str(error) else -1
+    return f":{len(data[: at + 1].splitlines())}" if at >= 0 else ""

@@ -1,7 +1,4 @@
-"""One Ray's version of a fix as JSON, with its diffs inside, as a node's state file holds it.
-
-This is an entry of format 1. Keys may only be added, since bundles and hooks of 0.1 read it too.
-"""
+"""One Ray's version of a fix as JSON, with its diffs inside, as a node's state file holds it."""
 
 from __future__ import annotations
 

@@ -1,1 +1,0 @@
-"""The import hook, which restores the fixes after Ray is reinstalled."""
