@@ -4,7 +4,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import bundling, needs, real, toy
+from tests.support import bundling, needs, real, releases, toy
 from tests.support.node import Node, make_tools, run
 from tests.support.repository import Repository
 from tests.support.sandbox import Sandbox
@@ -119,6 +119,12 @@ def fixes(toy_set, tmp_path):
 def own(fixes):
     """The flags that select the made-up fixes."""
     return ("--no-builtin", "--patches", fixes)
+
+
+@pytest.fixture(scope="session")
+def two_releases(tmp_path_factory):
+    """An older and a newer raypatch, with small catalogues for the made-up Ray."""
+    return releases.make_releases(tmp_path_factory.mktemp("releases"))
 
 
 @pytest.fixture

@@ -79,8 +79,8 @@ def test_the_readmes_first_command(checkout):
         "PIP_NO_COMPILE": "0",
         "PATH": needs.SEARCH_PATH,
     }  # to pip, this 0 means "do not compile"
-    assert (
-        "Patched: 6 fixes" in run(["sh", "-ec", install], cwd=checkout, env=env, timeout=900).stdout
-    )
-    run([checkout / ".venv/bin/raypatch", "status"])
+    said = run(["sh", "-ec", install], cwd=checkout, env=env, timeout=900).stdout
+    assert ("closed    CVE-" in said, len(said.splitlines()) <= 15) == (True, True)
+    for command in ("status", "audit"):
+        run([checkout / ".venv/bin/raypatch", command])
     shutil.rmtree(checkout)

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 import raypatch
-from tests.support import real, toy
+from tests.support import toy
 from tests.support.faults import NOT_REACHED, run_with_fault
 from tests.support.needs import FORMAT_1
 from tests.support.node import run, snapshot
@@ -32,7 +32,7 @@ def test_a_folder(node, engine):
     listed = node.json(
         "list", "--no-builtin", "--patches", FORMAT_1 / "set", "--ray-version", "2.0.0"
     )
-    assert [fix["name"] for fix in listed["fixes"] if fix["upstream"]] == ["late"]
+    assert [fix["name"] for fix in listed["fixes"] if fix["state"] == "upstream"] == ["late"]
 
 
 @pytest.mark.parametrize(("name", "state"), [("patched", "patched"), ("killed", "partial")])
@@ -64,7 +64,7 @@ def what_it_serves(node, folders):
     found = {}
     for release in ("1.0.0", "1.5.0", "2.0.0", "3.0.0"):
         fixes = node.json("list", *flags, "--ray-version", release, code=0)["fixes"]
-        only = ["--only", ",".join(fix["name"] for fix in fixes if fix["fits"])]
+        only = ["--only", ",".join(fix["name"] for fix in fixes if fix["state"] != "unsupported")]
         found[release] = fixes, node("diff", *flags, *only, "--ray-version", release).stdout
     return found
 
@@ -148,10 +148,7 @@ def test_an_old_hook_on_a_node_that_we_patch(node, own):
     toy.write(node.ray, {toy.WORKER: toy.FILES[toy.WORKER]})  # it finishes what our state says
     assert node.eval("import ray; print(ray.SEEN, ray.worker.value_33)") == "3 99"
     toy.reinstall(node)
-    assert node.eval("import ray; print(ray.SEEN)") == "9"
-    node("hook", "install")
-    toy.reinstall(node)
-    assert node.eval("import ray; print(ray.SEEN)") == "9"
+    assert node.eval("import ray; print(ray.SEEN, ray.worker.value_33)") == "3 99"
 
 
 @pytest.mark.parametrize("adapted", [False, True])
@@ -167,21 +164,30 @@ def test_an_old_bundle_on_a_node_that_we_patched(node, own, adapted):
     assert node.snapshot() == stock
 
 
-def test_an_old_bundle_follows_our_hooks_selection(node, own):
+def test_an_old_bundle_refuses_a_stock_ray_that_has_our_hook(node, own):
     node("hook", "install", *own)
     toy.reinstall(node)
-    assert FINGERPRINT in run([node.python, FORMAT_1 / "defaults.pyz", "apply"]).stdout
+    before = node.snapshot(bytecode=False)
+    run([node.python, FORMAT_1 / "defaults.pyz", "apply"], code=4)
+    assert node.snapshot(bytecode=False) == before
 
 
 def test_an_old_bundle_and_we_take_turns_on_real_ray(slim):
     old, stock = [slim.python, FORMAT_1 / "defaults.pyz"], slim.snapshot()
     run([*old, "apply"])
     assert slim.state() == "patched"
-    assert slim.json("apply", code=0)["changed"] == real.at_least(2, 10)  # two fixes have grown
-    fingerprint = slim.json("apply", "--with", "recommended", code=0)["fingerprint"]
+    assert "would add or amend" in slim("exec", "--", "true").stderr
+    fingerprint = slim.json("apply", code=0)["fingerprint"]
+    slim("status", "--defaults")
     assert fingerprint in run([*old, "exec", "--", "true"]).stderr
     run([*old, "revert"])
     assert slim.snapshot() == stock
+
+
+def test_what_an_old_node_lacks_of_base_stays_skipped(slim):
+    run([slim.python, FORMAT_1 / "defaults.pyz", "apply", "--skip", "progress-bars"])
+    assert slim.json("apply", code=0)["removed"] == []
+    slim("status", "--defaults", "--skip", "progress-bars")
 
 
 def test_an_old_wheel(bare, own, tmp_path):

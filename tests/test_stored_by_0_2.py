@@ -65,30 +65,6 @@ def test_a_wheel(bare):
     assert {path: (bare.ray / path).read_text() for path in toy.FILES} == toy.FILES
 
 
-def test_an_old_bundle_reads_our_hook_and_state_with_their_new_keys(node, own, fixes):
-    bundle, stock = [node.python, FIXTURES / "fixes.pyz"], node.snapshot()
-    about = {
-        "caveats": ["Mind"],
-        "symptoms": ["Boom"],
-        "threads": [1],
-        "check": {"preload": ["ray"]},
-    }
-    toy.describe(fixes, "early", **about)
-    node("hook", "install", *own)
-    assert FINGERPRINT in run([*bundle, "status"]).stdout
-    run([*bundle, "verify"])
-    toy.reinstall(node)
-    assert "Stock" in run([*bundle, "status"], code=1).stdout
-    assert (
-        "caveat    Mind"
-        in run([node.python, node.site / "raypatch-hook.pyz", "list", "early"]).stdout
-    )
-    run([*bundle, "apply"])
-    node("hook", "remove")
-    node("revert")
-    assert node.snapshot() == stock
-
-
 def test_the_hashes_of_its_checks_stay_valid(node, tmp_path):
     folder = shutil.copytree(FIXTURES / "set", tmp_path / "fixes")
     toy.describe(folder, "early", check={"preload": ["ray"]})

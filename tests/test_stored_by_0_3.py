@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import bundling, toy
-from tests.support.node import run
+import raypatch
+from tests.support import bundling, earlier, toy
+from tests.support.faults import kill_at_every_point
+from tests.support.node import run, snapshot
 from tests.support.programs import installer
 
 FIXTURES = Path(__file__).parent / "fixtures" / "0.3.0"
@@ -49,13 +51,91 @@ def test_a_hook(laden):
     assert laden.json("status", code=0)["fingerprint"] == FINGERPRINT
 
 
-def test_a_bundle_takes_turns_with_us(laden):
+def test_a_bundle_refuses_only_a_node_with_removed_folders(laden):
     bundle, stock = [laden.python, FIXTURES / "fixes.pyz"], laden.snapshot()
     assert FINGERPRINT in run([*bundle, "apply"]).stdout
     laden("apply", *OWN, "--skip", "late")
-    assert "no-copy, no-jar" in run([*bundle, "status"]).stdout
+    migrated = laden.snapshot(times=True)
+    for command in ("apply", "revert"):
+        assert "too new" in run([*bundle, command], code=4).stderr
+    assert laden.snapshot(times=True) == migrated
+    laden("apply", *OWN, "--only", "late")
+    assert "fixes     late" in run([*bundle, "status"]).stdout
     run([*bundle, "revert"])
     assert laden.snapshot() == stock
+
+
+@pytest.mark.slow
+def test_a_kill_at_any_point_of_the_migration_loses_nothing(laden, tmp_path, monkeypatch):
+    """The node has removed folders and a hook, so the state, the journal and the hook all move."""
+    monkeypatch.syspath_prepend(laden.site)
+    stock = laden.snapshot(bytecode=False)
+    toy.uninstall(laden.site)
+    restore(laden, "patched")
+    restore(laden, "hook")
+    old = shutil.copytree(laden.site, tmp_path / "old")
+    laden("exec", "--", laden.python, "-Bc", "import ray")
+    assert laden.snapshot(bytecode=False) == snapshot(old, bytecode=False)
+    seen = []
+    for _ in kill_at_every_point(["apply"]):
+        names = {name for name in laden.snapshot() if "-tmp." not in name}
+        if (kind := (names, hook_and_state(laden))) not in seen:
+            seen.append(kind)
+            assert is_unbundled(laden)
+            assert raypatch.apply().status.fingerprint == FINGERPRINT
+            raypatch.revert()
+            assert laden.snapshot(bytecode=False) == stock
+        shutil.rmtree(laden.site)
+        shutil.copytree(old, laden.site)
+    assert len(seen) > 5
+    assert not (laden.info / "raypatch-removed.json").exists()
+    assert laden.json("hook", "status", code=0)["fixes"] == ["late", "no-copy", "no-jar"]
+    assert hook_and_state(laden)[0] != (FIXTURES / "hook/raypatch-hook.pyz").read_bytes()
+    toy.reinstall(laden, bundling.FILES)
+    assert is_unbundled(laden)
+
+
+def hook_and_state(node):
+    paths = [node.site / "raypatch-hook.pyz", node.site / "raypatch-hook.json"]
+    paths += [node.site / "_raypatch_hook.py", node.info / "raypatch.json", node.info / "RECORD"]
+    return [path.read_bytes() for path in paths]
+
+
+@pytest.mark.parametrize("damage", ["deleted", "../../escape"])
+def test_a_bad_journal_is_refused(laden, damage):
+    toy.uninstall(laden.site)
+    restore(laden, "patched")
+    journal = laden.info / "raypatch-removed.json"
+    journal.write_text(journal.read_text().replace("all.jar", damage))
+    if damage == "deleted":
+        journal.unlink()
+    assert journal.name in laden.refuses("revert", code=4)
+
+
+def test_a_journal_outlasts_a_bundle_that_did_not_know_of_it(laden):
+    stock = laden.snapshot()
+    toy.uninstall(laden.site)
+    restore(laden, "patched")
+    run([laden.python, FIXTURES.with_name("format-2") / "fixes.pyz", "revert"])
+    assert laden.state() == "partial"
+    laden("revert")
+    assert laden.snapshot() == stock
+
+
+@pytest.mark.parametrize("version", ["0.2.0", "0.3.0"])
+def test_recorded_flags_become_the_request(slim, tmp_path, version):
+    """With the real releases, on Ray's real files."""
+    ours, stock = slim.tools, slim.snapshot(bytecode=False)
+    slim.tools = f"{earlier.unpacked(version, tmp_path / 'old')}:{ours}"
+    slim("hook", "install", "--with", "security,cpu-affinity", "--skip", "progress-bars")
+    slim.tools = ours
+    assert "would add or amend" in slim("status").stdout
+    assert slim.json("apply", code=0)["removed"] == []
+    flags = ["--defaults", "--with", "cpu-affinity", "--skip", "progress-bars"]
+    slim("status", *flags)
+    assert not slim.json("hook", "status", *flags, code=0)["strict"]
+    slim("revert")
+    assert slim.snapshot(bytecode=False) == stock
 
 
 def test_a_wheel(bare):

@@ -18,6 +18,7 @@ COMMANDS = {
     "exec": (_FIX, "apply, then run a command such as `ray start`"),
     "revert": (_FIX, "remove the fixes, and restore Ray's original files byte for byte"),
     "constraints": (_FIX, "print the pins that no fix makes needless, for pip and uv"),
+    "package": (_SHIP, "write one small wheel that keeps a project's Ray patched"),
     "bundle": (_SHIP, "write one offline file that applies the fixes"),
     "wheel": (_SHIP, "write a Ray wheel with the fixes in it"),
     "hook": (_SHIP, "reapply the fixes on `import ray` after a reinstall"),

@@ -11,18 +11,20 @@ from raypatch.cli.reports import shortened, show_field, show_ray
 from raypatch.errors import UsageError
 from raypatch.node import operations
 from raypatch.node.catalog.catalog import UNBUNDLE
+from raypatch.node.target import scanners
 from raypatch.node.target.audit import OPEN, PATCHED, UNKNOWN
+from raypatch.node.target.interpreter import find_interpreter
 from raypatch.node.target.results import Advisory, Audit
-from raypatch.node.target.scanners import FORMATS
 
 _COLOURS = {PATCHED: GREEN, "upstream": "", "unaffected": "", UNKNOWN: YELLOW, OPEN: RED}
 
 
 def define(parser: Parser) -> None:
-    parser.add_argument("--format", choices=FORMATS, help="print a document for a scanner")
+    parser.add_argument("--format", choices=scanners.FORMATS, help="print a document for a scanner")
+    parser.add_value("--product", "IMAGE", "for openvex: the image, as NAME@sha256:DIGEST")
     parser.add_value("--wheel", "RAY_WHEEL", "audit this wheel, not an install")
     options.add_stock_release(parser)
-    parser.handled_by(_audit, "raypatch audit", "raypatch audit --format openvex")
+    parser.handled_by(_audit, "raypatch audit", "raypatch audit --format osv-scanner")
 
 
 def _audit(arguments: Arguments, console: Console) -> int:
@@ -31,21 +33,32 @@ def _audit(arguments: Arguments, console: Console) -> int:
     if arguments.format and arguments.ray_version is not None:
         message = "--format contradicts --ray-version: a scanner is told only what was verified."
         raise UsageError(message, "Run it where that Ray is installed, or name a wheel.")
+    if arguments.product is not None and arguments.format != "openvex":
+        raise UsageError("--product is only for --format openvex.", "Leave it out.")
     release = arguments.ray_version
     audit = operations.audit_for(arguments.wheel, release, arguments.python)
     if not arguments.format:
         console.data(audit.to_json())
         _show(audit, console)
         return int(not audit.passed)
-    console.raw(FORMATS[arguments.format](audit).encode())
+    console.raw(_document(audit, arguments).encode())
     if audit.awaits_restart:
         console.warn("some Ray processes still run the old code. This covers only the files.")
     if arguments.format == "pip-audit" and "+" in audit.installed_version:
         console.warn(
-            f"pip-audit skips Ray {audit.installed_version}, which the index does not know, "
-            "and then reports nothing. Run pip-audit with `-s osv`."
+            f"pip-audit skips an installed Ray {audit.installed_version}, which the index does not "
+            "know. Give it the file from `--format requirements`, with -r."
         )
     return 0
+
+
+def _document(audit: Audit, arguments: Arguments) -> str:
+    if arguments.format == "openvex":
+        return scanners.openvex(audit, arguments.product)
+    if arguments.format == "requirements":
+        path = () if arguments.wheel else find_interpreter(arguments.python).search_path
+        return scanners.requirements(audit, path)
+    return (scanners.pip_audit if arguments.format == "pip-audit" else scanners.osv_scanner)(audit)
 
 
 def _show(audit: Audit, console: Console) -> None:

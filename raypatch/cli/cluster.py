@@ -16,7 +16,7 @@ from raypatch.errors import ModifiedError, UsageError
 from raypatch.node.bundle import amending_bundle
 from raypatch.node.catalog.advisories import find_advisory
 from raypatch.node.catalog.flags import Flags, split_names
-from raypatch.node.catalog.selection import change_by
+from raypatch.node.catalog.selection import change_by, select
 from raypatch.node.cluster import rollout
 from raypatch.node.cluster.driver_process import run_through_driver
 from raypatch.node.cluster.rollout import ClusterResult, Order, Report, label
@@ -78,7 +78,10 @@ def _run(arguments: Arguments, console: Console) -> int:
     flags: Flags = vars(arguments).get("flags", Flags())
     allows_anyone = _allows_anyone(arguments.allow)
     options.warn_of_uncommitted(flags, console)
-    bundle = build_bundle(flags)[0] if flags.replaces else amending_bundle(change_by(flags))
+    if flags.replaces:
+        bundle = build_bundle(select(flags), replaces=True)
+    else:
+        bundle = amending_bundle(change_by(flags))
     order = Order(
         action,
         seconds,

@@ -11,7 +11,7 @@ from raypatch.cli.reports import show_field, show_result
 from raypatch.desk.ship.hook import find_hook, install_hook, read_hook, remove_hook
 from raypatch.desk.ship.hook_problems import Problem, problems_of
 from raypatch.node import operations
-from raypatch.node.hook import HookSettings, read_settings
+from raypatch.node.target.hook_settings import HookSettings, read_settings
 from raypatch.node.target.interpreter import find_interpreter
 
 

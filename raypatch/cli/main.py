@@ -83,7 +83,7 @@ def _parse(words: Sequence[str]) -> Arguments:
     _, summary = known[name]
     parser = Parser(prog=f"{program} {name}", description=f"{summary[:1].upper()}{summary[1:]}.")
     importlib.import_module(f"raypatch.cli.{name}").define(parser)
-    if name in ("edit", "capture", "import"):  # their files may follow an option
+    if name in ("edit", "capture", "import", "wheel"):  # their files may follow an option
         return parser.parse_intermixed_args(rest, arguments)
     return parser.parse_args(rest, arguments)
 

@@ -20,7 +20,7 @@ from raypatch.node.files.lock import locked
 from raypatch.node.target.held_request import held_request, selection_for
 from raypatch.node.target.interpreter import find_interpreter
 from raypatch.node.target.locate import Install, locate_in
-from raypatch.node.target.status import read_status
+from raypatch.node.target.status import lacking_fixes, read_status
 from raypatch.node.target.survey import Survey
 
 _WORKER_MODULES = ("ray", "ray._private.workers.default_worker")
@@ -73,6 +73,9 @@ def _act(install: Install, request: NodeRequest) -> dict[str, object]:
     if request.action == "request":
         with locked(install.lock_file, exclusive=False):
             return {"request": request_to_json(held_request(Survey(install)))}
+    if request.action == "lacking":
+        with locked(install.lock_file, exclusive=False):
+            return {"lacking": lacking_fixes(select(Flags()), Survey(install))}
     is_hook = request.action == "restore"
     change = Change(install, force=request.force, trial=request.trial)
     change = change._replace(accepts_intact=is_hook, is_run_by_hook=is_hook)

@@ -44,10 +44,10 @@ def _show(status: Status, python: str | None, console: Console) -> None:
         check = selecting_command("apply", "--check")
         reports.show_field(console, "differs", f"these are not the selected fixes. See `{check}`")
     if status.hook:
-        restores = ", and applies its fixes on the next `import ray`"
-        reports.show_field(
-            console, "hook", f"installed{restores if status.state == 'stock' else ''}"
-        )
+        is_due = status.state == "stock" or (status.package and status.has_selection is False)
+        hook = f"from the package {status.package}" if status.package else "installed"
+        restores = ", and applies its fixes on the next `import ray`" if is_due else ""
+        reports.show_field(console, "hook", hook + restores)
     reports.show_would_add(status, console)
     reports.show_restarts(status, console)
 

@@ -1,8 +1,8 @@
-"""Restores raypatch's fixes on `import ray`. Remove it with `raypatch hook remove`.
+"""Restores raypatch's fixes on `import ray`.
 
-`hook install` copies this file beside Ray, and every start of Python imports it. So it
-imports nothing until Ray is asked for, and nothing of raypatch's even then: the work is done
-by the bundle beside it, in a process of its own.
+`raypatch hook install`, or a wheel from `raypatch package`, puts this file beside Ray, and every
+start of Python imports it. So it imports nothing until Ray is asked for, and nothing of raypatch's
+even then: the work is done by the bundle beside it, in a process of its own.
 """
 
 import os
@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 _SITE = os.path.dirname(os.path.abspath(__file__))
 _STEM = os.path.join(_SITE, "raypatch-hook")
 _STRICT = True  # `hook install --no-strict` changes this line, for when the settings cannot be read
-_RENEW = f"Run `raypatch hook install{'' if _STRICT else ' --no-strict'}` again."
+_RENEW = "Run `raypatch hook install` again, or reinstall the package that holds the hook."
+_WAY_OUT = (
+    " The package {0} patches Ray when it is first imported, so in an image, run "
+    "`python -c 'import ray'` while it is built. For another release of Ray, build {0} again with "
+    "a raypatch that knows that release. To do without the fixes, uninstall {0}."
+)
 
 
 class _Finder:
@@ -48,7 +53,10 @@ class _Finder:
         site = _site_of_ray()
         if site is None or (_is_orphan(settings) and not settings["strict"]):
             return ""
-        if any(intact_state(site, info) for info in _infos(site, "ray-")):
+        states = filter(None, (intact_state(site, info) for info in _infos(site, "ray-")))
+        # A package decides which fixes Ray has. Any other hook accepts a Ray as it was patched.
+        package = settings.get("package")
+        if any(not package or state.get("holds") == settings["holds"] for state in states):
             problem = ""
         elif _is_orphan(settings):
             problem = (
@@ -63,6 +71,8 @@ class _Finder:
             problem = _restore(settings.get("trial") is not False)
         if not problem:
             self._mark_as_fresh(site)
+        elif package:
+            problem += _WAY_OUT.format(package)
         return problem
 
     def _mark_as_fresh(self, site: str) -> None:
@@ -95,6 +105,11 @@ _FINDER = _Finder()
 def install() -> None:
     if _FINDER not in sys.meta_path:  # a venv's .pth files are read twice
         sys.meta_path.insert(0, _FINDER)
+
+
+def main() -> None:
+    """A package's command, which runs the bundle."""
+    os.execv(sys.executable, [sys.executable, _STEM + ".pyz", *sys.argv[1:]])
 
 
 def _settings() -> "Mapping[str, object]":
@@ -162,8 +177,8 @@ def _restore(trial: bool) -> str:
 
 
 def _shadowing(site: str) -> str:
-    """Another Ray is not ours to change. It will do if it needs none of the fixes."""
-    if _ask_bundle(action="status", site=site, check=True).get("changed") is False:
+    """Another Ray is not ours to change. It will do if it lacks none of the fixes."""
+    if _ask_bundle(action="lacking", site=site).get("lacking") == []:
         return ""
     return (
         f"Python finds the Ray at {site}/ray, and the hook looks after only the one in {_SITE}. "

@@ -15,6 +15,7 @@ from raypatch.node.change.run import Change
 from raypatch.node.files.lock import locked
 from raypatch.node.stamp import project_files
 from raypatch.node.target.held_request import selection_for
+from raypatch.node.target.hook_settings import package_beside
 from raypatch.node.target.interpreter import find_interpreter
 from raypatch.node.target.locate import Install, locate, release_of
 from raypatch.node.target.results import Audit, Constraint, Constraints, Explanation, Ray, Status
@@ -62,7 +63,7 @@ def change_for(
 
 def status_for(flags: Flags, python: PathLike | None) -> Status:
     change = change_for(flags, python)
-    if not flags.is_given:
+    if not (flags.is_given or package_beside(change.install)):
         return read_status(change.install)
     found = read_status(change.install, change.select)
     return found._replace(has_selection=change.has_selection())

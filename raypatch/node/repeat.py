@@ -59,7 +59,7 @@ def _current(flags: list[str]) -> tuple[str, bytes]:
         state: Any = intact_state(site, info)
         stored = state["stamp"]
         is_answered = stamp.question(flags, stored["folders"], site) in stored["answers"]
-        if not (is_answered and _is_in_order(site, info, state) and _has_its_hook(site, stored)):
+        if not (is_answered and _is_in_order(site, info, state) and _has_its_hook(site, state)):
             raise LookupError("something has changed")
     line = repeat_line(len(state["fixes"]), stored["fingerprint"]) + "\n"
     return f"{site}/{info}", b"" if set(flags) & set(stamp.QUIET) else line.encode("ascii")
@@ -84,10 +84,10 @@ def _row(name: str, digest: str) -> bytes:
     return b"%b,sha256=%b" % (name.encode(), encoded)
 
 
-def _has_its_hook(site: str, stored: Mapping[str, Any]) -> bool:
+def _has_its_hook(site: str, state: Mapping[str, Any]) -> bool:
     if not os.path.exists(f"{site}/raypatch-hook.pth"):
         return True
-    return bool(json.loads(stamp.read(f"{site}/raypatch-hook.json"))["holds"] == stored["holds"])
+    return bool(json.loads(stamp.read(f"{site}/raypatch-hook.json"))["holds"] == state["holds"])
 
 
 def _only_ray() -> tuple[str, str]:

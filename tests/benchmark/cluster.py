@@ -6,9 +6,8 @@ from collections import defaultdict
 from operator import truediv
 from statistics import median
 
-from tests.benchmark import earlier
 from tests.benchmark.measuring import seconds, seconds_and_megabytes, table
-from tests.support import real
+from tests.support import earlier, real
 from tests.support.node import Node, make_tools, run
 from tests.support.sandbox import Sandbox
 

@@ -13,9 +13,8 @@ from pathlib import Path
 from statistics import median
 
 from raypatch.node.catalog.builtin import builtin
-from tests.benchmark import earlier
 from tests.benchmark.measuring import seconds, seconds_and_megabytes, table
-from tests.support import needs, real, toy
+from tests.support import earlier, needs, real, toy
 from tests.support.node import Node, run
 from tests.support.programs import installer, skypilot_patcher
 

@@ -31,6 +31,7 @@ DEFAULTS = [
     "strict-spread",
     "upscaling-speed-zero",
 ]
+BASE = ("--only", "base")
 WORKER = "_private/worker.py"
 
 
@@ -41,7 +42,7 @@ def applied_defaults():
 def test_apply_changes_exactly_its_files_and_revert_leaves_no_trace(slim, engine):
     stock = slim.snapshot()
     assert slim("status", code=1).stdout.count("Stock") == 1
-    output = slim("apply", *engine).stdout
+    output = slim("apply", *BASE, *engine).stdout
     for fact in (f"Ray {slim.version} at {slim.ray}", f"{engine[1]} engine", *DEFAULTS):
         assert fact in output
     patched = slim.snapshot()
@@ -72,7 +73,7 @@ def test_every_engine_gives_the_same_bytes_and_a_repeat_writes_nothing(slim):
 
 def test_status_json(slim):
     assert slim.json("status", code=1)["fingerprint"] is None
-    fingerprint = slim.json("apply", code=0)["fingerprint"]
+    fingerprint = slim.json("apply", *BASE, code=0)["fingerprint"]
     assert re.fullmatch("[0-9a-f]{12}", fingerprint)
     status = slim.json("status", code=0)
     expected = {
@@ -100,16 +101,31 @@ def test_check_writes_nothing(slim):
     assert slim.state() == "patched"
 
 
-def test_apply_is_declarative_but_keeps_an_earlier_selection(slim):
-    slim("apply", "--only", "job-shell-command,progress-bars", "--only", "refresh-node-state")
-    chosen = slim.snapshot()
-    assert "selection given earlier" in slim("apply").stdout
-    assert slim.snapshot() == chosen
-    assert slim.json("apply", "--defaults")["fixes"] == applied_defaults()
-    assert "given earlier" not in slim("apply").stdout
-    slim("apply", "--skip", "upscaling-speed-zero,ssh-control-persist,strict-spread")
-    differing = {name for name, facts in slim.snapshot().items() if chosen[name] != facts}
-    assert differing == {f"{slim.info.name}/raypatch.json"}  # the request
+def test_a_plain_apply_gives_the_recommended_fixes_in_a_few_lines(slim):
+    said = slim("apply")
+    assert (len(said.stdout.splitlines()) <= 15, said.stderr) == (True, "")
+    assert re.search(r"added +\d base, \d+ security, \d+ compat, \d+ bugs", said.stdout)
+    status = slim.json("status", "--only", "recommended", code=0)
+    assert status["fingerprint"] in said.stdout
+    assert all(name in said.stdout for name in status["fixes"] if builtin().fixes[name].switch)
+    advisories = slim.json("audit", code=0)["advisories"]
+    assert all(each["id"] in said.stdout for each in advisories if each["state"] == "patched")
+    assert len(slim("apply").stdout.splitlines()) == 1
+    assert slim.json("apply", "--skip", "progress-bars")["removed"] == ["progress-bars"]
+
+
+def test_every_route_gives_the_recommended_fixes(slim, tmp_path):
+    fingerprint = slim.json("apply", "--only", "recommended", code=0)["fingerprint"]
+    slim("bundle", "-o", tmp_path / "bundle")
+    for command in (
+        slim.command("exec", "--", "true"),
+        slim.command("hook", "install"),
+        [slim.python, tmp_path / "bundle", "apply"],
+        [slim.python, "-c", "import raypatch; raypatch.patch()"],
+    ):
+        slim("revert")
+        run(command, env={"PYTHONPATH": slim.tools})
+        assert slim.json("status", code=0)["fingerprint"] == fingerprint
 
 
 def test_every_mix_of_fixes_to_one_file_compiles(slim):
@@ -164,7 +180,7 @@ def test_status_counts_raypatch_patches_as_a_selection(slim, tmp_path):
 
 def test_list_says_what_is_needed_and_what_only_a_limit_hides(bare):
     said = bare("list", "--ray-version", "2.9.3").stdout
-    assert re.search(r"progress-bars +default +needed", said)
+    assert re.search(r"progress-bars +base +needed", said)
     assert re.search(r"serve-fastapi +compat +hidden .*own limit fastapi<=0.108.0", said)
     listed = bare.json("list", "serve-fastapi", "--ray-version", "2.57.0")["fixes"]
     assert [(fix["state"], fix["hidden_by"]) for fix in listed] == [("upstream", [])]
@@ -190,7 +206,7 @@ def test_hashes_decide_and_not_the_version(slim):
         record.read_bytes().replace(slim.info.name.encode(), b"ray-2.99.0.dist-info")
     )
     slim.info.rename(slim.site / "ray-2.99.0.dist-info")
-    assert slim.json("apply", code=0)["fixes"] == applied_defaults()
+    assert slim.json("apply", *BASE, code=0)["fixes"] == applied_defaults()
     assert slim.backup(WORKER).name == "worker.py-v2.99.0.orig"
     assert slim.backup(WORKER).exists()
 
@@ -272,7 +288,7 @@ def test_usage_errors(node, words, said):
 
 def test_list_and_diff(slim, tmp_path):
     listed = {fix["name"]: fix for fix in slim.json("list")["fixes"]}
-    assert [name for name in listed if listed[name]["selected"]] == DEFAULTS
+    assert {name for name in listed if listed[name]["selected"]} == builtin().usual
     assert listed["progress-bars"]["files"] == ["_private/log_monitor.py", WORKER]
     reason = json.loads((needs.ROOT / "patches/progress-bars/fix.json").read_bytes())["reason"]
     assert listed["progress-bars"]["reason"] == reason
@@ -283,7 +299,7 @@ def test_list_and_diff(slim, tmp_path):
     assert "offset" not in said
     slim("apply")
     assert slim("diff").stdout == diff
-    for path in real.default_files():
+    for path in (file["path"] for file in slim.json("status")["files"]):
         assert (tmp_path / "ray" / path).read_bytes() == (slim.ray / path).read_bytes()
 
 
@@ -326,6 +342,7 @@ import json, sys, raypatch
 found = [raypatch.status().state, raypatch.apply(check=True).changed]
 result = raypatch.patch()
 found += [type(result).__name__, result.changed, result.status.state, raypatch.patch().changed]
+raypatch.apply(only="base")
 found += [raypatch.apply(only="progress-bars", engine="library").changes]
 try:
     raypatch.apply(ray_version="1.0")

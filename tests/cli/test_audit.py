@@ -16,8 +16,11 @@ from raypatch.node.catalog.releases import release_number
 from raypatch.node.target.scanners import openvex
 from tests.support import docs, real, toy
 from tests.support.node import record_hash, run
+from tests.support.programs import installer
 
 BROWSER, AUTH, TENSOR = "CVE-2025-62593", "CVE-2023-48022", "CVE-2026-41486"
+DIGEST = "5" * 64
+VEX = ("--format", "openvex", "--product", f"example.com:5000/team/ray:1@sha256:{DIGEST}")
 GUARD = "dashboard/http_server_agent.py"
 
 
@@ -52,18 +55,17 @@ def test_two_commands_leave_only_what_has_no_fix(old):
     said = run(["bash", "-ec", script], env=docs.activate(old)).stdout
     report = old.json("audit", code=0)
     left = [each for each in report["advisories"] if each["state"] in ("open", "unknown")]
-    assert [(each["id"], each["fix"]) for each in left] == [(AUTH, None), ("CVE-2025-34351", None)]
+    assert [(each["id"], each["fix"]) for each in left] == [(AUTH, None)]
     assert [each["state"] for each in report["advisories"]].count("patched") == 5
     assert re.fullmatch(r"\d{4}-\d\d-\d\d", report["as_of"])
     for fact in ("RAY_AUTH_MODE=token", f"as of {report['as_of']}", "the jar"):
         assert fact in said
 
 
-def test_each_apply_that_leaves_advisories_open_says_so(old):
-    (line,) = old("apply").stderr.splitlines()
-    assert re.search("5 of Ray's .* `--with security`", line)
-    assert old("apply").stderr == old("apply", "--engine=library").stderr == line + "\n"
-    assert old("revert").stderr == old("apply", "-q").stderr == ""
+def test_a_change_that_leaves_advisories_open_says_so(old):
+    (line,) = old("apply", "--only", "base").stderr.splitlines()
+    assert re.search("5 of Ray's .* apply --with security`", line)
+    assert old("revert").stderr == old("apply", "--only", "base", "-q").stderr == ""
     assert old.json("apply", "--with", "browser-guard")["left_open"] != []
     assert old("apply", "--with", "security").stderr == ""
 
@@ -83,9 +85,7 @@ def test_an_edited_guard_is_not_patched(secured, forged):
                 text = text.replace("if from_browser:", "if not request:", 1)
             (secured.info / name).write_text(text)
     assert states(secured, code=1)[BROWSER] == "unknown"
-    assert (
-        statuses(secured("audit", "--format", "openvex").stdout)[BROWSER] == "under_investigation"
-    )
+    assert statuses(secured("audit", *VEX).stdout)[BROWSER] == "under_investigation"
     assert BROWSER not in secured("audit", "--format", "pip-audit").stdout
 
 
@@ -143,13 +143,13 @@ def test_a_process_with_the_old_code_fails_it(old):
         time.sleep(0.05)  # start times are coarse
         old("apply", "--with", "security")
         assert f"old code: {process.pid}" in old("audit", code=1).stdout
-        assert "old code" in old("audit", "--format", "openvex").stderr
+        assert "old code" in old("audit", *VEX).stderr
         process.communicate(b"\n")
     old("audit")
 
 
 def test_any_bundle_gives_the_same_audit_offline(old, tmp_path, sandbox):
-    old("bundle", "-o", tmp_path / "bundle")
+    old("bundle", "--only", "base", "-o", tmp_path / "bundle")
     bundle = [old.python, tmp_path / "bundle"]
     assert "Make the bundle with `--with security`" in run([*bundle, "apply"]).stderr
     old("apply", "--with", "recommended")
@@ -165,14 +165,20 @@ def test_what_scanners_get(old):
         == ""
     )
     old("apply", "--with", "security")
-    text = old("audit", "--format", "openvex", env={"SOURCE_DATE_EPOCH": "86400"}).stdout
+    assert "--product" in old.refuses("audit", "--format", "openvex", code=2)
+    old.refuses("audit", *VEX[:-1], "ray:latest", code=2)
+    epoch = {"SOURCE_DATE_EPOCH": "86400"}
+    text = old("audit", *VEX, env=epoch).stdout
     found = statuses(text)
     assert (found[BROWSER], found[AUTH], found[TENSOR]) == ("fixed", "affected", "not_affected")
     assert json.loads(text)["timestamp"] == "1970-01-02T00:00:00Z"
-    assert set(re.findall(r'"(pkg:[^"]*)"', text)) == {"pkg:pypi/ray@2.9.3"}
+    ray = {"@id": "pkg:pypi/ray@2.9.3"}
+    image = {"@id": f"pkg:oci/ray@sha256%3A{DIGEST}", "subcomponents": [ray]}
+    assert all(each["products"] == [image] for each in json.loads(text)["statements"])
+    assert "ignoreUntil = 1970-02-01" in old("audit", "--format", "osv-scanner", env=epoch).stdout
     for name in ("osv-scanner", "pip-audit"):
         text = old("audit", "--format", name).stdout
-        assert ("GHSA-q279-jhrf-cc6v" in text, AUTH in text) == (True, False)
+        assert ("GHSA-q279-jhrf-cc6v" in text, AUTH in text, TENSOR in text) == (True, False, False)
 
 
 @pytest.mark.slow
@@ -182,7 +188,12 @@ def test_a_wheel(old, tmp_path):
     assert states(old, "--wheel", built["path"], code=0)[BROWSER] == "patched"
     vex = old("audit", "--wheel", built["path"], "--format", "openvex").stdout
     assert f'"pkg:pypi/ray@2.9.3%2Braypatch.h{built["fingerprint"]}"' in vex
-    assert "-s osv" in old("audit", "--wheel", built["path"], "--format", "pip-audit").stderr
+    assert "with -r" in old("audit", "--wheel", built["path"], "--format", "pip-audit").stderr
+    installer("uv", old, "install", "--no-deps", "--link-mode=copy", built["path"])
+    assert "ray==2.9.3" in old("audit", "--format", "requirements").stdout.splitlines()
+    old("audit", "--format", "openvex")
+    old("apply", "--skip", "progress-bars")  # its version no longer names these files
+    old.refuses("audit", "--format", "openvex", code=2)
 
 
 def test_a_built_in_fix_is_judged_by_its_own_pairs_beside_a_users(old, tmp_path):

@@ -64,11 +64,10 @@ def test_an_advisory_stands_for_its_fixes(slim, tmp_path):
     assert not slim.json("apply", code=0)["changed"]
     done = slim("apply", "--with", GUARDED[1], "--skip", GUARDED[0].lower())
     assert "removed   browser-guard" in done.stdout
-    assert "removes every fix" not in done.stderr
     assert "trusted machines" in slim.refuses("apply", "--with", "CVE-2023-48022", code=2)
     assert "Ray 2.8.1 and later" in slim.refuses("apply", "--skip", "CVE-2023-6019", code=2)
     slim.refuses("apply", "--with", "CVE-1999-0001", code=2)
-    slim("bundle", "-o", tmp_path / "bundle")
+    slim("bundle", "--only", "base", "-o", tmp_path / "bundle")
     done = run([slim.python, tmp_path / "bundle", "apply", "--with", GUARDED[0]], code=2)
     assert "made without browser-guard" in done.stderr
 

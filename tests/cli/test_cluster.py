@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import docs, front, needs, real, toy
 from tests.support.node import Node, run
+from tests.support.releases import write_fix
 from tests.support.sandbox import ADDRESS, QUIET_RAY, Sandbox, wait_for
 
 pytestmark = [pytest.mark.real, pytest.mark.slow]
@@ -126,7 +127,7 @@ def test_in_force_on_every_node_through_the_dashboard(remote, tmp_path):
     """First, while the cluster's processes still run what is on disk."""
     assert remote.request("DELETE", "/api/jobs/none", Origin="http://page")[0] in (403, 405)
     assert remote("status", "--live", "--with", "security").stdout.startswith("3 nodes: patched")
-    said = remote("audit").stdout
+    said = remote("audit", code=int(not real.at_least(2, 61))).stdout
     assert said.startswith("3 nodes: passed")
     token = "required" if real.at_least(2, 61) else "not required"
     assert f"On 3 nodes: token {token}, TLS off." in said
@@ -151,7 +152,7 @@ def test_in_force_on_every_node_through_the_dashboard(remote, tmp_path):
 
 
 def test_verify_and_audit_name_the_odd_node(cluster):
-    cluster.nodes[0]("apply", "--with", "security")
+    cluster.nodes[0]("apply")
     toy.write(cluster.nodes[1].ray, {"stray.py": ""})
     reports = cluster.reports("verify", code=4)
     toy.write(cluster.nodes[1].ray, {"stray.py": None})
@@ -160,7 +161,7 @@ def test_verify_and_audit_name_the_odd_node(cluster):
     unclosed = [each["id"] for each in advisories if each["fix"] and each["state"] == "open"]
     if real.version() == "2.9.3":
         assert {"CVE-2025-62593", "CVE-2025-1979"} <= set(unclosed)
-    said = cluster("audit", code=1).stdout
+    said = cluster("audit", "--allow", "CVE-2023-48022", code=1).stdout
     assert said.startswith("2 nodes: failed")
     assert {said.count(f"open {name},") for name in unclosed} == {1}
 
@@ -219,9 +220,13 @@ def test_a_task_that_gets_another_ray_than_the_raylets_changes_nothing(cluster):
     assert cluster.states() == ["stock"] * 3
 
 
-def test_drift_is_found_mended_and_confirmed(cluster):
-    fingerprint = cluster.nodes[0].json("apply")["fingerprint"]
-    cluster.nodes[1]("apply")
+def test_drift_is_found_mended_and_confirmed(cluster, tmp_path):
+    """The head's request is not the default one, and has a fix whose folder is gone."""
+    write_fix(cluster.head, tmp_path / "fixes", "mine")
+    for node in cluster.nodes[:2]:
+        flags = ["--no-trial", "--only", "base,mine", "--patches", tmp_path / "fixes"]
+        fingerprint = node.json("apply", *flags, code=0)["fingerprint"]
+    shutil.rmtree(tmp_path / "fixes")
     odd = cluster.reports("status", code=1)[2]
     assert odd["state"] == "stock"
     assert {"node_id", "address", "hostname"} < odd.keys() >= cluster.head.json("status").keys()
@@ -260,8 +265,8 @@ def test_one_hand_edited_node_blocks_all_changes(cluster):
     assert cluster.states() == ["stock", "stock", "modified"]
     assert len(cluster.reports("apply", "--force", "--node", edited[:8])) == 1
     assert cluster.states() == ["stock", "stock", "patched"]
-    assert "--defaults" in cluster("apply", code=1).stderr  # that node keeps its own selection
-    cluster("apply", "--defaults")
+    cluster("apply")
+    assert cluster.states() == ["patched"] * 3
     cluster("status", "--node", "nonsense", code=2)
 
 
@@ -276,7 +281,7 @@ def test_one_hand_edited_node_blocks_all_changes(cluster):
 )
 def test_a_fix_that_breaks_an_import_stops_at_the_first_node(cluster, tmp_path, path, module):
     broken = (cluster.head.ray / path).read_text() + "import no_such_module\n"
-    toy.author(cluster.head, tmp_path / "fixes", "broken", {path: broken})
+    toy.author(cluster.head, tmp_path / "fixes", "broken", {path: broken}, "--force")
     cluster("apply", "--only", "progress-bars")
     before = [node.snapshot(bytecode=False) for node in cluster.nodes]
     assert (
@@ -290,7 +295,7 @@ def test_a_fix_that_breaks_an_import_stops_at_the_first_node(cluster, tmp_path, 
 def test_an_old_backport_of_a_standard_module_does_not_blind_the_trial(cluster, tmp_path):
     path = "dashboard/modules/job/cli.py"
     broken = (cluster.head.ray / path).read_text() + "import no_such_module\n"
-    toy.author(cluster.head, tmp_path / "fixes", "broken", {path: broken})
+    toy.author(cluster.head, tmp_path / "fixes", "broken", {path: broken}, "--force")
     for node in cluster.nodes:
         toy.write(node.site, {"dataclasses.py": "raise TypeError\n"})
     said = cluster("apply", "--patches", tmp_path / "fixes", code=5).stderr
@@ -326,6 +331,7 @@ def gated_fix(cluster, folder, then=""):
         folder / "fixes",
         "gated",
         {path: (cluster.head.ray / path).read_text() + wait + then},
+        "--force",
     )
     toy.write(folder, {"began": None, "go": None})
     return began, go
@@ -358,7 +364,7 @@ def test_ctrl_c_during_a_trial_leaves_every_node_whole(cluster, request, route, 
     )
     go.touch()
     wait_for(
-        lambda: cluster.box.run(["pgrep", "-f", " serve [{]"], code=None).returncode, "its verdict"
+        lambda: cluster.box.run(["pgrep", "-f", " serve -$"], code=None).returncode, "its verdict"
     )
     assert cluster.states() == ["stock"] * 3
 
@@ -378,10 +384,9 @@ def test_a_full_node_a_hook_and_a_runtime_env(cluster, tmp_path):
         str(node.ray) for node in cluster.nodes
     ]
     cluster.nodes[1]("hook", "install")
-    said = cluster("revert").stdout
-    cluster.nodes[1]("hook", "remove")
+    cluster("revert")
     cluster.box.run(["kill", pid])
-    assert f"hook remove` there:\n  {reports[1]['node_id'][:12]}" in said
+    cluster.nodes[1]("hook", "status", code=1)
 
 
 @pytest.mark.long

@@ -33,7 +33,7 @@ def test_it_shows_defects_changes_nothing_and_its_last_line_cures_them(node, che
     assert node.snapshot(times=True) == before
     node.follow(said.splitlines()[-1])
     found = node.json("doctor", *checked, code=0)["checks"]
-    assert [(check["result"], check["applied"]) for check in found[:2]] == [("ok", True)] * 2
+    assert [(check["result"], check["applied"]) for check in found[:2]] == [("unproven", True)] * 2
     assert found[2]["result"] == "skipped"  # it has no check
 
 
@@ -107,10 +107,10 @@ def test_a_check_as_people_save_it(node, fixes, checked, saving):
 def test_commit_runs_the_check(node, fixes, checked):
     assert toy.author(node, fixes, "late", {WORKER: toy.changed(WORKER, 33)}).stderr == ""
     assert toy.rows(fixes, "late")[0]["checked"]
-    assert (
-        "does not prove it"
-        in toy.author(node, fixes, "late", {WORKER: toy.changed(WORKER, 34)}).stderr
-    )
+    saved = toy.rows(fixes, "late")
+    said = toy.author(node, fixes, "late", {WORKER: toy.FILES[WORKER] + "#\n"}, code=5).stderr
+    assert ("does not prove it" in said, toy.rows(fixes, "late")) == (True, saved)
+    assert "does not prove it" in node("commit", "late", "--force", "--patches", fixes).stderr
     assert "checked" not in toy.rows(fixes, "late")[0]
 
 
@@ -125,20 +125,22 @@ print(all(typing.get_type_hints(getattr(raypatch, name)) for name in names))
     assert node.eval(script, env={"PYTHONPATH": node.tools}) == "False defect False\nTrue"
 
 
-def test_a_clash_names_its_pin_and_is_no_defect(node, fixes, tmp_path):
+def test_a_clash_names_its_pin_and_fails_it(node, fixes, tmp_path):
     node.tools = make_tools(tmp_path / "tools")
     built_in = node.tools / "raypatch/patches"
     shutil.rmtree(built_in)
     pins = {name: {"reason": "Why", "requirements": [f"{name}<2"]} for name in ("fine", "old")}
     toy.write(built_in, {"pins/pins.json": json.dumps({"format": 2, "pins": pins})})
     toy.write(built_in, {"pins/old.py": "print('It fails.'); exit(10)", "pins/fine.py": "pass"})
-    found = node.json("doctor", code=0)
-    assert found["checks"] == []
+    shutil.copytree(fixes / "shape", built_in / "shape")
+    toy.describe(built_in, "shape", groups=["base"])
+    found = node.json("doctor", code=1)
+    assert [check["result"] for check in found["checks"]] == ["skipped"]
     assert found["pins"] == [
         {"name": "fine", "result": "ok", "detail": ""},
         {"name": "old", "result": "defect", "detail": "It fails. If you use that, pin 'old<2'."},
     ]
-    assert "  defect   old  It fails." in node("doctor").stdout
+    assert "  defect   old  It fails." in node("doctor", "--no-strict").stdout
     assert node.json("doctor", "--patches", fixes, "--only", "late", code=0)["pins"] == []
     said = node("doctor", "--strict", "--patches", fixes, "--only", "late", code=1).stdout
     assert "raypatch constraints" in said
@@ -146,7 +148,7 @@ def test_a_clash_names_its_pin_and_is_no_defect(node, fixes, tmp_path):
     toy.write(built_in, {"pins/old.py": "pass"})
     node("doctor", "--strict", "--patches", fixes, "--only", "late")
     toy.write(built_in, {"pins/old.py": "import time; time.sleep(600)"})
-    said = node("doctor", env={"RAYPATCH_CHECK_TIMEOUT": "2"}).stdout
+    said = node("doctor", env={"RAYPATCH_CHECK_TIMEOUT": "2"}, code=1).stdout
     assert "RAYPATCH_CHECK_TIMEOUT" in said
     assert "0 defects, 1 error" in said
 
@@ -164,7 +166,8 @@ def test_a_compat_fix_that_no_longer_works_gives_the_tested_versions(node, fixes
         assert " numpy==" in node("doctor", "--only", "late", code=1).stdout
 
 
-def test_it_says_that_the_ok_of_a_check_that_has_never_failed_proves_nothing(node, fixes, checked):
+def test_a_check_that_has_never_failed_is_unproven(node, fixes, checked):
     toy.write(fixes, {"early/check.py": "def test_it():\n    assert False\n"})
-    assert node.json("doctor", *checked, "--only", "early")["unproven"] == ["early"]
+    found = node.json("doctor", *checked, "--only", "early")
+    assert (found["unproven"], found["checks"][0]["result"]) == (["early"], "unproven")
     assert "early: the check has never shown" in node("doctor", *checked, code=1).stderr

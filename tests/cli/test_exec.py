@@ -56,11 +56,10 @@ def test_another_venvs_ray(patched, tmp_path, tools, own):
         assert (done.stdout, f"--python {other.python}" in done.stderr) == ("", True)
     ours = f"PATH={patched.folder}/bin"
     assert patched("exec", "--", "env", ours, "ray", env=env).stdout == "9\n"
-    # What comes before `ray` may change which one runs, so this is no reason to stop a node.
     done = patched("exec", "--", "sh", "-c", f"export {ours}:$PATH; ray", env=env)
     assert done.stdout == "9\n"
-    done = patched("exec", "--", "sh", "-c", "cd /; ray", env=env)
-    assert f"{other.folder}/bin/ray may start another Ray" in done.stderr
+    done = patched("exec", "--", "sh", "-c", "cd /; ray", env=env, code=3)
+    assert (done.stdout, f"--python {other.folder}" in done.stderr) == ("", True)
     other("apply", "--no-trial", *own)
     assert patched("exec", "--", "ray", env=env).stdout == "9\n"
 
@@ -88,7 +87,7 @@ def test_exec_becomes_the_command(node, own):
     node("exec", "--", code=2)
 
 
-def test_exec_warns_when_ray_on_path_is_another_installs(node, own, tmp_path):
+def test_exec_warns_of_a_ray_on_path_that_has_no_install_beside_it(node, own, tmp_path):
     for folder in (node.folder / "bin", tmp_path):
         (folder / "ray").write_text("#!/bin/sh\n")
         (folder / "ray").chmod(0o755)

@@ -54,11 +54,11 @@ def test_50_workers_at_once(hooked):
 
 
 @pytest.mark.parametrize("trouble", ["upgrade", "edit", "bundle"])
-def test_it_warns_once_or_with_strict_fails(node, own, trouble):
+def test_it_fails_or_with_no_strict_warns_once(node, own, trouble):
     twice = "import sys, ray; del sys.modules['ray']; import ray; print(ray.SEEN)"
-    for strict in ([], ["--strict"]):
+    for strict in (False, True):
         toy.reinstall(node)
-        node("hook", "install", *own, *strict)
+        node("hook", "install", *own, *([] if strict else ["--no-strict"]))
         toy.reinstall(
             node, {**toy.FILES, "old.py": "NEWER = 1\n"} if trouble == "upgrade" else toy.FILES
         )
@@ -66,18 +66,17 @@ def test_it_warns_once_or_with_strict_fails(node, own, trouble):
             toy.write(
                 node.site, {"ray/old.py" if trouble == "edit" else "raypatch-hook.pyz": "x = 1\n"}
             )
-        output, errors = imports(node, twice, code=len(strict))
+        output, errors = imports(node, twice, code=int(strict))
         assert output == ("" if strict else "3\n")
         assert "Ray is not patched" in errors.splitlines()[-1]
         assert "ImportError" in errors if strict else len(errors.splitlines()) == 1
 
 
 @pytest.mark.parametrize("words", [["revert"], ["apply", "--no-builtin"]])
-def test_revert_says_that_the_hook_will_apply_again(hooked, words):
-    assert "hook remove" in hooked(*words).stderr
-    assert imports(hooked) == ("9\n", "")
-    hooked("hook", "remove")
-    assert hooked("revert").stderr == ""
+def test_revert_removes_it(hooked, words):
+    assert "hook      would be removed" in hooked(*words, "--check", code=1).stdout
+    assert "hook      removed" in hooked(*words).stdout
+    assert not list(hooked.site.rglob("*raypatch*"))
     assert imports(hooked) == ("3\n", "")
 
 
@@ -119,10 +118,14 @@ def test_an_isolated_python_restores_in_isolation(hooked):
     assert run([hooked.python, "-I", "-c", SEEN], env={"PYTHONHOME": "/nowhere"}).stdout == "9\n"
 
 
-def test_a_later_selection_is_not_undone(node, own):
+def test_apply_renews_it_with_whole_copies_of_the_users_fixes(node, own, fixes):
+    moved = {**toy.FILES, toy.WORKER: "import os\n" + toy.FILES[toy.WORKER]}
+    node("port", *own, "--to", toy.wheel(fixes.parent, moved, "2.0.0"))
     node("hook", "install", *own)
-    node("apply", *own, "--only", "late")
-    assert imports(node) == ("3\n", "")
+    shutil.rmtree(fixes)
+    node("apply", "--skip", "early")
+    toy.reinstall(node, moved, "2.0.0")
+    assert imports(node, "import ray; print(ray.SEEN, ray.worker.value_33)") == ("3 99\n", "")
 
 
 @pytest.mark.parametrize("words", [["apply"], ["hook", "install"], ["exec", "--", "true"]])
@@ -147,7 +150,7 @@ def test_without_raypatch_it_is_off_and_warns_only_if_strict(node, own):
     assert "is off" in node.refuses("hook", "status", code=3)
     (node.site / "raypatch-0.2.0.dist-info").mkdir()
     assert imports(node) == ("9\n", "")
-    node("hook", "install")
+    node("hook", "install", "--no-strict")
     toy.reinstall(node)
     assert imports(node) == ("3\n", "")
 
@@ -221,7 +224,7 @@ def test_with_damaged_settings_it_stays_strict(node, own):
     toy.reinstall(node)
     for damage in (None, "[]", '{"strict": 0, "needs_raypatch": false}', "{"):
         toy.write(node.site, {"raypatch-hook.json": damage})
-        assert "json is damaged. Run `raypatch hook install --strict`" in imports(node, code=1)[1]
+        assert "json is damaged. Run `raypatch hook install`" in imports(node, code=1)[1]
     node.follow(node.refuses("hook", "status", code=4))
     assert node.json("hook", "status", code=0)["strict"]
 
@@ -230,7 +233,7 @@ def test_another_ray_that_python_finds_first(node, own, tmp_path):
     other, script = tmp_path / "other", [node.python, "-c", SEEN]
     toy.install(other)
     env = {"PYTHONPATH": other}
-    node("hook", "install", "--no-trial", *own)
+    node("hook", "install", "--no-strict", "--no-trial", *own)
     assert (
         f"warning: Ray is not patched. Python finds the Ray at {other}"
         in run(script, env=env).stderr

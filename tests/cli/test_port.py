@@ -16,9 +16,8 @@ REWRITTEN = {**toy.FILES, WORKER: STOCK.replace("value_4 = 4", "value_4 = 0")}
 
 
 def port(node, own, *options, code=0):
-    return {
-        fix["name"]: fix["outcome"] for fix in node.json("port", *own, *options, code=code)["fixes"]
-    }
+    fixes = node.json("port", *own, *options, code=code)["releases"][-1]["fixes"]
+    return {fix["name"]: fix["outcome"] for fix in fixes}
 
 
 def test_unchanged_moved_and_upstream(node, own):
@@ -40,7 +39,7 @@ def test_a_conflict_can_be_finished(node, fixes, own, tmp_path, to_wheel):
     why = "this Ray has other code" if to_wheel else "the hunk for line 1 does not match"
     assert f"ray/{WORKER}: {why}" in said
     listed = node.json("list", *own, "--ray-version", "2.0.0")["fixes"]
-    assert [fix["name"] for fix in listed if fix["fits"]] == ["late", "shape"]
+    assert [fix["name"] for fix in listed if fix["state"] != "unsupported"] == ["late", "shape"]
     editing = node("edit", "early", "--patches", fixes)
     assert f"{WORKER}:3\n" in editing.stderr
     work = Path(editing.stdout.strip(), "ray")
@@ -59,7 +58,10 @@ def test_the_nearest_version_goes_first_and_then_the_others(node, fixes, own):
     toy.author(node, fixes, "early", {WORKER: toy.changed(WORKER, 3, REWRITTEN)})
     for files, version, source in ((MOVED, "4.0.0", "1.0.0"), (REWRITTEN, "1.1.0", "5.0.0")):
         toy.reinstall(node, {**files, WORKER: files[WORKER] + f"# {version}\n"}, version)
-        assert node.json("port", *own, "--only", "early", code=0)["fixes"][0]["from"] == source
+        assert (
+            node.json("port", *own, "--only", "early", code=0)["releases"][0]["fixes"][0]["from"]
+            == source
+        )
 
 
 def test_an_older_version_that_lacks_a_file_is_not_the_whole_fix(node, fixes, own):

@@ -21,7 +21,7 @@ def test_questions_that_need_no_ray(bare, tmp_path):
 
 @pytest.mark.slow
 def test_a_canary_and_the_way_back(slim, tmp_path):
-    earlier = slim.json("apply", "--with", "security", code=0)["fingerprint"]
+    earlier = slim.json("apply", "--only", "base,security", code=0)["fingerprint"]
     seen = []
     for script in docs.blocks(PAGE, "sh", "Before a change"):
         run(["sh", "-ec", script], cwd=tmp_path, env=docs.activate(slim))
@@ -36,7 +36,9 @@ def test_a_canary_and_the_way_back(slim, tmp_path):
 @pytest.mark.long
 def test_a_canary_in_a_running_cluster(whole, tools, sandbox, tmp_path):
     canary = real.copy_whole(Node(tmp_path / "canary", tools))
-    (earlier,) = {n.json("apply", "--with", "security")["fingerprint"] for n in (whole, canary)}
+    (earlier,) = {
+        n.json("apply", "--only", "base,security")["fingerprint"] for n in (whole, canary)
+    }
     sandbox.start_head(whole, "--num-cpus=0")
     sandbox.start_worker(canary, "--num-cpus=1")
     nodes = json.loads(sandbox.run(whole.command("cluster", "status", "--json")).stdout)["nodes"]

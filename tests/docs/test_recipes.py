@@ -188,7 +188,8 @@ def test_a_pod_makes_its_certificate_from_the_secret(tmp_path):
     as_process_1 = [needs.program("unshare"), *as_root, "-p", "-f"]
     run([*as_process_1, "bash", "-c", text("Tokens and TLS", "bash")], env=env)
     verify = [openssl, "verify", "-CAfile", env["RAY_TLS_CA_CERT"], "-verify_ip", env["POD_IP"]]
-    run([*verify, "-verify_hostname", "NAME-head-svc", env["RAY_TLS_SERVER_CERT"]])
+    for name in ("NAME-head-svc", "NAME-head-svc.NAMESPACE.svc.cluster.local"):
+        run([*verify, "-verify_hostname", name, env["RAY_TLS_SERVER_CERT"]])
 
 
 def test_kuberays_own_probes_stay_and_patch_nothing(machine):

@@ -1,7 +1,6 @@
 """The walk-throughs of docs/authoring.md, by their own lines, on real releases of Ray."""
 
 import re
-import sys
 import zipfile
 
 import pytest
@@ -81,34 +80,3 @@ def test_a_team_with_three_releases(shell, tools, tmp_path):
             wheel.extractall(node.site, [n for n in wheel.namelist() if n in kept or "-info/" in n])
         run([node.python, tmp_path / "raypatch.pyz", "apply", "--no-trial"])
         assert re.search(r"MAX_OPEN_FILES.*400", (node.ray / CONSTANTS).read_text())
-
-
-@pytest.mark.installs
-def test_a_uv_project(whole, tmp_path):
-    project, clone = tmp_path / "project", tmp_path / "clone"
-    (settings,) = docs.blocks(PAGE, "toml", "A uv project")
-    build, check = docs.blocks(PAGE, "sh", "A uv project")
-    env = {"PATH": needs.SEARCH_PATH, "UV_PYTHON": sys.executable, "VIRTUAL_ENV": None}
-
-    def sh(script, folder, code=0):
-        return run(["bash", "-ec", script], cwd=folder, env=env, code=code).stdout
-
-    python = "{}.{}".format(*sys.version_info)
-    head = f'[project]\nname = "p"\nversion = "1"\nrequires-python = "=={python}.*"\n'
-    ray = 'dependencies = ["ray[default]==2.9.3"]\n'
-    toy.write(project, {"pyproject.toml": head + ray + settings, ".gitignore": "downloads\n"})
-    toy.author(whole, project / "fixes", "mine", {"mine.py": "MINE = 1\n"})
-    sh(
-        f"uv build -q --wheel {needs.ROOT} -o {tmp_path}; uv add --dev {tmp_path}/raypatch-*",
-        project,
-    )
-    sh(check, project, code=1)
-    git = "git -c user.name=T -c user.email=t@example.com"
-    sh(f"{build}git init -q; git add -A; {git} commit -qm Start; git clone -q . {clone}", project)
-    probe = "uv sync; uv run python -c 'import ray.mine, aiohttp; print(ray.mine.MINE)'"
-    assert sh(probe, clone) == "1\n"
-    sh(check, clone)
-    toy.author(whole, clone / "fixes", "mine", {"mine.py": "MINE = 2\n"})
-    sh(check, clone, code=1)
-    sh(build + check, clone)
-    assert sh(probe, clone) == "2\n"

@@ -51,7 +51,7 @@ def test_they_are_in_step_and_fit_together(bare):
 @pytest.mark.slow
 def test_doctor_shows_six_defects_and_its_cure_works(whole, sandbox):
     def doctor(code):
-        return sandbox.run(whole.command("doctor", "--defaults"), code=code).stdout
+        return sandbox.run(whole.command("doctor", "--only", "base"), code=code).stdout
 
     said = doctor(1)
     assert f"{5 if real.at_least(2, 44) else 6} defects, 0 errors, 0 skipped" in said

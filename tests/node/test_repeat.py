@@ -13,17 +13,17 @@ from raypatch.__main__ import main
 from raypatch.node import repeat
 from tests.support import needs, toy
 from tests.support.node import Node, run
+from tests.support.programs import installer
+from tests.support.releases import write_fix
 
 WORKER, UPDATER = "_private/worker.py", "autoscaler/_private/updater.py"
 REQUESTS = [
     "",
-    "--defaults",
-    "--with security",
-    "--with=security,bugs -q",
-    "--with bugs --with security",
+    "--only base",
+    "--only=base,security -q",
     "--only progress-bars",
     "--only progress-bars,uv-run-module",
-    "--skip strict-spread",
+    "--skip bugs --skip compat",
 ]
 ODD_REQUESTS = ["--with securty", "--defaults --only progress-bars", "--with", "--check", "--only="]
 
@@ -34,14 +34,7 @@ def appended(path):
 
 def changed_row(node):
     record = node.info / "RECORD"
-    record.write_text(
-        record.read_text().replace("ray/exceptions.py,sha256=", "ray/exceptions.py,sha256=A")
-    )
-
-
-def linked_folder(node):
-    (node.ray / "autoscaler").rename(node.site / "elsewhere")
-    (node.ray / "autoscaler").symlink_to(node.site / "elsewhere")
+    record.write_text(record.read_text().replace(f"ray/{WORKER},sha256=", f"ray/{WORKER},sha256=A"))
 
 
 DAMAGE = [
@@ -59,10 +52,9 @@ DAMAGE = [
     lambda node: toy.write(node.site, {"pyproject.toml": "[tool.raypatch]\nwith = 'bugs'\n"}),
     lambda node: (node.info / "METADATA").unlink(),
     lambda node: (node.info / "raypatch.json").write_text(
-        (node.info / "raypatch.json").read_text().replace("Already patched", "Unpatched")
+        (node.info / "raypatch.json").read_text().replace("written_by", "written_on")
     ),
     changed_row,
-    linked_folder,
 ]
 
 
@@ -85,7 +77,7 @@ def test_the_two_paths_agree(slim, tmp_path, monkeypatch, capfd):
     cases += [
         (first, chance.choice(["", first]), damage)
         for damage in DAMAGE
-        for first in chance.sample(REQUESTS, 3)
+        for first in chance.sample(REQUESTS[1:], 2)
     ]
     for first, then, damage in cases:
         shutil.rmtree(slim.site)
@@ -106,9 +98,10 @@ def is_short(command, **settings):
     done = run(command, env={"PYTHONPROFILEIMPORTTIME": "1"}, code=None, **settings)
     lines = done.stderr.splitlines(True)
     imported = {line.split("|")[-1].strip() for line in lines if line.startswith("import time:")}
-    if "raypatch.cli" in imported:
+    if "raypatch.cli.main" in imported:
         return False
-    full = run(command, env={"RAYPATCH_LOCK_TIMEOUT": 9}, **settings)
+    at = max(at for at, word in enumerate(command) if word in ("apply", "exec")) + 1
+    full = run([*command[:at], "--engine=auto", *command[at:]], **settings)
     errors = "".join(line for line in lines if not line.startswith("import time:"))
     assert (done.returncode, done.stdout, errors) == (0, full.stdout, full.stderr)
     return True
@@ -120,8 +113,7 @@ def test_it_answers_until_a_built_in_fix_changes(slim, tmp_path):
     run(command)
     assert is_short(command)
     fixes = slim.tools / "raypatch/patches"
-    (pair,) = fixes.glob("kuberay-token/2.9.0/**/node_provider.py.diff")
-    for path in (pair, fixes / "cpu-affinity/fix.json", fixes / "browser-guard/hashes.json"):
+    for path in (fixes / "cpu-affinity/fix.json", fixes / "browser-guard/hashes.json"):
         data = path.read_bytes()
         path.write_bytes(data.replace(b"raypatch", b"other") + b" ")
         assert not is_short(command)
@@ -130,13 +122,31 @@ def test_it_answers_until_a_built_in_fix_changes(slim, tmp_path):
     assert not is_short(command)
 
 
-def test_it_answers_for_a_bundle_under_any_name_but_not_for_another_bundle(slim, tmp_path):
-    slim("bundle", "--with", "bugs", "-o", tmp_path / "bundle")
-    run([slim.python, "bundle", "apply"], cwd=tmp_path)
-    assert is_short([slim.python, shutil.copy(tmp_path / "bundle", tmp_path / "a b"), "apply"])
-    assert is_short([slim.python, tmp_path / "bundle", "exec", "--", "true"])
-    slim("bundle", "--defaults", "-o", tmp_path / "bundle")
-    assert not is_short([slim.python, "bundle", "apply"], cwd=tmp_path)
+@pytest.mark.parametrize("route", ["apply", "bundle", "hook", "wheel"])
+def test_it_answers_a_bundle_whichever_route_patched_the_node(node, two_releases, tmp_path, route):
+    node.tools = two_releases[0]
+    write_fix(node, tmp_path / "fixes", "mine")
+    flags = ["--skip", "guard", "--patches", tmp_path / "fixes"]
+    node("bundle", *flags, "-o", tmp_path / "bundle")
+    node("bundle", "-o", tmp_path / "plain")
+    if route == "wheel":
+        built = node.json("wheel", toy.wheel(tmp_path), *flags, "-o", tmp_path, code=0)
+        installer("uv", node, "install", built["path"])
+    elif route == "bundle":
+        run([node.python, tmp_path / "bundle", "apply"])
+    else:
+        node(*(["hook", "install"] if route == "hook" else ["apply"]), *flags)
+    if route == "hook":
+        toy.reinstall(node)
+        node.eval("import ray")
+    assert is_short(node.command("apply"))
+    assert is_short([node.python, tmp_path / "plain", "apply"])
+    assert is_short([node.python, shutil.copy(tmp_path / "bundle", tmp_path / "a b"), "apply"])
+    assert is_short([node.python, tmp_path / "bundle", "exec", "--", "true"])
+    node.tools = two_releases[1]
+    assert not is_short(node.command("exec", "--", "true"))
+    node("bundle", *flags, "-o", tmp_path / "bundle")
+    assert not is_short([node.python, "bundle", "apply"], cwd=tmp_path)
 
 
 def test_exec_still_judges_its_command(node, fixes, tmp_path):

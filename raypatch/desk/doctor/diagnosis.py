@@ -11,12 +11,12 @@ from raypatch.node.catalog.model import BUILTIN, USER, Fix
 from raypatch.node.catalog.pins import Pin, read_pins
 from raypatch.node.catalog.selection import available
 from raypatch.node.files.lock import locked
-from raypatch.node.target.advice import cure_command, fixes_in_place, would_change
+from raypatch.node.target.advice import cure_command, would_change
 from raypatch.node.target.held_request import applied_fixes, selection_for
 from raypatch.node.target.listing import View
 from raypatch.node.target.locate import Install
 from raypatch.node.target.results import Check, Diagnosis
-from raypatch.node.target.status import ray_of
+from raypatch.node.target.status import fixes_in_place, ray_of
 from raypatch.node.target.survey import Survey
 
 UNPROVEN = "unproven"

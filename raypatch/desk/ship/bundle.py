@@ -2,26 +2,39 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable
+
 from raypatch.desk.folder.overlaps import find_overlaps
+from raypatch.desk.stock.rays import expand_sources
+from raypatch.errors import UnsupportedError
 from raypatch.node.bundle import amending_bundle, selection_bundle
-from raypatch.node.catalog.coverage import resolve_recorded, users_releases
-from raypatch.node.catalog.flags import Flags
+from raypatch.node.catalog.coverage import resolve_recorded, supported_releases, users_releases
 from raypatch.node.catalog.loading import load_every_row
 from raypatch.node.catalog.request import Request, Selection
-from raypatch.node.catalog.selection import select
 
 SIZE_GOAL = 768 * 1024
 """What fills a ConfigMap's 1 MiB, once it is in base64."""
 
 
-def build_bundle(flags: Flags) -> tuple[bytes, Selection]:
-    """With no selection, it leaves a node's request as it is. Also gives a stock Ray's fixes."""
-    selection = select(flags)
-    refuse_overlaps(selection)
-    return selection_bundle(selection) if flags.is_given else amending_bundle(Request()), selection
+def build_bundle(selection: Selection, *, replaces: bool, releases: Collection[str] = ()) -> bytes:
+    """Unless it `replaces` a node's request, it leaves that as it is, and has every fix."""
+    _refuse_overlaps(selection)
+    return (
+        selection_bundle(selection, releases) if replaces else amending_bundle(Request(), releases)
+    )
 
 
-def refuse_overlaps(selection: Selection) -> None:
+def served_releases(selection: Selection, spans: Iterable[str]) -> list[str]:
+    """Those that all its fixes support. With `spans`, just those, which must all be supported."""
+    supported = supported_releases(selection.fixes.values())
+    asked = expand_sources(spans, supported)
+    if lacking := [release for release in asked if release not in supported]:
+        hint = "Name releases that all the fixes support, or first `port` yours to it."
+        raise UnsupportedError(f"Not every selected fix supports Ray {lacking[0]}.", hint)
+    return asked or supported
+
+
+def _refuse_overlaps(selection: Selection) -> None:
     if releases := users_releases(selection.request.own.values()):  # tests cover the built-in ones
         loaded = list(map(load_every_row, selection.fixes.values()))
         for release in releases:

@@ -11,12 +11,13 @@ from functools import partial
 
 from raypatch.errors import ModifiedError, UnsupportedError
 from raypatch.node import hook
+from raypatch.node.change.package import refuse_beside_a_package
 from raypatch.node.change.run import Change
 from raypatch.node.files.access import require_writable
 from raypatch.node.files.lock import locked
 from raypatch.node.files.transaction import write_all
 from raypatch.node.hints import command
-from raypatch.node.hook import HookSettings
+from raypatch.node.target.hook_settings import MODULE, HookSettings, read_settings, settings_in
 from raypatch.node.target.interpreter import Interpreter
 from raypatch.node.target.locate import HOOK, locate_in
 from raypatch.node.target.results import Result
@@ -25,6 +26,7 @@ from raypatch.node.target.results import Result
 def install_hook(change: Change, *, strict: bool) -> Result:
     """Apply the selection now, which proves it, and leave the hook to restore it."""
     site = change.install.site
+    refuse_beside_a_package(settings_in(site))
     check = partial(_check_starts, change.install.interpreter, site)
     settings = HookSettings(strict, change.trial, _has_raypatch(site))
     result = change._replace(hook=settings, check_hook=check).run()
@@ -37,6 +39,7 @@ def remove_hook(interpreter: Interpreter) -> str | None:
     """Where it was. Ray's files stay as they are, and Ray need not be installed."""
     site = find_hook(interpreter)
     if site:
+        refuse_beside_a_package(settings_in(site))
         require_writable(f"{site}/{HOOK}.pth")
         with locked(_lock_file(site, interpreter), exclusive=True):
             write_all(hook.removing(site), site)
@@ -55,7 +58,7 @@ def read_hook(site: str, interpreter: Interpreter) -> HookSettings:
         names = (*hook.PARTS, *hook.TRIGGERS)
         if missing := [name for name in names if not os.path.isfile(f"{site}/{name}")]:
             raise ValueError(f"{missing[0]} is missing")
-        settings = hook.read_settings(site)
+        settings = read_settings(site)
         _check_archive(f"{site}/{HOOK}.pyz")
     except ValueError as error:
         hint = f"Run: {reinstall_command(site)}"
@@ -71,7 +74,9 @@ def read_hook(site: str, interpreter: Interpreter) -> HookSettings:
 
 def reinstall_command(site: str, *words: str) -> str:
     """It keeps the hook's settings."""
-    settings = hook.settings_in(site)
+    settings = settings_in(site)
+    if settings.package:
+        return command("package", *words, "-o", "DIR") + ", and install the wheel that it writes"
     switches = {"--no-strict": not settings.strict, "--no-trial": not settings.trial}
     return command("hook", "install", *filter(switches.get, switches), *words)
 
@@ -95,7 +100,7 @@ def _check_archive(path: str) -> None:
 
 
 def _check_starts(interpreter: Interpreter, site: str) -> None:
-    if not interpreter.starts_with_finder(hook.MODULE):
+    if not interpreter.starts_with_finder(MODULE):
         raise UnsupportedError(
             f"{interpreter.executable} does not start the hook in {site}.",
             "No hook starts from a folder on PYTHONPATH: there, put `raypatch exec` in front of "

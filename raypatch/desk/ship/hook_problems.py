@@ -14,8 +14,8 @@ from raypatch.node.catalog.flags import Flags
 from raypatch.node.catalog.model import USER, Fix
 from raypatch.node.catalog.selection import select
 from raypatch.node.files.lock import locked
-from raypatch.node.hook import HookSettings
 from raypatch.node.target.held_request import hook_contents, selection_for
+from raypatch.node.target.hook_settings import HookSettings
 from raypatch.node.target.interpreter import Interpreter
 from raypatch.node.target.launch import imported_from, is_same_ray
 from raypatch.node.target.locate import locate_in

@@ -1,4 +1,4 @@
-"""Run the user's own pip or uv, so that their index settings apply. Used only for authoring."""
+"""Run the user's own pip or uv, so that their index settings apply."""
 
 from __future__ import annotations
 
@@ -23,6 +23,13 @@ class Installer(NamedTuple):
         how = ["install", "--target"] if self.is_uv else ["download", "--dest"]
         options = ["--no-deps", "--only-binary", ":all:", "--python-version", python_version]
         run_tool([*self.command, *how, folder, *options, requirement])
+
+    def download(self, requirement: str, python_version: str, folder: str) -> str:
+        """The path of the wheel itself. uv borrows a pip for that."""
+        pip = (self.command[0], "tool", "run", "pip") if self.is_uv else self.command
+        Installer(pip, False).fetch(requirement, python_version, folder)
+        (name,) = os.listdir(folder)
+        return os.path.join(folder, name)
 
     def install(self, python: str, requirements: Sequence[str]) -> None:
         how = ["install", "--python", python] if self.is_uv else ["--python", python, "install"]

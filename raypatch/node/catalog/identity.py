@@ -7,6 +7,8 @@ from raypatch.node.stamp import catalogue_hash, hash_of
 
 
 def identity_of(selection: Selection) -> str:
+    if selection.identity:
+        return selection.identity
     steps, own, _ = selection.request
     facts = [(name, description_of(own[name]), _rows(own[name])) for name in sorted(own)]
     return hash_of([catalogue_hash(), list(map(tuple, steps)), sorted(selection.fixes), facts])

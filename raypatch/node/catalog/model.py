@@ -231,7 +231,8 @@ class Fix(NamedTuple):
     def cured_in(self) -> str | None:
         """The first release from which on none is known to need it."""
         needing = {release for row in self.rows if row.pairs for release in row.releases}
-        return first_after(needing, self.releases) or self.upstream_from or None
+        known = [*self.releases, *filter(None, [self.upstream_from])]
+        return first_after(needing, known) or self.upstream_from or None
 
     @property
     def version(self) -> str:

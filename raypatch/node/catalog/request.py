@@ -51,6 +51,8 @@ class Selection(NamedTuple):
     """It is not if a bundle was made without some fix that the request names."""
     kept: bool = False
     """The run named no fix, and Ray's request is not the default one."""
+    identity: str = ""
+    """If it is that of an installed package, the hash that the package has for it."""
 
 
 NO_FIXES = Selection(Request(), {})

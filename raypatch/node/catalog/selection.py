@@ -160,8 +160,8 @@ def require_rows(found: Mapping[str, Resolved | None], release: str) -> list[Res
         raise UnsupportedError(
             f"This Ray {release} is not supported by {', '.join(missing[:_MOST_NAMES])}{more}: "
             "its files match no recorded release.",
-            f"On a machine with raypatch installed, {port}. Then make the bundle or the hook "
-            "again, with that folder."
+            f"On a machine with raypatch installed, {port}. Then make the bundle, the package "
+            "or the hook again, with that folder."
             if IN_BUNDLE
             else f"Add --adapt to `apply`, or {port} and select that folder.",
         )

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from raypatch.node.catalog.identity import identity_of
 from raypatch.node.catalog.model import Contents
 from raypatch.node.change.plan import Plan, Target
 from raypatch.node.files.names import name_of, path_of
@@ -61,7 +62,8 @@ def plan_bookkeeping(
             backups[path] = target.seen.stock_bytes if target.backup_hash else None
     removed = _with_rows(plan.removal.journal, stock)
     both = _with_rows(_joined(survey.removed, removed), stock)
-    state = State(plan.fixes, final, False, plan.request, removed, changed_at, stamp)
+    holds = identity_of(plan.selection)
+    state = State(plan.fixes, final, False, plan.request, removed, changed_at, stamp, holds)
     journal = dump_state(State(plan.fixes, pending, True, plan.request, both), survey.release)
     if len(journal) > STATE_LIMIT:
         raise too_large("The selection", STATE_LIMIT)

@@ -9,7 +9,7 @@ from raypatch.node import hook
 from raypatch.node.catalog.identity import identity_of
 from raypatch.node.catalog.request import Selection
 from raypatch.node.files.transaction import Phases
-from raypatch.node.hook import HookSettings
+from raypatch.node.target.hook_settings import HookSettings, settings_in
 from raypatch.node.target.locate import Install
 
 RENEWED, REMOVED = "renewed", "removed"
@@ -34,7 +34,7 @@ def plan_hook(
         return HookChange(REMOVED if hook.has_any_part(site) else None)
     if not (install.hook_bundle or asked):
         return HookChange()
-    before = hook.settings_in(site)
+    before = settings_in(site)
     known = dict.fromkeys([*before.patches, *map(os.path.abspath, folders)])
     settings = (asked or before)._replace(
         patches=tuple(known) if selection.request.own else (),

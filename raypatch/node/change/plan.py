@@ -106,7 +106,8 @@ def make_plan(
     removed = tuple(fix.name for fix in state.fixes if fix.name not in staying)
     left_out = tuple(fix for fix in resolved if not fix.pairs)
     request = _for_the_state(selection.request, left_out)
-    is_new = bool(state.files) and _as_recorded(request) != _as_recorded(state.request)
+    is_new = _as_recorded(request) != _as_recorded(state.request)
+    is_new = bool(state.files) and (is_new or selection.identity not in ("", state.holds))
     return Plan(
         selection, request, fixes, left_out, removed, targets, is_done, is_new, removal, (*stuck,)
     )

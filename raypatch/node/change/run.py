@@ -11,6 +11,7 @@ from raypatch.node.catalog.request import NO_FIXES, Selection
 from raypatch.node.change.contents import render_plan
 from raypatch.node.change.hook_change import REMOVED, HookChange, plan_hook
 from raypatch.node.change.leftovers import clear_leftovers
+from raypatch.node.change.package import as_the_package_allows
 from raypatch.node.change.plan import Plan, make_plan
 from raypatch.node.change.result import result_of
 from raypatch.node.change.stamping import Question
@@ -19,7 +20,7 @@ from raypatch.node.diffs import check_engine
 from raypatch.node.files.access import require_replaceable, require_writable
 from raypatch.node.files.lock import locked
 from raypatch.node.files.names import name_of
-from raypatch.node.hook import HookSettings
+from raypatch.node.target.hook_settings import HookSettings, package_beside
 from raypatch.node.target.locate import HOOK, Install
 from raypatch.node.target.packages import missing_packages, require_packages
 from raypatch.node.target.results import Result
@@ -91,7 +92,8 @@ class Change(NamedTuple):
         return result
 
     def _accepted(self) -> Result | None:
-        if self.accepts_intact and (status := read_status(self.install)).state == PATCHED:
+        is_enough = self.accepts_intact and not package_beside(self.install)
+        if is_enough and (status := read_status(self.install)).state == PATCHED:
             return Result(False, status, status.fixes, (), (), kept=True)
         return None
 
@@ -124,9 +126,11 @@ class Change(NamedTuple):
     def _plan(self) -> _Planned:
         check_engine(self.engine)
         survey = Survey(self.install)
-        plan = make_plan(survey, self.select(survey), force=self.force, purge=self.purge)
+        selection = as_the_package_allows(self.select(survey), survey)
+        plan = make_plan(survey, selection, force=self.force, purge=self.purge)
         require_packages(self.install, [fix for fix in plan.fixes if fix.name not in plan.stuck])
-        if self.is_run_by_hook:  # which must not replace the file that it runs from
+        # A hook must not replace the file that it runs from, and a package's are not ours.
+        if self.is_run_by_hook or selection.identity:
             return _Planned(survey, plan, HookChange())
         hook = plan_hook(self.install, plan.selection, self.folders, self.hook)
         return _Planned(survey, plan, hook)

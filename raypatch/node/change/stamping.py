@@ -42,11 +42,11 @@ def stamp_for(
     names = (os.path.basename(backup_name(survey.tree, name)) for name in removed.backups)
     if sizes := sorted(zip(names, (backup.size for backup in removed.backups.values()))):
         files[f"{backup_folder(survey.tree)}/*"] = hash_of(sizes)
-    holds = identity_of(plan.selection)
+    # A package's fixes need not be those that this raypatch has for the same request.
+    own = () if plan.selection.identity else (catalogue_hash(), question.digest)
     return {
-        "answers": sorted({catalogue_hash(), holds, question.digest} - {""}),
+        "answers": sorted({identity_of(plan.selection), *own} - {""}),
         "folders": question.folders,
-        "holds": holds,
         "fingerprint": plan.fingerprint(contents),
         "files": {**files, **required},
     }

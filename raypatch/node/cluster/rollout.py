@@ -60,7 +60,7 @@ class NodeRequest(NamedTuple):
     """What a bundle is asked to do on one node, by a cluster's task or by the import hook."""
 
     action: str
-    """That of an order, restore for the hook, or request for the one that the node has."""
+    """That of an order; request, to read the node's own; or the hook's restore or lacking."""
     site: str = ""
     """The folder that holds the node's Ray. In a cluster, the task fills it in."""
     check: bool = False

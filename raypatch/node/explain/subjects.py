@@ -16,11 +16,12 @@ from raypatch.node.explain.logs import Clue
 from raypatch.node.explain.tracebacks import LIBRARY, RAY
 from raypatch.node.files.names import name_of
 from raypatch.node.hints import command
-from raypatch.node.target.advice import cure_command, fixes_in_place, would_change
+from raypatch.node.target.advice import cure_command, would_change
 from raypatch.node.target.audit import OPEN, RESTART, audit_release, judge_advisories
 from raypatch.node.target.listing import APPLIED, NEEDED, UNSUPPORTED, View
 from raypatch.node.target.locate import Install
 from raypatch.node.target.results import Advisory, Match
+from raypatch.node.target.status import fixes_in_place
 
 
 class Subject(NamedTuple):

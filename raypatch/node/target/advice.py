@@ -11,15 +11,9 @@ from raypatch.node.catalog.model import Fix
 from raypatch.node.catalog.request import NO_FIXES, Selection
 from raypatch.node.hints import command
 from raypatch.node.target.listing import View
-from raypatch.node.target.survey import PATCHED, Survey
+from raypatch.node.target.survey import Survey
 
 _MOST_NAMES = 4
-
-
-def fixes_in_place(survey: Survey) -> set[str]:
-    """The applied fixes whose files all hold what raypatch wrote."""
-    lost = {seen.path for seen in survey.files(()) if seen.state != PATCHED}
-    return {fix.name for fix in survey.state.fixes if lost.isdisjoint(fix.row.results)}
 
 
 def would_change(fix: Fix, survey: Survey, is_applied: bool) -> bool:

@@ -73,7 +73,8 @@ def judge_advisories(survey: Survey, restart_needed: tuple[int, ...]) -> tuple[A
 def _audit(survey: Survey, ray: Ray, restart_needed: tuple[int, ...]) -> Audit:
     found, bundled = judge_advisories(survey, restart_needed), bundled_components(survey.tree)
     version, as_of = version_of(survey.tree), read_advisories().as_of
-    return Audit(ray, version, as_of, found, restart_needed, bundled)
+    fingerprint = survey.state.fingerprint if survey.state.files else None
+    return Audit(ray, version, as_of, found, restart_needed, bundled, fingerprint)
 
 
 def _how_to_close() -> str:

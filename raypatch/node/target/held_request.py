@@ -16,13 +16,16 @@ from raypatch.node.catalog.formats.old_request import (
 )
 from raypatch.node.catalog.model import Fix, Resolved
 from raypatch.node.catalog.request import DEFAULT_REQUEST, Request, Selection
-from raypatch.node.catalog.selection import replaces, select
+from raypatch.node.catalog.selection import is_given, replaces, select
 from raypatch.node.files.documents import member, parse_document
 from raypatch.node.hints import command
+from raypatch.node.target.hook_settings import package_beside
 from raypatch.node.target.survey import Survey
 
 
 def selection_for(flags: Flags, survey: Survey) -> Selection:
+    if not is_given(flags) and (packaged := package_selection(survey)):
+        return packaged
     try:
         earlier = held_request(survey)
     except ModifiedError:
@@ -32,12 +35,19 @@ def selection_for(flags: Flags, survey: Survey) -> Selection:
     return select(flags, earlier)
 
 
+def package_selection(survey: Survey) -> Selection | None:
+    """An installed package decides, with its own version of each fix."""
+    if (package := package_beside(survey.tree)) and (contents := hook_contents(survey)):
+        return Selection(*contents, identity=package.holds)
+    return None
+
+
 def held_request(survey: Survey) -> Request:
     state = survey.state
     # The record of removed folders has the whole of a fix that an old bundle has rewritten.
     whole = {each.name: each.fix for each in survey.removed.fixes}
     applied = {name: whole.get(name, fix) for name, fix in applied_fixes(survey).items()}
-    if not state.files:
+    if not state.files or package_beside(survey.tree):
         return (hook_contents(survey) or (DEFAULT_REQUEST,))[0]
     if isinstance(state.request, OldSelection):
         request = _migrated(state.request, applied, survey)

@@ -37,6 +37,8 @@ class Status(NamedTuple):
     """What the applied fixes require, and is not installed. The state is then partial."""
     would_add: Tuple[str, ...] = ()
     """The fixes that a plain `apply` would add to a patched Ray, or amend."""
+    package: Optional[str] = None
+    """The name of the installed package that holds the hook, if one does."""
 
     @property
     def restart_needed(self) -> Tuple[int, ...]:
@@ -197,6 +199,8 @@ class Audit(NamedTuple):
     restart_needed: Tuple[int, ...]
     bundled: Optional[Tuple[Component, ...]] = None
     """None for a release that is named by number, whose files were not read."""
+    fingerprint: Optional[str] = None
+    """Of the fixes that its state records."""
 
     @property
     def awaits_restart(self) -> bool:

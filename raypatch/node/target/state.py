@@ -50,6 +50,8 @@ class State(NamedTuple):
     """If only the request was recorded since Ray's files last changed, the time of that change."""
     stamp: Mapping[str, Any] | None = None
     """What lets a repeat finish early."""
+    holds: str = ""
+    """The identity of its selection."""
 
     @property
     def fingerprint(self) -> str:
@@ -73,6 +75,7 @@ def dump_state(state: State, release: str) -> bytes:
         "pinned": True,  # format 1 demands it
         "pending": state.pending,
         "wanted": request_to_json(state.request),
+        "holds": state.holds,
         "changed_at": state.changed_at,
         "files": {path: file._asdict() for path, file in sorted(state.files.items())},
         "fixes": [pack(fix, release) for fix in state.fixes],
@@ -96,6 +99,7 @@ def parse_state(data: bytes) -> State:
         removed_from_json(removed) if removed else Removed(),
         member(document, "changed_at", float, 0.0),
         stamp if wanted and isinstance(stamp, dict) else None,
+        member(document, "holds", str, ""),
     )
     patched = pairs_by_path(state.fixes).keys()
     if not (patched <= files.keys() if state.pending else patched == files.keys()) or not files:

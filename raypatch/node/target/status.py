@@ -18,6 +18,7 @@ from raypatch.node.files.names import is_under, name_of
 from raypatch.node.files.staging import leftovers
 from raypatch.node.stamp import plain_question
 from raypatch.node.target.held_request import selection_for
+from raypatch.node.target.hook_settings import package_beside
 from raypatch.node.target.locate import Install
 from raypatch.node.target.packages import missing_packages
 from raypatch.node.target.removed import backup_folder, backup_name, old_journal_name
@@ -50,11 +51,22 @@ def _would_add(survey: Survey) -> tuple[str, ...]:
     """The fixes that a plain `apply` would add or amend, as after an upgrade of raypatch."""
     if plain_question() not in (survey.state.stamp or {}).get("answers", ()):
         with suppress(RaypatchError):  # it is for `apply` to say why it cannot
-            fixes = selection_for(Flags(), survey).fixes
-            applied = {each.name: each.row.results for each in survey.state.fixes}
-            found = resolve_all(fixes, survey.release, survey.stock_hash)
-            return tuple(e.name for e in found if e.pairs and e.row.results != applied.get(e.name))
+            return lacking_fixes(selection_for(Flags(), survey), survey)
     return ()
+
+
+def lacking_fixes(selection: Selection, survey: Survey) -> tuple[str, ...]:
+    """Those that this Ray needs, and does not have in that version. Raises if one has no row."""
+    in_place = fixes_in_place(survey)
+    has = {each.name: each.row.results for each in survey.state.fixes if each.name in in_place}
+    found = resolve_all(selection.fixes, survey.release, survey.stock_hash)
+    return tuple(e.name for e in found if e.pairs and e.row.results != has.get(e.name))
+
+
+def fixes_in_place(survey: Survey) -> set[str]:
+    """The applied fixes whose files all hold what raypatch wrote."""
+    lost = {seen.path for seen in survey.files(()) if seen.state != PATCHED}
+    return {fix.name for fix in survey.state.fixes if lost.isdisjoint(fix.row.results)}
 
 
 def status_of(install: Install, survey: Survey, selection: Selection = NO_FIXES) -> Status:
@@ -73,6 +85,7 @@ def status_of(install: Install, survey: Survey, selection: Selection = NO_FIXES)
         hook=bool(install.hook_bundle),
         changed_at=_last_change(install, survey),
         missing_packages=missing,
+        package=package.package if (package := package_beside(install)) else None,
     )
 
 
@@ -81,7 +94,7 @@ def ray_of(install: Install, survey: Survey) -> Ray:
 
 
 def watched_paths(survey: Survey) -> list[str]:
-    """Where to look for edits in a Ray that we have not patched: the default fixes' files."""
+    """Where to look for edits in a Ray that we have not patched: the recommended fixes' files."""
     paths = {path for fix in builtin().group(RECOMMENDED) for path in _changed_paths(fix, survey)}
     return sorted(path for path in paths if survey.stock_hash(path))
 

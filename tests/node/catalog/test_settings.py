@@ -21,7 +21,7 @@ def project(fixes, tmp_path):
     return tmp_path / "a/b"
 
 
-def test_the_settings_are_a_given_selection_and_flags_go_first(node, project, tmp_path):
+def test_the_settings_replace_the_request_and_flags_amend_them(node, project, tmp_path):
     def selected(*flags, **settings):
         return node.json("apply", *flags, cwd=project, code=0, **settings)["selected"]
 
@@ -33,10 +33,10 @@ def test_the_settings_are_a_given_selection_and_flags_go_first(node, project, tm
     node("status", cwd=project, code=1)
     assert node("status", "--no-config", cwd=project).stderr == ""
     toy.author(node, tmp_path / "other", "mine", {"notes.txt": "x\n"})
-    assert selected("--skip", "all", env={"RAYPATCH_PATCHES": tmp_path / "other"}) == []
+    assert selected(env={"RAYPATCH_PATCHES": tmp_path / "other"}) == ["early", "mine", "shape"]
     assert selected("--only", "mine", "--patches", tmp_path / "other") == ["mine"]
     toy.write(project, {"pyproject.toml": '[project]\nname = "raypatch"\n'})
-    assert selected() == ["mine"]
+    assert selected() == ["early", "shape"]
 
 
 def test_authoring_and_the_api_use_them_and_a_bundle_does_not(node, project, tmp_path, monkeypatch):
@@ -114,11 +114,10 @@ def test_an_unreadable_file_is_an_error(node, project, tmp_path):
     assert f"{tmp_path}/pyproject.toml cannot be used: Permission denied" in said
 
 
-def test_a_member_of_a_uv_workspace_gets_the_roots_settings(node, project, tmp_path):
+def test_a_nested_project_gets_the_settings_above_it_within_its_repository(node, project, tmp_path):
     toy.write(project, {"pyproject.toml": '[project]\nname = "member"\n'})
-    for workspace in ("", 'members = ["a/*"]\nexclude = ["a/b"]\n', 'members = ["c"]\n'):
-        toy.write(tmp_path, {"pyproject.toml": f"{TABLE}[tool.uv.workspace]\n{workspace}"})
-        said = node("apply", cwd=project, code=3).stderr
-        assert f"settings in {tmp_path}/pyproject.toml are not used" in said
-    toy.write(tmp_path, {"pyproject.toml": f'{TABLE}[tool.uv.workspace]\nmembers = ["a/*"]\n'})
-    assert node.json("apply", cwd=project, code=0)["selected"] == ["early", "shape"]
+    (tmp_path / "a/.git").mkdir()
+    node.refuses("apply", cwd=project, code=3)
+    (tmp_path / "a/.git").rename(tmp_path / ".git")
+    script = "import raypatch; print(*raypatch.apply().fixes)"
+    assert node.eval(script, cwd=project, env={"PYTHONPATH": node.tools}) == "early shape"

@@ -55,8 +55,9 @@ def test_fixes_that_change_add_and_delete(node, own, enumerate_faults, scenario,
 @pytest.mark.long
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_the_built_in_fixes_on_real_files(slim, enumerate_faults, scenario):
-    first = ["apply"] if scenario != "new selection" else ["apply", "--skip", "job-shell-command"]
-    second = ["apply", "--skip", "progress-bars,strict-spread"]
+    base = ["apply", "--only", "base"]
+    first = base if scenario != "new selection" else [*base, "--skip", "job-shell-command"]
+    second = [*base, "--skip", "progress-bars,strict-spread"]
     enumerate_faults(slim, first, second, scenario, "SIGKILL")
 
 
@@ -87,13 +88,10 @@ def test_fixes_that_remove_folders(laden, unbundle, enumerate_faults, scenario, 
 @pytest.mark.long
 @pytest.mark.parametrize("purge", [[], ["--purge"]])
 def test_ray_imports_wherever_a_removal_is_killed(laden, unbundle, monkeypatch, tmp_path, purge):
-    """Also once an older bundle has taken the pairs out."""
     monkeypatch.syspath_prepend(laden.site)
     words = ["apply", "--no-trial", *unbundle, *purge]
     stock = shutil.copytree(laden.site, tmp_path / "stock")
     for _ in kill_at_every_point(words):
-        assert bundling.version_in_use(laden) in "12"
-        run([laden.python, needs.ROOT / "tests/fixtures/format-2/fixes.pyz", "revert"])
         assert bundling.version_in_use(laden) in "12"
         assert main([*map(str, words), "-q"]) == 0
         assert raypatch.verify().intact

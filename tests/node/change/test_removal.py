@@ -237,41 +237,31 @@ def test_with_no_record(bare, unbundle):
 
 
 @pytest.mark.parametrize("old", OLD_BUNDLES, ids=["0.1.0", "0.2.0"])
-def test_an_older_bundle_leaves_ray_working(laden, unbundle, old):
-    stock = laden.snapshot()
+def test_an_older_bundle_refuses_and_changes_nothing(laden, unbundle, old):
     laden("apply", *unbundle)
-    run([laden.python, old, "status"])
-    run([laden.python, old, "revert"])
-    assert (version_in_use(laden), laden.state()) == ("2", "partial")
-    laden("revert")
-    assert laden.snapshot() == stock
+    before = laden.snapshot(times=True)
+    for command in ("apply", "revert"):
+        assert "too new" in run([laden.python, old, command], code=4).stderr
+    assert laden.snapshot(times=True) == before
+
+
+@pytest.mark.parametrize("name", ["ray/jars/../../escape", "ray/old.py"])
+def test_a_bad_record_of_removed_folders_is_refused(laden, unbundle, name):
+    laden("apply", *unbundle)
+    state = laden.info / "raypatch.json"
+    state.write_text(state.read_text().replace(f"ray/{JAR}", name))
+    assert "is not in a removed folder" in laden.refuses("revert", code=4)
+
+
+def test_a_purge_that_was_killed_as_it_cleared_up_is_partial_until_the_files_are_gone(
+    laden, unbundle
+):
     laden("apply", *unbundle, "--purge")
-    run([laden.python, old, "revert"])
-    laden("revert", code=4)
-    assert laden.json("status", code=0)["fixes"] == ["no-copy", "no-jar"]
-
-
-def test_a_state_that_lost_the_new_keys_keeps_its_folders_removed(laden, unbundle):
-    laden("apply", *unbundle)
-    path = laden.info / "raypatch.json"
-    state = json.loads(path.read_text())
-    for fix in state["fixes"]:
-        fix.update(removes=[], requires=[])
-    path.write_text(json.dumps(state))
-    assert not laden.json("apply", code=0)["changed"]
-    uninstall_helper(laden)
-    laden("status", code=1)
-
-
-@pytest.mark.parametrize("damage", ["deleted", "../../escape", "ray/old.py"])
-def test_a_bad_journal_is_refused(laden, unbundle, damage):
-    laden("apply", *unbundle)
-    journal = laden.info / "raypatch-removed.json"
-    name = damage if damage.startswith("ray") else f"ray/jars/{damage}"
-    journal.write_text(journal.read_text().replace(f"ray/{JAR}", name))
-    if damage == "deleted":
-        journal.unlink()
-    assert journal.name in laden.refuses("revert", code=4)
+    toy.write(laden.site, {".raypatch-tmp.0": bundling.FILES[JAR]})
+    assert laden.state() == "partial"
+    laden("verify", code=4)
+    laden("exec", "--", "true")
+    assert (laden.state(), list(laden.site.glob(".raypatch-tmp.*"))) == ("patched", [])
 
 
 def test_a_pair_inside_a_removed_folder_is_refused(laden, unbundle, tmp_path):

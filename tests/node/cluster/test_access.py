@@ -73,10 +73,25 @@ def test_the_variable_turns_tokens_on_and_proves_nothing(page, monkeypatch):
 )
 def test_tokens_that_are_on_must_be_in_force_on_every_node(capfd, nodes, code, words):
     driver = SimulatedDriver(len(nodes), lambda number, _: {**PASSED, **nodes[number]})
-    assert report(carry_out(driver, AUDIT), Console(), AUDIT) == code
+    assert report(carry_out(driver, AUDIT), Console(), AUDIT, allows_anyone=True) == code
     said = capfd.readouterr().out
     assert words in said
     assert ("Tokens are on, but" in said) == bool(code)
+
+
+@pytest.mark.parametrize(
+    ("release", "access", "code"),
+    [
+        ("2.9.3", CLOSED, 0),
+        ("2.9.3", {**CLOSED, "tls": False}, 1),
+        ("2.52.0", {**CLOSED, "tls": False}, 0),
+        ("2.61.0", {**OFF, "tls": True}, 1),
+    ],
+)
+def test_a_cluster_that_runs_anyones_code_fails(capfd, release, access, code):
+    reply = {**PASSED, "ray": {"version": release, "path": "/ray"}, **access}
+    assert report(carry_out(SimulatedDriver(2, lambda *_: reply), AUDIT), Console(), AUDIT) == code
+    assert ("--allow CVE-2023-48022" in capfd.readouterr().out) == bool(code)
 
 
 def test_a_node_that_is_out_of_reach_has_the_keys_and_no_verdict():

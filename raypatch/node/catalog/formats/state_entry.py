@@ -30,6 +30,7 @@ def pack(resolved: Resolved, release: str) -> dict[str, object]:
         "advisories": fix.advisories,
         "requires": fix.required_on(release),
         "removes": fix.removes,
+        "needs": fix.needs,
         "adapted": row.adapted,
         "checked": row.checked,
         "unknown": sorted(path for path, found in row.hashes.items() if found == UNKNOWN),
@@ -106,5 +107,6 @@ def entry_to_fix(entry: Any, release: str, origin: str, pairs: tuple[Pair, ...])
         rows=(row,),
         requires=tuple(map(Required, strings(entry, "requires", check_required))),
         removes=strings(entry, "removes", check_path),
+        needs=strings(entry, "needs", check_name),
     )
     return Resolved(fix, row)

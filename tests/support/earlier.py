@@ -1,11 +1,11 @@
-"""Earlier releases of raypatch, from this repository's history, to measure beside this one."""
+"""Earlier releases of raypatch, from this repository's history."""
 
 import sys
 
 from tests.support import needs
 from tests.support.node import run
 
-COMMITS = {"0.1.0": "4e8c4b1", "0.2.0": "72da76e"}
+COMMITS = {"0.1.0": "4e8c4b1", "0.2.0": "72da76e", "0.3.0": "5f16446"}
 
 
 def unpacked(version, folder):
