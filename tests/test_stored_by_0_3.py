@@ -122,6 +122,8 @@ def test_a_journal_outlasts_a_bundle_that_did_not_know_of_it(laden):
     assert laden.snapshot() == stock
 
 
+@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("version", ["0.2.0", "0.3.0"])
 def test_recorded_flags_become_the_request(slim, tmp_path, version):
     """With the real releases, on Ray's real files."""

@@ -163,6 +163,8 @@ class CheckNeeds(NamedTuple):
     """Modules that may be imported before the check starts, by a process that it is forked from."""
     absent: tuple[tuple[str, str], ...] = ()
     """Spans of releases that lack the code which the check examines, and why that is a cure."""
+    unnoticed: tuple[tuple[str, str], ...] = ()
+    """A path, or text in a hunk, whose loss the check cannot notice, and why."""
 
 
 class Symptom(NamedTuple):

@@ -24,7 +24,7 @@ def stock_ray(tmp_path_factory, tools):
 @pytest.fixture(scope="session")
 def patched_ray(tmp_path_factory, tools):
     node = real.copy_whole(Node(tmp_path_factory.mktemp("patched"), tools))
-    node("apply")
+    node("apply", "--only", "base")
     yield node
     shutil.rmtree(node.folder)
 

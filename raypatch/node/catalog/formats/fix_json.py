@@ -39,15 +39,15 @@ def _needs(document: Any, key: str) -> CheckNeeds:
             strings(entry, "packages", check_requirement),
             strings(entry, "fixes", check_name),
             strings(entry, "preload", check_name),
-            _absent(member(entry, "absent", dict, {})),
+            _reasons(entry, "absent", validation.check_span),
+            _reasons(entry, "unnoticed", check_line),
         )
 
 
-def _absent(entry: dict[str, Any]) -> tuple[tuple[str, str], ...]:
-    with about("absent"):
-        return tuple(
-            (validation.check_span(span), check_line(member(entry, span, str))) for span in entry
-        )
+def _reasons(entry: Any, key: str, check: Callable[[str], str]) -> tuple[tuple[str, str], ...]:
+    reasons = member(entry, key, dict, {})
+    with about(key):
+        return tuple((check(each), check_line(member(reasons, each, str))) for each in reasons)
 
 
 def _text(check: Callable[[str], str]) -> Callable[[Any, str], str]:
@@ -136,7 +136,8 @@ def fix_from_json(document: Any, name: str, origin: str) -> Fix:
 
 
 def fix_to_json(fix: Fix) -> dict[str, object]:
-    needs = {**fix.check_needs._asdict(), "absent": dict(fix.check_needs.absent)}
+    needs = fix.check_needs._asdict()
+    needs.update((key, dict(needs[key])) for key in ("absent", "unnoticed"))
     given = zip(CheckNeeds._fields, fix.check_needs, CheckNeeds())
     values = {
         **fix._asdict(),

@@ -1,0 +1,1 @@
+"""What runs in the Python of the Ray that is tested. It imports nothing of raypatch."""

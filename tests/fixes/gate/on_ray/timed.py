@@ -1,0 +1,131 @@
+"""Print, as JSON, what each piece of changed code costs on large and on wide inputs.
+
+python -m tests.fixes.gate.on_ray.timed seconds|calls
+
+It needs no cluster. `calls` counts function calls, which no other load on the machine changes.
+"""
+
+import gc
+import json
+import sys
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import ray.data
+from ray.data._internal.delegating_block_builder import DelegatingBlockBuilder
+from ray.data.block import BlockAccessor
+
+from tests.fixes.answers.operations.preprocessors import make
+
+ROUNDS = 3
+
+
+def joined(blocks):
+    builder = DelegatingBlockBuilder()
+    for block in blocks:
+        builder.add_block(block)
+    return builder.build()
+
+
+def conversions():
+    frames = {
+        "1,000 text columns": pd.DataFrame({f"c{n}": ["ab", "c"] * 50 for n in range(1000)}),
+        "200 text columns with gaps": pd.DataFrame({f"c{n}": ["a", None] * 50 for n in range(200)}),
+        "200 float columns": pd.DataFrame(np.ones((4096, 200))).rename(columns=str),
+        "a list column": pd.DataFrame({"lists": [[1, 2], [3]] * 5000}),
+    }
+    for name, frame in frames.items():
+        table = pa.Table.from_pandas(frame)
+        for kind, block in (("pandas", frame), ("Arrow", table)):
+            for method in ("to_numpy", "to_arrow" if kind == "pandas" else "to_pandas"):
+                call = getattr(BlockAccessor.for_block(block), method)
+                yield f"{method} of {name}, from {kind}", call
+
+
+def joins():
+    def row(number=0.5, text="a"):
+        return pd.DataFrame({"number": [number], "text": [text]})
+
+    alike = [row() for _ in range(2000)]
+    for name, odd in {"alike": row(), "one of ints": row(1), "one of None": row(text=None)}.items():
+        yield f"joining 2,001 frames, {name}", lambda odd=odd: joined([*alike, odd])
+    tables = [pa.Table.from_pandas(row())] * 2001
+    yield "joining 2,001 tables", lambda: joined(tables)
+    whole = BlockAccessor.for_block(pd.DataFrame({"key": np.arange(600) // 2, "text": "a"}))
+
+    def groups(batch_format):
+        parts = (whole.slice(start, start + 2, False) for start in range(0, 600, 2))
+        batches = (BlockAccessor.for_block(part).to_batch_format(batch_format) for part in parts)
+        return joined(map(BlockAccessor.batch_to_block, batches))
+
+    for batch_format in ("pandas", "numpy", "pyarrow"):
+        yield f"300 groups as {batch_format}", lambda each=batch_format: groups(each)
+    yield "600 rows", lambda: list(whole.iter_rows(True))
+
+
+def preprocessors():
+    wide = pd.DataFrame(np.arange(1.0, 1 + 256 * 768).reshape(256, 768)).rename(columns=str)
+    words = pd.DataFrame({"text": ["a b c", "b c"] * 5000})
+    cases = [
+        (make("Normalizer", list(wide)), wide),
+        (make("Normalizer", list(wide)), wide.astype(int)),
+        (make("PowerTransformer", list(wide), 0.5), wide),
+        (make("Tokenizer", ["text"]), words),
+        (make("HashingVectorizer", ["text"], 8), words),
+    ]
+    for preprocessor, frame in cases:
+        name = f"{type(preprocessor).__name__} on {frame.shape[1]} {frame.dtypes.iloc[0]} columns"
+        yield name, lambda p=preprocessor, frame=frame: p.transform_batch(frame.copy())
+
+
+def errors():
+    try:
+        raise KeyError("key")
+    except KeyError as cause:
+        stored = ray.exceptions.RayTaskError("task", "text", cause, "title", 1, "::1").to_bytes()
+    read = ray.exceptions.RayError.from_bytes
+    yield "300 task errors", lambda: [read(stored).as_instanceof_cause() for _ in range(300)]
+
+
+def seconds(call):
+    """The least CPU time of one call, over rounds of at least 20 ms."""
+    found = []
+    for _ in range(ROUNDS):
+        gc.collect()
+        began, count = time.process_time(), 0
+        while (taken := time.process_time() - began) < 0.02:
+            call()
+            count += 1
+        found.append(taken / count)
+    return min(found)
+
+
+def calls(call):
+    events = []
+    sys.setprofile(lambda frame, event, _: events.append(event))
+    try:
+        call()
+    finally:
+        sys.setprofile(None)
+    return len(events) // 2
+
+
+def main():
+    warnings.simplefilter("ignore")
+    gc.disable()
+    measure, costs = {"seconds": seconds, "calls": calls}[sys.argv[1]], {}
+    for cases in (conversions, joins, preprocessors, errors):
+        for name, call in cases():
+            try:
+                call()  # its imports are no part of its cost
+                costs[name] = measure(call)
+            except Exception as error:
+                costs[name] = repr(error)
+    print(json.dumps(costs))
+
+
+if __name__ == "__main__":
+    main()

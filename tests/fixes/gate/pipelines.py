@@ -1,0 +1,98 @@
+"""Generated pipelines: stock against patched, and half-patched clusters against both."""
+
+import ast
+import hashlib
+import json
+from collections import Counter
+from pathlib import Path
+
+from raypatch.desk.stock.installer import cache_path
+from raypatch.node.catalog.builtin import builtin
+from tests.fixes.answers.sides import QUIET
+from tests.fixes.workload.cluster import cluster
+from tests.support import needs
+
+SAME, CURED, STILL_FAILS, STILL_WRONG = "same", "cured", "fail on both", "wrong on both"
+REFUSED, UNSTEADY, HARMED = "refused by a guard", "unsteady on stock too", "HARMED"
+TRIES = 4
+"""Some answers depend on the blocks that a sort happens to make, so a difference must repeat."""
+ON_RAY = Path(__file__).with_name("on_ray")
+
+
+def key_of(facts):
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def answers(driver, nodes, pipelines, tries=1):
+    """For each pipeline, a list of answers. They are kept in the cache, so a later run resumes."""
+    code = [ast.dump(ast.parse((ON_RAY / n).read_bytes())) for n in ("columns.py", "pipelines.py")]
+    name = key_of([driver.versions, driver.fingerprint, nodes.fingerprint, code])
+    path = Path(cache_path("gate", f"{name}.jsonl"))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
+    asked = [(key_of([each, number]), each) for each in pipelines for number in range(tries)]
+    known = dict(map(json.loads, path.read_text().splitlines()))
+    if missing := [(key, each) for key, each in asked if key not in known]:
+        with cluster(nodes.node, cpus=2, dashboard=False, settings=QUIET) as box:
+            (box.folder / "pipelines.json").write_text(json.dumps(missing))
+            words = [driver.node.python, "-m", "tests.fixes.gate.on_ray.pipelines"]
+            words += [box.folder / "pipelines.json", path, nodes.node.ray]
+            box.run(words, env={"PYTHONPATH": needs.ROOT}, timeout=None)
+        known = dict(map(json.loads, path.read_text().splitlines()))
+    return [[known[key_of([each, number])] for number in range(tries)] for each in pipelines]
+
+
+def verdict(stock, patched):
+    """A job that was right on stock must give the same values and the same types."""
+    if "error" in stock:
+        if "error" in patched:
+            return STILL_FAILS
+        # An error is better than a wrong answer.
+        return HARMED if patched["is_right"] is False else CURED
+    if stock["is_right"] is False:
+        return STILL_WRONG if patched.get("is_right") is False else CURED
+    if stock == patched:
+        return SAME
+    return REFUSED if names_a_switch(patched.get("error", "")) else HARMED
+
+
+def names_a_switch(message):
+    switches = (fix.switch.partition("=")[0] for fix in builtin().fixes.values())
+    return any(switch in message for switch in switches if switch)
+
+
+def half_verdict(stock, patched, mixed):
+    """It may act as either. A job that stock got wrong need not be cured."""
+    found = SAME if mixed == patched else verdict(stock, mixed)
+    return STILL_WRONG if found == HARMED and "error" in stock else found
+
+
+def judge(label, pipelines, sides, decide):
+    """`sides` are pairs of a driver and nodes. `decide` gets one answer of each. Gives failures."""
+    first = zip(*(answers(*side, pipelines) for side in sides))
+    verdicts = [decide(*(found for (found,) in each)) for each in first]
+    doubtful = [at for at, found in enumerate(verdicts) if found == HARMED]
+    again = zip(*(answers(*side, [pipelines[at] for at in doubtful], TRIES) for side in sides))
+    for at, tries in zip(doubtful, again):
+        *others, last = tries
+        if any(decide(*before, mine) != HARMED for before in zip(*others) for mine in last):
+            verdicts[at] = UNSTEADY
+        else:
+            print(f"  {HARMED} {json.dumps(pipelines[at])}")
+            for (driver, nodes), found in zip(sides, tries):
+                print(f"    {driver.fingerprint} on {nodes.fingerprint}: {str(found[0])[:600]}")
+    counts = ", ".join(f"{number} {name}" for name, number in Counter(verdicts).most_common())
+    print(f"{label}: {len(pipelines)} pipelines: {counts}", flush=True)
+    return verdicts.count(HARMED)
+
+
+def stock_against_patched(stock, patched, pipelines):
+    return judge("Patched", pipelines, [(stock, stock), (patched, patched)], verdict)
+
+
+def half_patched(stock, patched, pipelines):
+    whole = [(stock, stock), (patched, patched)]
+    halves = {"A patched driver": (patched, stock), "Patched nodes": (stock, patched)}
+    return sum(
+        judge(name, pipelines, [*whole, half], half_verdict) for name, half in halves.items()
+    )

@@ -1,0 +1,34 @@
+"""What the gate makes of two answers."""
+
+import pytest
+
+from tests.fixes.gate import pipelines
+from tests.fixes.gate.generator import VALUES, generate
+
+RIGHT = {"values": ["[1]"], "types": ["x: list"], "is_right": True}
+WRONG = {"values": ["[2]"], "types": ["x: list"], "is_right": False}
+ERROR = {"error": "TypeError: no"}
+
+
+@pytest.mark.parametrize(
+    ("stock", "patched", "expected"),
+    [
+        (RIGHT, RIGHT, pipelines.SAME),
+        (RIGHT, {**RIGHT, "types": ["x: struct"]}, pipelines.HARMED),
+        (RIGHT, WRONG, pipelines.HARMED),
+        (RIGHT, ERROR, pipelines.HARMED),
+        (ERROR, WRONG, pipelines.HARMED),
+        (ERROR, RIGHT, pipelines.CURED),
+        (WRONG, ERROR, pipelines.CURED),
+        (WRONG, WRONG, pipelines.STILL_WRONG),
+    ],
+)
+def test_only_a_cure_may_differ(stock, patched, expected):
+    assert pipelines.verdict(stock, patched) == expected
+
+
+def test_a_seed_gives_the_same_varied_pipelines():
+    generated = generate(40, 1)
+    assert generated == generate(40, 1) != generate(40, 2)
+    assert len(generated) == 40
+    assert len({c["kind"] for each in generated for c in each["columns"]}) > len(VALUES) / 2
