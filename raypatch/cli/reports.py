@@ -70,10 +70,9 @@ def change_lines(result: Mapping[str, Any], *, check: bool, in_full: bool) -> It
     else:
         counts = ", ".join(f"{number} {group}" for group, number in result["groups"].items())
         yield _field("to add" if check else "added", f"{counts} (`list` names them)")
-    is_revert = not (result.get("selected", result["fixes"]) or check)
     others = {
         "to amend" if check else "amended": amended,
-        "to remove" if check else "removed": () if is_revert else result["removed"],
+        "to remove" if check else "removed": result["removed"],
     }
     for label, names in others.items():
         if in_full or len(names) <= MOST_IN_FULL:

@@ -16,7 +16,7 @@ def measure(folder):
     packages = [needs.ROOT, "ray[default,data,serve]==2.9.3", "-c", CONSTRAINTS]
     installer("uv", node, "install", "--compile-bytecode", *packages)
     raypatch = node.folder / "bin/raypatch"
-    run([raypatch, "apply", "--with", "recommended"])
+    run([raypatch, "apply"])
     with open(node.info / "RECORD", newline="") as stream:
         names = [name for name, digest, _ in csv.reader(stream) if digest and name[0] != "."]
     offline = ["unshare", "-rn", "sh", "-c", 'ip link set lo up; exec "$@"', "sh"]

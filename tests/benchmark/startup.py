@@ -14,11 +14,11 @@ from statistics import median
 
 from raypatch.node.catalog.builtin import builtin
 from tests.benchmark.measuring import seconds, seconds_and_megabytes, table
-from tests.support import earlier, needs, real, toy
+from tests.support import needs, real, toy
 from tests.support.node import Node, run
 from tests.support.programs import installer, skypilot_patcher
 
-ROUNDS, HOOK_ROUNDS = 19, 300
+ROUNDS, HOOK_ROUNDS, PACKAGE_ROUNDS = 19, 300, 40
 HOOKS_CHECK = """
 import sys, time
 (finder,) = [each for each in sys.meta_path if "raypatch" in type(each).__module__]
@@ -47,7 +47,12 @@ class Bench:
         self.files = [self.site / "ray" / path for path in real.SEVEN]
         self.record = self.site / "ray-2.9.3.dist-info/RECORD"
         self.state = self.record.with_name("raypatch.json")
+        self.changed = self.files
         self.stock = {path: path.read_bytes() for path in [*self.files, self.record]}
+        self.reset(bytecode=False)
+        run([self.bin / "raypatch", "apply"])
+        patched = json.loads(self.state.read_text())["files"]
+        self.changed = [self.site / "ray" / path for path in patched if path.endswith(".py")]
         self.times, self.baselines = defaultdict(list), defaultdict(list)
 
     def write_peers_patches(self):
@@ -97,7 +102,7 @@ class Bench:
     def reset(self, *, bytecode):
         if self.state.exists():
             run([self.bin / "raypatch", "revert"])
-        for path in self.files:
+        for path in self.changed:
             for leftover in [
                 *path.parent.glob("*.orig"),
                 *path.parent.glob(f"*/{path.stem}.*.pyc"),
@@ -105,7 +110,8 @@ class Bench:
                 leftover.unlink()
         toy.write("/", self.stock)
         if bytecode:
-            run([self.bin / "python", "-m", "compileall", "-q", *self.files])
+            sources = filter(Path.exists, self.changed)
+            run([self.bin / "python", "-m", "compileall", "-q", *sources])
         run(["sync"])
 
     def time(self, name, command, **settings):
@@ -116,22 +122,22 @@ class Bench:
     def cell(self, name):
         if None in self.times[name]:
             return "fails"
-        ratio = median(map(truediv, self.times[name], self.baselines[name]))
-        return f"{median(self.times[name]) * 1000:,.0f} ms ({ratio:.1f}x)"
+        return f"{median(self.times[name]) * 1000:,.0f} ms ({self.ratio(name):.1f}x)"
+
+    def ratio(self, name):
+        return median(map(truediv, self.times[name], self.baselines[name]))
 
     def compare(self):
         raypatch, folder = self.bin / "raypatch", self.folder
         python, larger = self.bin / "python", self.write_larger_catalogue()
-        recommended = ["--with", "recommended"]
-        old = shutil.copy(raypatch, earlier.unpacked("0.2.0", folder / "old") / "command")
+        bundle = [python, folder / "bundle", "apply"]
         tools = {
-            "raypatch": ([raypatch, "apply"], folder),
-            "raypatch, rebuilding `.pyc` files": ([raypatch, "apply"], folder),
-            "raypatch, library engine": ([raypatch, "apply", "--engine=library"], folder),
-            "raypatch, `--with recommended`": ([raypatch, "apply", *recommended], folder),
-            "raypatch 0.2.0, the same": ([old, "apply", *recommended], folder),
-            "raypatch, the same from a bundle": ([python, folder / "bundle", "apply"], folder),
-            "raypatch, ten times the catalogue": ([larger, "apply", *recommended], folder),
+            "raypatch, on Ray as uv installs it": ([raypatch, "apply"], folder),
+            "raypatch, as pip does, with `.pyc` files to rebuild": ([raypatch, "apply"], folder),
+            "raypatch, `--engine library`": ([raypatch, "apply", "--engine=library"], folder),
+            "raypatch, from a bundle": (bundle, folder),
+            "raypatch, with ten times the catalogue": ([larger, "apply"], folder),
+            "raypatch, `--only base`": ([raypatch, "apply", "--only", "base"], folder),
             "socket-patch 4.0.0": (
                 [self.bin / "socket-patch", "apply", "--offline", "--no-telemetry"],
                 folder / "three",
@@ -147,7 +153,7 @@ class Bench:
             "patch-package 0.1.4": ([self.bin / "patch-package"], folder / "two"),
         }
         self.write_peers_patches()
-        run([raypatch, "bundle", *recommended, "-o", folder / "bundle"])
+        run([raypatch, "bundle", "-o", folder / "bundle"])
         changed = {}
         for number in range(ROUNDS):
             for name, (command, cwd) in tools.items():
@@ -159,29 +165,34 @@ class Bench:
                 self.time((name, "repeat"), command, cwd=cwd, check=name.startswith("raypatch"))
                 if self.state.exists():
                     changed[name] = len(json.loads(self.state.read_text())["files"])
-                if name == "raypatch":
+                if "uv" in name:
                     self.time("status", [raypatch, "status"])
+                    self.time("bundle after command", bundle)
+                if command is bundle:
+                    self.time("command after bundle", [raypatch, "apply"])
         rows = [[name, self.cell((name, "first")), self.cell((name, "repeat"))] for name in tools]
         table(["Tool", "First apply", "Repeat"], rows)
         rows = [
-            [name, count, f"{median(self.times[name, 'first']) * 1000 / count:.1f} ms"]
+            [name, count, f"{self.ratio((name, 'first')) * 100 / count:.1f}x"]
             for name, count in changed.items()
             if count > len(self.files)
         ]
-        table(["First apply", "Files", "For each file"], rows)
+        table(["First apply", "Files", "For each 100 files"], rows)
         self.reset(bytecode=True)
-        everything = [raypatch, "apply", "--with", "recommended,unbundle"]
+        everything = [raypatch, "apply", "--with", "unbundle"]
         peaks = [seconds_and_megabytes(everything)[1] for _ in range(2)]
         rows = [
             ["`python -c pass`", f"{median(chain(*self.baselines.values())) * 1000:.1f} ms"],
             ["`raypatch status`", self.cell("status")],
+            ["A repeat from a bundle, after the command", self.cell("bundle after command")],
+            ["A repeat by the command, after a bundle", self.cell("command after bundle")],
             [
-                "Peak memory with `recommended,unbundle`: first apply, repeat",
+                "Peak memory with `unbundle`: first apply, repeat",
                 "{:.0f} MB, {:.0f} MB".format(*peaks),
             ],
             ["Size of the bundle", f"{(folder / 'bundle').stat().st_size / 1024:.0f} KiB"],
         ]
-        table(["Other", "Figure"], rows + self.hook())
+        table(["Other", "Figure"], rows + self.hook() + self.package())
 
     def hook(self):
         run([self.bin / "raypatch", "hook", "install"])
@@ -197,6 +208,26 @@ class Bench:
         return [
             ["What the hook adds to every start of Python", f"{median(added) * 1000:.1f} ms"],
             ["The hook's check on `import ray`, when patched", f"{median(checks) * 1000:.0f} ms"],
+        ]
+
+    def package(self):
+        """Its whole cost to `import ray`: at the start of Python, and at the import."""
+        raypatch, python = self.bin / "raypatch", [self.bin / "python", "-c", "import ray"]
+        run([raypatch, "revert"])
+        built = json.loads(run([raypatch, "package", "--json", "-o", self.folder]).stdout)
+        pip = [sys.executable, "-m", "pip", "--python", python[0]]
+        run([*pip, "install", "--no-index", "--no-deps", built["path"]])
+        run(python)
+        (on,) = self.site.glob("*raypatch*.pth")
+        off, ratios = on.with_suffix(".off"), []
+        for _ in range(PACKAGE_ROUNDS):
+            packaged = seconds(python)
+            shutil.move(on, off)
+            ratios.append(packaged / seconds(python))
+            shutil.move(off, on)
+        return [
+            ["Size of the package", f"{os.path.getsize(built['path']) / 1024:.0f} KiB"],
+            ["What the package adds to `import ray`, when patched", f"{median(ratios) - 1:.1%}"],
         ]
 
 

@@ -44,7 +44,7 @@ def test_the_cure_keeps_what_is_applied_and_names_the_python(node, fixes, checke
     cure = node.json("doctor", *checked, "--only", "late", "--python", node.folder, code=1)["cure"]
     assert cure.endswith(f"--python {node.folder}")
     node.follow(" " + cure)
-    assert node.json("status", code=0)["fixes"] == ["late", "mine"]
+    assert node.json("status", code=0)["fixes"] == ["early", "late", "mine", "shape"]
 
 
 def test_the_cure_for_a_ray_with_no_row_adapts(node, checked):

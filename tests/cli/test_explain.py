@@ -116,7 +116,7 @@ def test_the_command_cures_and_keeps_what_is_applied(ask, node, own, fixes):
     assert "early: needed" in said
     assert "caveat    Mind" in said
     node.follow(said)
-    assert node.json("status")["fixes"] == ["early", "shape"]
+    assert node.json("status")["fixes"] == ["early", "late", "shape"]
     found = node.json("explain", ERROR, "--patches", fixes, code=0)
     assert (found["matches"][0]["state"], found["cure"]) == ("applied", "")
     assert "No restart is due" in found["matches"][0]["action"]
@@ -128,9 +128,9 @@ def test_the_command_cures_what_the_settings_skip(slim, tmp_path, skipped):
     settings = f'[tool.raypatch]\nwith = "security"\nskip = "{skipped}"\n'
     toy.write(tmp_path, {"pyproject.toml": settings})
     slim("apply", cwd=tmp_path)
-    said, _, advice = slim("explain", "CVE-2025-62593", cwd=tmp_path).stdout.rpartition("Make ")
-    assert advice.startswith(f"{tmp_path}/pyproject.toml select these fixes too")
-    slim.follow(said, cwd=tmp_path)
+    done = slim("explain", "CVE-2025-62593", cwd=tmp_path)
+    assert f'add ["browser-guard"] to `with` in {tmp_path}/pyproject.toml' in done.stderr
+    slim.follow(done.stdout, cwd=tmp_path)
     assert "browser-guard" in slim.json("status")["fixes"]
 
 
@@ -138,16 +138,17 @@ def test_after_a_reinstall_the_command_keeps_what_the_hook_would_restore(ask, no
     node("hook", "install", *own, "--only", "shape")
     toy.reinstall(node)
     node.follow(node("explain", ERROR, "--patches", fixes).stdout)
-    assert node.json("status")["fixes"] == ["early", "shape"]
+    assert node.json("status")["fixes"] == ["early", "late", "shape"]
 
 
 def test_nothing_of_a_log_reaches_the_terminal_or_the_command(ask, node, fixes, tmp_path):
+    node("apply", "--no-builtin", "--patches", fixes, "--only", "shape")
     log = tmp_path / "\x1b[2J.log"
     log.write_text(f"\x1b]0;title\x07\x9b\u202e $(touch x) {ERROR}\r\x08; more\n", "utf-8")
     said = node("explain", log, "--patches", fixes, env={"PYTHONUTF8": 1}).stdout
     assert said.replace("\n", "").isprintable()
     assert said.count("$(touch x)") == 1
-    assert said.splitlines()[-1] == f"  raypatch apply --patches {fixes} --only early"
+    assert said.splitlines()[-1] == f"  raypatch apply --patches {fixes} --with early"
 
 
 @pytest.mark.slow
@@ -200,8 +201,8 @@ def test_no_built_in_symptom_is_blamed_on_ray_when_a_users_code_raises_it(tmp_pa
 
 
 def test_from_a_bundle(slim, tmp_path):
-    slim("bundle", "-o", tmp_path / "bundle")
+    slim("bundle", "--only", "bugs", "-o", tmp_path / "bundle")
     said = run([slim.python, tmp_path / "bundle", "explain", "strict-spread"]).stdout
-    assert re.search(r"python \S+/bundle apply --only strict-spread\n$", said)
+    assert re.search(r"python \S+/bundle apply --with strict-spread\n$", said)
     said = run([slim.python, tmp_path / "bundle", "explain", "CVE-2025-62593"]).stdout
     assert "Make the bundle again, with browser-guard" in said

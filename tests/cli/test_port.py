@@ -234,19 +234,20 @@ def test_fixes_that_overlap_do_not_both_port(node, fixes, own):
 
 def test_built_in_fixes_port_into_a_new_folder_and_still_serve_their_own_release(slim, tmp_path):
     version, folder = slim.version, tmp_path / "fixes"
-    fingerprint = slim.json("apply")["fingerprint"]
+    base = ("--patches", folder, "--only", "base")
+    fingerprint = slim.json("apply", *base[2:])["fingerprint"]
     slim("revert")
     files = real.shift(slim, version + ".1")
     assert slim.state() == "unsupported"
-    ported = {fix["name"]: fix for fix in slim.json("port", "--patches", folder, code=0)["fixes"]}
+    ported = {fix["name"]: fix for fix in slim.json("port", *base, code=0)["releases"][0]["fixes"]}
     # This copy of Ray cannot be imported, so no check can vouch for the result.
     assert (ported["progress-bars"]["outcome"], ported["progress-bars"]["unproven"]) == (
         "moved",
         True,
     )
-    slim("apply", "--patches", folder)
+    slim("apply", *base)
     toy.reinstall(slim, files, version)
-    assert slim.json("apply", "--patches", folder, code=0)["fingerprint"] == fingerprint
+    assert slim.json("apply", *base, code=0)["fingerprint"] == fingerprint
 
 
 def test_ok_counts_only_from_a_check_that_has_shown_the_defect(node, own, fixes, tmp_path):

@@ -1,6 +1,7 @@
 """Two made-up records about Ray, in the form that each scanner reads.
 
-As a program, it stands in for the two services that pip-audit asks.
+The open one ends at its last affected release, as Ray's real record does, and that is 2.9.3 here.
+As a program, this stands in for the two services that pip-audit asks, and for an image registry.
 """
 
 import json
@@ -9,11 +10,17 @@ import struct
 import sys
 import zipfile
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+from packaging.version import Version
 
 CLOSED, OPEN = "CVE-2025-62593", "CVE-2023-48022"
 GHSA = {CLOSED: "GHSA-q279-jhrf-cc6v", OPEN: "GHSA-6wgj-66m2-xxp2"}
 RELEASE, CURED_IN = "2.9.3", "2.52.0"
+RANGE = {CLOSED: f"<{CURED_IN}", OPEN: f"<={RELEASE}"}
+END = {CLOSED: {"fixed": CURED_IN}, OPEN: {"last_affected": RELEASE}}
+MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 DATE = "2026-01-01T00:00:00Z"
 _PAGE = 4096
 _GRYPE_TABLES = """
@@ -32,11 +39,9 @@ CREATE TABLE affected_package_handles (id integer PRIMARY KEY, vulnerability_id 
 
 def write_trivy(cache):
     """Trivy files a record under its CVE."""
-    ranges = {"VulnerableVersions": [f"<{CURED_IN}"], "PatchedVersions": [CURED_IN]}
+    records = {cve: {"VulnerableVersions": [RANGE[cve]], "VendorIDs": [GHSA[cve]]} for cve in GHSA}
     buckets = {
-        "pip::Made up": {
-            "ray": {cve: json.dumps({**ranges, "VendorIDs": [GHSA[cve]]}) for cve in GHSA}
-        },
+        "pip::Made up": {"ray": {cve: json.dumps(record) for cve, record in records.items()}},
         "vulnerability": dict.fromkeys(GHSA, json.dumps({"Severity": "CRITICAL"})),
     }
     (cache / "db").mkdir(parents=True)
@@ -76,7 +81,6 @@ def _bolt(buckets):
 
 def write_grype(path):
     """Grype files a record under its GHSA. `grype db import` adds the tables that this lacks."""
-    ranges = [{"version": {"type": "python", "constraint": f"<{CURED_IN}"}}]
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript(_GRYPE_TABLES)
 
@@ -90,51 +94,63 @@ def write_grype(path):
         for cve, ghsa in GHSA.items():
             about = insert("blobs", None, json.dumps({"id": ghsa, "aliases": [cve]}))
             record = insert("vulnerability_handles", None, ghsa, "active", "github", about)
+            ranges = [{"version": {"type": "python", "constraint": RANGE[cve]}}]
             affected = insert("blobs", None, json.dumps({"cves": [cve], "ranges": ranges}))
             insert("affected_package_handles", None, record, ray, affected)
             insert("vulnerability_aliases", ghsa, cve)
 
 
-def osv_records(end=("fixed", CURED_IN)):
-    events = [{"introduced": "0"}, dict([end])]
+def osv_record(cve):
     affected = {
         "package": {"ecosystem": "PyPI", "name": "ray"},
-        "ranges": [{"type": "ECOSYSTEM", "events": events}],
+        "ranges": [{"type": "ECOSYSTEM", "events": [{"introduced": "0"}, END[cve]]}],
     }
-    return [
-        {"id": ghsa, "aliases": [cve], "modified": DATE, "affected": [affected]}
-        for cve, ghsa in GHSA.items()
-    ]
+    return {"id": GHSA[cve], "aliases": [cve], "modified": DATE, "affected": [affected]}
 
 
-def write_osv(cache, records=None):
+def write_osv(cache):
     (cache / "osv-scanner/PyPI").mkdir(parents=True)
     with zipfile.ZipFile(cache / "osv-scanner/PyPI/all.zip", "w") as archive:
-        for record in records or osv_records():
-            archive.writestr(f"{record['id']}.json", json.dumps(record))
+        for cve, ghsa in GHSA.items():
+            archive.writestr(f"{ghsa}.json", json.dumps(osv_record(cve)))
 
 
 class _Services(BaseHTTPRequestHandler):
     def do_GET(self):
-        """The index knows only the versions that were uploaded to it."""
+        if self.path.startswith("/v2/"):
+            return self._registry()
+        # The index knows only the versions that were uploaded to it.
         if self.path != f"/pypi/ray/{RELEASE}/json":
             return self.send_error(404)
-        records = [{**record, "fixed_in": [CURED_IN]} for record in osv_records()]
-        return self._answer({"vulnerabilities": records})
+        records = [{**osv_record(cve), "fixed_in": [CURED_IN]} for cve in GHSA]
+        return self._answer(json.dumps({"vulnerabilities": records}).encode())
 
     def do_POST(self):
-        """OSV goes by ranges, and a local version lies in those of its release."""
+        """OSV sorts the version among a range's ends, and a local one comes after its release."""
         query = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        asked = (query["package"]["name"], query["version"].partition("+")[0])
-        self._answer({"vulns": osv_records()} if asked == ("ray", RELEASE) else {})
+        version = Version(query["version"])
+        inside = {CLOSED: version < Version(CURED_IN), OPEN: version <= Version(RELEASE)}
+        found = [osv_record(c) for c in GHSA if inside[c] and query["package"]["name"] == "ray"]
+        self._answer(json.dumps({"vulns": found} if found else {}).encode())
 
-    def _answer(self, document):
+    def _registry(self):
+        """Manifests and layers are files of one folder, each named by its digest."""
+        stored = Path(sys.argv[2], self.path.rpartition("/")[2])
+        if self.path == "/v2/":
+            return self._answer(b"{}")
+        if not stored.is_file():
+            return self.send_error(404)
+        return self._answer(stored.read_bytes(), MANIFEST)
+
+    def _answer(self, data, kind="application/json"):
         self.send_response(200)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(data)))
         self.end_headers()
-        self.wfile.write(json.dumps(document).encode())
+        self.wfile.write(data)
 
 
 if __name__ == "__main__":
-    server = HTTPServer(("127.0.0.1", int(sys.argv[1])), _Services)
+    server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), _Services)
     print("listening", flush=True)
     server.serve_forever()

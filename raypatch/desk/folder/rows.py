@@ -31,24 +31,25 @@ def with_row(
     others = [r for r in known if r.releases != new.releases or not r.describes(release, ray.get)]
     others = [_filled(row, at_hand) for row in others]
     stock = {path: ray.get(path) for path in widened([*rows, new])[-1].stock}
-    twins = [row for row in others if row.stock == stock and not row.is_outdated]
-    others = [row for row in others if row not in twins]
-    witnesses = {path for row in (new, *twins) for path in row.witness}
+    # Releases with the same files as this Ray must get the same result, or be told apart from it.
+    alike = [row for row in others if row.stock == stock and not row.is_outdated]
+    others = [row for row in others if row not in alike]
+    witnesses = {path for row in (new, *alike) for path in row.witness}
     if not (witnesses or any(stock.values())):  # the files may merely have moved
         witnesses = {_witness_path(stock, ray, [], ())}
     new = new._replace(stock=stock, witness={path: ray.get(path) for path in sorted(witnesses)})
-    rivals = [r for r in twins if r.describes("", ray.get) and r.results != new.results]
+    disagreeing = [r for r in alike if r.describes("", ray.get) and r.results != new.results]
     if amends:
-        amended = [row for row in rivals if row.pairs]
+        amended = [row for row in disagreeing if row.pairs]
         unchecked = new._replace(checked="")
-        twins = [unchecked._replace(releases=r.releases) if r in amended else r for r in twins]
-        rivals = [row for row in rivals if row not in amended]
-    if rivals:
-        theirs = [found for row in rivals if (found := _hashes_at_hand(row, at_hand))]
+        alike = [unchecked._replace(releases=r.releases) if r in amended else r for r in alike]
+        disagreeing = [row for row in disagreeing if row not in amended]
+    if disagreeing:
+        theirs = [found for row in disagreeing if (found := _hashes_at_hand(row, at_hand))]
         path = _witness_path(stock, ray, theirs, witnesses)
         new = new._replace(witness={**new.witness, path: ray.get(path)})
-        twins = [_filled(r._replace(witness={**r.witness, path: UNKNOWN}), at_hand) for r in twins]
-    return [*others, *twins, new]
+        alike = [_filled(r._replace(witness={**r.witness, path: UNKNOWN}), at_hand) for r in alike]
+    return [*others, *alike, new]
 
 
 def without_releases(rows: Iterable[Row], releases: Iterable[str]) -> list[Row]:
@@ -111,15 +112,15 @@ def _filled(row: Row, at_hand: AtHand) -> Row:
 
 
 def _witness_path(
-    touched: Iterable[str], ray: Hashes, rivals: Sequence[Hashes], taken: Iterable[str]
+    touched: Iterable[str], ray: Hashes, others: Sequence[Hashes], taken: Iterable[str]
 ) -> str:
-    """A file that tells this Ray from the rivals: the usual one, or one near the touched files."""
+    """A file that tells this Ray from the others: the usual one, or one near the touched files."""
     near, unusable = min(touched, default=""), {*touched, *taken}
 
     def rank(path: str) -> tuple[object, ...]:
-        alike = sum(rival.get(path) == ray[path] for rival in rivals)
-        # With no rival to compare, a build's own file is the surest to differ.
-        is_last_resort = (path in BUILD_FILES) == bool(rivals)
+        alike = sum(other.get(path) == ray[path] for other in others)
+        # With no other to compare, a build's own file is the surest to differ.
+        is_last_resort = (path in BUILD_FILES) == bool(others)
         nearness = os.path.commonpath([f"/{path}", f"/{near}"]).rstrip("/").count("/")
         return alike, path != USUAL_WITNESS, is_last_resort, -nearness, path
 

@@ -76,6 +76,8 @@ def plan_bookkeeping(
             written[backup_name(survey.tree, name)] = RecordRow(sys.maxsize, row_tail(*backup))
         record = stock.edited(written, [*gone, *removed.rows])
     interim = _with_what_goes(record, survey.record, stock)
+    if both.backups:  # the folder is empty for a moment, and uv would leave it if it is not listed
+        interim = interim.edited({backup_folder(survey.tree): RecordRow(sys.maxsize, ",")})
     return Bookkeeping(state, state_bytes, journal, backups, record, interim)
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support import bundling, needs, toy
 from tests.support.bundling import HELPER, JAR, version_in_use
+from tests.support.faults import kill_at_every_point
 from tests.support.node import run, snapshot
 from tests.support.programs import installer
 
@@ -312,6 +313,24 @@ def test_a_wheel_and_an_uninstall(bare, unbundle, tmp_path, name):
         bare("verify")
         installer(name, bare, "uninstall", *(["-y"] if name == "pip" else []), "ray")
         assert bare.snapshot(bytecode=False) == others
+
+
+@pytest.mark.parametrize("name", ["pip", "uv"])
+@pytest.mark.parametrize("command", ["apply", "revert"])
+def test_an_uninstall_after_a_kill_leaves_no_dist_info(laden, unbundle, name, command):
+    """The folder of backups is made before its first file moves in, and outlasts its last."""
+    words = [command, "--python", laden.python, *unbundle * (command == "apply")]
+    folder = laden.info / "raypatch-removed"
+    if command == "revert":
+        laden("apply", *unbundle)
+    for _ in kill_at_every_point(words):
+        if folder.exists() and not backups(laden):
+            break
+        laden(*(["revert"] if command == "apply" else ["apply", *unbundle]))
+    else:
+        pytest.fail("the folder was never empty")
+    installer(name, laden, "uninstall", *(["-y"] if name == "pip" else []), "ray")
+    assert not laden.info.exists()
 
 
 def test_on_overlayfs(laden, unbundle, sandbox, tmp_path):

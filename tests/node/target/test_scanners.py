@@ -2,8 +2,8 @@
 
 import fcntl
 import hashlib
+import io
 import json
-import re
 import shutil
 import sys
 import tarfile
@@ -13,14 +13,21 @@ import pytest
 
 from tests.support import advisory_databases as databases
 from tests.support import docs, needs, real
-from tests.support.advisory_databases import CLOSED, GHSA, OPEN, RELEASE
+from tests.support.advisory_databases import CLOSED, GHSA, MANIFEST, OPEN, RELEASE
 from tests.support.node import Node, run
 from tests.support.programs import installer
 from tests.support.sandbox import Sandbox, wait_for
 
 pytestmark = [pytest.mark.scanners, pytest.mark.slow, pytest.mark.xdist_group("test_scanners")]
 
-SCANNERS = ("Trivy", "Grype", "osv-scanner", "pip-audit")
+AS_JSON = {
+    "trivy": "--format json",
+    "grype": "--output json",
+    "osv-scanner": "--format json --offline --no-resolve",
+    "pip-audit": "--format json",
+}
+ON_IMAGE, ON_WHEEL = "Trivy and Grype on an image", "Trivy and Grype on a patched wheel"
+ON_LIST = "osv-scanner and pip-audit"
 FROM_CONDA = ("trivy=0.70", "grype=0.110", "osv-scanner=2.2")
 BOTH = {CLOSED, OPEN}
 PORT = 8000
@@ -38,15 +45,12 @@ audit()
 """
 
 
-def documented(scanner):
-    """Its row of the table: the command that writes the document, and the one that scans."""
-    page = (needs.ROOT / "docs/security.md").read_text(encoding="utf-8")
-    write = None
-    for name, own, scan in re.findall(r"(?m)^\| (\S+) \| (?:`(.+)`|The same) \| `(.+)` \|$", page):
-        write = own or write
-        if name == scanner:
-            return write, scan
-    raise AssertionError(f"the docs have no row for {scanner}")
+def documented(heading, scanner):
+    """That section's commands that write the documents, and its one for this scanner."""
+    (script,) = docs.blocks("docs/security.md", "bash", heading)
+    lines = script.splitlines()
+    (scan,) = (line for line in lines if line.split()[0] == scanner)
+    return "\n".join(line for line in lines if line.split()[0] not in AS_JSON), scan
 
 
 def install_scanners():
@@ -91,6 +95,7 @@ class Scanners:
             "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY": home / "osv-cache",
             "PIP_AUDIT_OSV_URL": f"http://127.0.0.1:{PORT}/v1/query",
             "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+            "GRYPE_REGISTRY_INSECURE_USE_HTTP": "true",
             "no_proxy": "127.0.0.1",
         }
         databases.write_trivy(home / "trivy-cache")
@@ -99,43 +104,55 @@ class Scanners:
         sandbox.run(["grype", "db", "import", home / "vulnerability.db"], env=self.env)
         (home / "pip-audit").write_text(PIP_AUDIT)
         (home / "pip-audit").chmod(0o755)
-        log, _ = sandbox.start([sys.executable, databases.__file__, PORT])
+        self.registry = home / "registry"
+        self.registry.mkdir()
+        log, _ = sandbox.start([sys.executable, databases.__file__, PORT, self.registry])
         wait_for(lambda: log.exists() and "listening" in log.read_text(), "the stand-in")
 
-    def shell(self, script, node, **settings):
-        return self.sandbox.run(["sh", "-c", script], cwd=node.folder.parent, **settings)
+    def shell(self, script, node, *, code=0, programs=None, **variables):
+        """Runs in the node's project, with its `raypatch` first on PATH."""
+        active = docs.activate(node, **programs or {})
+        env = {**self.env, **active, **variables}
+        env["PATH"] = f"{self.env['PATH'].rpartition(':/usr/bin')[0]}:{active['PATH']}"
+        return self.sandbox.run(["sh", "-ec", script], cwd=node.folder.parent, env=env, code=code)
 
-    def write(self, scanner, node, options=""):
-        script = documented(scanner)[0].replace(" audit ", f" audit {options} ")
-        return self.shell(script, node, env=docs.activate(node))
-
-    def scan(self, scanner, node, options="", *, document=True):
+    def scan(self, command, node, **variables):
         """The CVEs that it reports."""
-        # Grype sees nothing under /dev, where pytest's folders may be.
-        mounted = tempfile.mkdtemp(dir=self.sandbox.folder)
-        self.sandbox.run(["mount", "--bind", node.folder, mounted])
-        command = documented(scanner)[1].replace("DIR", mounted)
-        if not document:
-            command, count = re.subn(r" (--vex \S+|--config \S+|\$\(.*\))", "", command)
-            assert count == 1
-        added = {
-            "Trivy": "--format json --exit-code 1",
-            "Grype": "--output json",
-            "osv-scanner": "--format json --offline --no-resolve",
-            "pip-audit": f"--format json --path {node.site}",
-        }
-        done = self.shell(f"{command} {added[scanner]} {options}", node, env=self.env, code=None)
+        scanner = command.split()[0]
+        done = self.shell(f"{command} {AS_JSON[scanner]}", node, code=None, **variables)
         assert done.stdout.startswith("{"), done.stderr
-        found = reported(scanner, json.loads(done.stdout))
-        assert done.returncode == (bool(found) and scanner != "Grype"), done.stderr
-        return found
+        return reported(scanner, json.loads(done.stdout))
+
+    def mounted(self, node):
+        """Grype sees nothing under /dev, where pytest's folders may be."""
+        folder = tempfile.mkdtemp(dir=self.sandbox.folder)
+        self.sandbox.run(["mount", "--bind", node.folder, folder])
+        return folder
+
+    def push(self, node):
+        """An image of one layer that holds the node's packages. Gives its name and digest."""
+
+        def store(data, kind):
+            digest = f"sha256:{hashlib.sha256(data).hexdigest()}"
+            (self.registry / digest).write_bytes(data)
+            return {"mediaType": kind, "digest": digest, "size": len(data)}
+
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w") as archive:
+            archive.add(node.site, "usr/lib/python3/site-packages")
+        layer = store(packed.getvalue(), "application/vnd.oci.image.layer.v1.tar")
+        rootfs = {"type": "layers", "diff_ids": [layer["digest"]]}
+        about = json.dumps({"os": "linux", "architecture": "amd64", "rootfs": rootfs})
+        config = store(about.encode(), "application/vnd.oci.image.config.v1+json")
+        manifest = {"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": [layer]}
+        return f"127.0.0.1:{PORT}/ray@{store(json.dumps(manifest).encode(), MANIFEST)['digest']}"
 
 
 def reported(scanner, report):
-    if scanner == "Trivy":
+    if scanner == "trivy":
         lists = (result.get("Vulnerabilities", []) for result in report["Results"])
         names = [each["VulnerabilityID"] for found in lists for each in found]
-    elif scanner == "Grype":
+    elif scanner == "grype":
         names = [match["vulnerability"]["id"] for match in report["matches"]]
     elif scanner == "osv-scanner":
         packages = (package for result in report["results"] for package in result["packages"])
@@ -148,28 +165,6 @@ def reported(scanner, report):
     return {cves.get(name, name) for name in names}
 
 
-def write_requirements(node):
-    pins = installer("pip", node, "list", "--format", "freeze").stdout
-    (node.folder.parent / "requirements.txt").write_text(pins)
-    return pins
-
-
-def save_image(node):
-    """An image of one layer that holds the node's packages, as `docker save` writes it."""
-    folder = node.folder.parent
-    with tarfile.open(folder / "layer.tar", "w") as layer:
-        layer.add(node.site, "usr/lib/python3/site-packages")
-    digest = hashlib.sha256((folder / "layer.tar").read_bytes()).hexdigest()
-    config = {"os": "linux", "rootfs": {"type": "layers", "diff_ids": [f"sha256:{digest}"]}}
-    manifest = [{"Config": "config.json", "RepoTags": ["ray-patched"], "Layers": ["layer.tar"]}]
-    (folder / "config.json").write_text(json.dumps(config))
-    (folder / "manifest.json").write_text(json.dumps(manifest))
-    with tarfile.open(folder / "image.tar", "w") as image:
-        for name in ("manifest.json", "config.json", "layer.tar"):
-            image.add(folder / name, name)
-    return folder / "image.tar"
-
-
 @pytest.fixture(scope="module")
 def scanners():
     if real.version() != RELEASE:
@@ -180,83 +175,69 @@ def scanners():
 
 @pytest.fixture(scope="module")
 def from_wheel(tmp_path_factory, tools):
-    """An environment in which pip has installed a patched wheel, and that wheel."""
+    """An environment in which pip has installed a patched wheel."""
     folder = tmp_path_factory.mktemp("wheel")
     node = Node(folder / "venv", tools)
-    wheel = node.json("wheel", real.wheel(), "--with", "security", "-o", folder, code=0)["path"]
+    wheel = node.json("wheel", real.wheel(), "-o", folder, code=0)["path"]
     installer("pip", node, "install", "--no-index", "--no-deps", "--no-compile", wheel)
-    assert f"ray=={RELEASE}+raypatch." in write_requirements(node)
-    yield node, wheel
+    yield node
     shutil.rmtree(folder)
 
 
-@pytest.mark.parametrize("scanner", SCANNERS)
-def test_only_a_patched_rays_document_hides_and_only_what_is_closed(scanners, slim, scanner):
-    write_requirements(slim)
-    scanners.write(scanner, slim)
-    assert scanners.scan(scanner, slim) == BOTH
-    slim("apply", "--with", "security")
-    assert scanners.scan(scanner, slim, document=False) == BOTH
-    scanners.write(scanner, slim)
-    assert scanners.scan(scanner, slim) == {OPEN}
+@pytest.mark.parametrize("scanner", ["trivy", "grype"])
+def test_an_images_document_hides_nothing_in_another_image(scanners, slim, scanner):
+    stock = scanners.push(slim)
+    slim("apply")
+    patched = scanners.push(slim)
+    write, scan = documented(ON_IMAGE, scanner)
+    docker = f'if [ "$1" = inspect ]; then echo {patched}; else shift 5; raypatch "$@"; fi'
+    scanners.shell(write, slim, programs={"docker": docker}, IMAGE="ray")
+    assert scanners.scan(scan, slim, BUILD=patched) == {OPEN}
+    assert scanners.scan(scan, slim, BUILD=stock) == BOTH
+    assert scanners.scan(scan.replace("--vex ray.vex.json", ""), slim, BUILD=patched) == BOTH
 
 
-@pytest.mark.parametrize("scanner", SCANNERS)
-def test_a_patched_wheel(scanners, from_wheel, scanner):
-    node, wheel = from_wheel
-    options = "-s osv" if scanner == "pip-audit" else ""
-    scanners.write(scanner, node, f"--wheel {real.wheel()}")
-    assert scanners.scan(scanner, node, options) == BOTH
-    assert scanners.scan(scanner, node, options, document=False) == BOTH
-    scanners.write(scanner, node, f"--wheel {wheel}")
-    assert scanners.scan(scanner, node, options) == {OPEN}
-
-
-@pytest.mark.parametrize("scanner", SCANNERS)
-def test_a_patched_wheels_document_on_a_stock_ray(scanners, from_wheel, slim, scanner):
-    """OpenVEX names the version, and the other two formats name none."""
-    write_requirements(slim)
-    scanners.write(scanner, slim, f"--wheel {from_wheel[1]}")
-    assert scanners.scan(scanner, slim) == (BOTH if scanner in ("Trivy", "Grype") else {OPEN})
-
-
-def test_pip_audit_skips_a_patched_wheel_and_audit_warns_of_it(scanners, from_wheel):
-    node, wheel = from_wheel
-    for options in ("", f"--wheel {wheel}"):
-        assert "`-s osv`" in scanners.write("pip-audit", node, options).stderr
-    assert scanners.scan("pip-audit", node) == set()
-
-
-def test_osv_scanner_skips_a_wheel_that_is_required_by_its_path(scanners, from_wheel, bare):
-    node, wheel = from_wheel
-    frozen = installer("pip", node, "freeze").stdout
-    assert frozen.startswith("ray @ file:")
-    (bare.folder.parent / "requirements.txt").write_text(frozen + "click==8.1.7\n")
-    scanners.write("osv-scanner", bare, f"--wheel {wheel}")
-    assert scanners.scan("osv-scanner", bare) == set()
-
-
-def test_osv_scanner_needs_the_plain_version_for_a_record_that_ends_at_it(
-    scanners, from_wheel, tmp_path, monkeypatch
+@pytest.mark.parametrize("scanner", ["trivy", "grype"])
+def test_a_patched_wheels_document_hides_nothing_in_a_stock_ray(
+    scanners, from_wheel, slim, scanner
 ):
-    node, wheel = from_wheel
-    databases.write_osv(tmp_path, databases.osv_records(("last_affected", RELEASE)))
-    monkeypatch.setitem(scanners.env, "OSV_SCANNER_LOCAL_DB_CACHE_DIRECTORY", tmp_path)
-    scanners.write("osv-scanner", node, f"--wheel {wheel}")
-    assert scanners.scan("osv-scanner", node) == set()
-    (plain,) = docs.blocks("docs/security.md", "bash", "Scanners")
-    pip = f'exec {sys.executable} -m pip --python {node.python} "$@"'
-    try:
-        scanners.shell(plain, node, env=docs.activate(node, pip=pip))
-        assert scanners.scan("osv-scanner", node) == {OPEN}
-    finally:
-        write_requirements(node)
+    write, scan = documented(ON_WHEEL, scanner)
+    scanners.shell(write, from_wheel)
+    patched, stock = scanners.mounted(from_wheel), scanners.mounted(slim)
+    assert scanners.scan(scan, from_wheel, DIR=patched) == {OPEN}
+    assert scanners.scan(scan, from_wheel, DIR=stock) == BOTH
+    scanners.shell(write, slim)
+    assert scanners.scan(scan, slim, DIR=stock) == BOTH
 
 
-def test_the_scan_that_ends_the_recipe_for_an_image(scanners, slim):
-    slim("apply", "--with", "security")
-    scanners.write("Trivy", slim)
-    (recipe,) = docs.blocks("docs/security.md", "bash", "An image, built and scanned in CI")
-    scan = recipe.splitlines()[-1].replace("ray-patched", f"--input {save_image(slim)}")
-    done = scanners.shell(f"{scan} --format json", slim, env=scanners.env, code=1)
-    assert reported("Trivy", json.loads(done.stdout)) == {OPEN}
+@pytest.mark.parametrize("scanner", ["osv-scanner", "pip-audit", "pip-audit -s osv"])
+def test_a_list_hides_only_what_is_closed(scanners, from_wheel, slim, scanner):
+    write, scan = documented(ON_LIST, scanner.split()[0])
+    scan = scan.replace(scanner.split()[0], scanner, 1)
+
+    def found(node):
+        scanners.shell(write, node)
+        return scanners.scan(scan, node)
+
+    assert found(from_wheel) == {OPEN}
+    assert found(slim) == BOTH
+    slim("apply")
+    assert found(slim) == {OPEN}
+    slim("revert")
+    assert found(slim) == BOTH
+
+
+def test_osv_scanner_still_reports_a_stock_ray_in_another_lock_file(scanners, slim):
+    slim("apply")
+    write, scan = documented(ON_LIST, "osv-scanner")
+    scanners.shell(f"{write}\necho ray=={RELEASE} > requirements.txt", slim)
+    assert scanners.scan(f"{scan} -L requirements.txt", slim) == BOTH
+
+
+@pytest.mark.parametrize("scanner", ["osv-scanner", "pip-audit -s osv"])
+def test_with_pips_own_list_an_open_advisory_would_vanish(scanners, from_wheel, scanner):
+    write, scan = documented(ON_LIST, scanner.split()[0])
+    scanners.shell(write, from_wheel)
+    listed = installer("pip", from_wheel, "list", "--format", "freeze").stdout
+    (from_wheel.folder.parent / "scan/requirements.txt").write_text(listed)
+    assert scanners.scan(scan.replace(scanner.split()[0], scanner, 1), from_wheel) == set()
