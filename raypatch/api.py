@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Optional
+from typing import Optional, Union
 
 from raypatch.errors import refusals
 from raypatch.node.catalog.flags import Names, PathLike, Paths, make_flags
@@ -23,6 +23,7 @@ from raypatch.node.operations import (
 from raypatch.node.target.results import (
     Audit,
     Constraints,
+    Cure,
     Diagnosis,
     Explanation,
     Result,
@@ -140,6 +141,29 @@ def explain(
         flags = make_flags(patches)
         flags = with_settings(flags, python, no_config)
         return explanation_for([os.fspath(word) for word in words], flags, ray_version, python)
+
+
+def cure(
+    command: Union[PathLike, Sequence[PathLike]],
+    *,
+    name: str = "",
+    patches: Optional[PathLike] = None,
+    timeout: Optional[float] = None,
+    from_: str = "",
+    no_builtin: bool = False,
+    no_config: bool = False,
+    python: Optional[PathLike] = None,
+) -> Cure:
+    """Find what makes a script, or the words of a command, pass. It is run some 30 times."""
+    from raypatch.desk.cure import cure as search
+
+    words = [command] if isinstance(command, (str, os.PathLike)) else command
+    with _acting_on(python):
+        folders = with_settings(make_flags(patches or ()), python, no_config).folders
+        folder = folders[-1] if folders else search.DEFAULT_FOLDER
+        seconds = search.DEFAULT_SECONDS if timeout is None else timeout
+        given = folder, name, seconds, from_, not no_builtin
+        return search.cure(search.Question([*map(str, words)], *given), find_ray(python))
 
 
 def constraints(

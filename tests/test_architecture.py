@@ -11,10 +11,11 @@ from raypatch.node import NODE_COMMANDS
 PACKAGE = Path(raypatch.__file__).parent
 LAYERS = """
     version errors node.__init__ node.hints node.stamp node.import_hook
-    node.files node.diffs node.catalog node.target node.explain node.sandbox node.change
+    node.files node.diffs node.catalog node.target node.explain node.sandbox node.bundle node.hook
+    node.change
     node.repeat node.cluster node.operations
     desk.__init__ desk.output desk.diffs desk.checks desk.stock desk.folder desk.port desk.author
-    desk.importing desk.ship desk.doctor
+    desk.importing desk.ship desk.doctor desk.cure
     api __init__ cli __main__
 """.split()  # noqa: SIM905
 MODULES = {

@@ -8,6 +8,7 @@ _MAINTAIN = "maintain a folder of fixes"
 
 COMMANDS = {
     "explain": (_LOOK, "find the cure for an error, a log or an advisory"),
+    "cure": (_LOOK, "from a script that fails, find the fix for it or backport Ray's own"),
     "audit": (_LOOK, "show which of Ray's published vulnerabilities are open"),
     "status": (_LOOK, "say which fixes are applied"),
     "verify": (_LOOK, "hash the whole install, and list the files that were changed by hand"),

@@ -57,6 +57,7 @@ def _show_no_match(what: str, console: Console) -> None:
         console.say("There is no file or folder of that name, so it was taken for a message.")
     console.say("A common error is known only by its whole traceback.")
     console.say(f"Some defects show no error. `{command('doctor')}` tests Ray for them.")
+    console.say(f"If a script shows the bug, `{command('cure', 'SCRIPT.py')}` looks for its cure.")
 
 
 def _show(match: Match, found: Explanation, console: Console) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from raypatch.node.hints import command
 
 _OTHER_NAMES = {
-    "bisect": "doctor",
+    "bisect": "cure",
     "check": "status",
     "install": "apply",
     "patch": "apply",

@@ -38,6 +38,7 @@ def make_tools(folder, *, library=True):
             folder / "tomli",
             ignore=shutil.ignore_patterns("*.so"),
         )
+    shutil.copytree(Path(importlib.util.find_spec("packaging").origin).parent, folder / "packaging")
     if library:
         shutil.copy(importlib.util.find_spec("patch").origin, folder)
     return folder

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from raypatch.desk.author.declarations import Description
@@ -46,7 +47,7 @@ def capture(
     contents = dict(contents_with(own, survey.stock))
     for path in paths:
         _find_stock(path, survey, rays, wheel)
-        contents[path] = _without_fixes(path, others.get(path, {}), survey, folder)
+        contents[path] = _hand_edit(path, others.get(path, {}), survey, folder)
     draft = new_draft(folder, name, survey, description, "Hand edits", bool(own), contents)
     row = draft.row(survey)
     # The folder may have a later version of an applied fix, which this would replace.
@@ -104,19 +105,25 @@ def _find_stock(path: str, survey: Survey, rays: StockRays, wheel: str) -> None:
         )
 
 
-def _without_fixes(path: str, pairs: dict[str, Pair], survey: Survey, folder: str) -> bytes | None:
-    """The file with its hand edits, and without the applied fixes, which are `pairs`."""
-    content, stock = survey.file(path).content, split_lines(survey.stock(path))
+def _hand_edit(path: str, pairs: dict[str, Pair], survey: Survey, folder: str) -> bytes | None:
+    try:
+        return without_fixes(path, survey.file(path).content, pairs, survey)
+    except PatchError as error:
+        again = command("capture", next(iter(pairs)), name_of(path), "--patches", folder)
+        raise PatchError(error.message, f"Add it to that fix: {again}") from error
+
+
+def without_fixes(
+    path: str, content: bytes | None, pairs: dict[str, Pair], survey: Survey
+) -> bytes | None:
+    """An edited file with its edits, and without the applied fixes, which are `pairs`."""
     if not pairs:
         return content
     applied = combined_edits(pairs)
-    patched = split_lines(splice(stock, applied))
-    try:
+    patched = split_lines(splice(split_lines(survey.stock(path)), applied))
+    with suppress(PatchError):
         if content is not None and all(pair.stock and pair.result for pair in pairs.values()):
-            by_hand = compare(patched, split_lines(content))
-            return splice(patched, combine({"fixes": invert(applied), "hand": by_hand}, path))
-    except PatchError:
-        pass
-    again = command("capture", next(iter(pairs)), name_of(path), "--patches", folder)
+            edits = compare(patched, split_lines(content))
+            return splice(patched, combine({"fixes": invert(applied), "edits": edits}, path))
     message = f"The edit to {name_of(path)} changes lines of the applied fix {' or '.join(pairs)}."
-    raise PatchError(message, f"Add it to that fix: {again}")
+    raise PatchError(message, "Leave that fix out.")

@@ -59,7 +59,8 @@ def save_fix(
     warnings: list[str] = []
     if not is_proven:
         is_installed = isinstance(survey.tree, Install)
-        can_check = is_installed and runs_in_any_environment(fix)
+        is_light = runs_in_any_environment(fix) and not fix.check_needs.starts_cluster
+        can_check = is_installed and is_light
         with Environments(survey) as environments:
             new, needed = Resolved(fix, row), needed_by_checks([fix], catalog, survey)
             row, warnings, _, could_not_tell = prove(

@@ -19,7 +19,7 @@ from raypatch.node.files.signals import unwinding_on_signals
 
 OK, DEFECT, ABSENT, SKIPPED, ERROR = "ok", "defect", "absent", "skipped", "error"
 _RESULTS = {0: OK, 10: DEFECT, 20: ABSENT, 77: SKIPPED}
-_DEFAULT_SECONDS = 60
+_DEFAULT_SECONDS, _SECONDS_WITH_CLUSTER = 60, 600
 
 
 Progress = Callable[[int, int], None]
@@ -46,7 +46,8 @@ class Checker(Parents):
         """With `contents` in place of Ray's own files."""
         if not fix.check:
             return NO_CHECK
-        seconds = seconds_setting("RAYPATCH_CHECK_TIMEOUT", _DEFAULT_SECONDS)
+        usual = _SECONDS_WITH_CLUSTER if fix.check_needs.starts_cluster else _DEFAULT_SECONDS
+        seconds = seconds_setting("RAYPATCH_CHECK_TIMEOUT", usual)
         try:
             script = _script(fix)
         except (OSError, PatchError, ValueError) as error:

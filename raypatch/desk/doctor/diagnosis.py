@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 
 from raypatch.desk.checks import run
-from raypatch.desk.checks.run import DEFECT, ERROR, OK, Verdict
+from raypatch.desk.checks.run import DEFECT, ERROR, OK, SKIPPED, Verdict
 from raypatch.node.catalog.flags import Flags
 from raypatch.node.catalog.model import BUILTIN, USER, Fix
 from raypatch.node.catalog.pins import Pin, read_pins
@@ -45,8 +45,13 @@ def diagnose(
     known_pins, tested_with = read_pins()
     pins = known_pins if strict or (usual <= examined and flags.has_builtin) else []
     with run.Checker(install) as checker:
-        scripts = [*fixes, *(pin.about for pin in pins)]
-        verdicts = run.in_parallel(lambda fix: checker.run(fix, {}), scripts, progress)
+
+        def check(fix: Fix) -> Verdict:
+            if fix.check_needs.starts_cluster and fix.name not in (*flags.only, *flags.with_):
+                return Verdict(SKIPPED, f"It may start a cluster. To run it: --only {fix.name}")
+            return checker.run(fix, {})
+
+        verdicts = run.in_parallel(check, [*fixes, *(pin.about for pin in pins)], progress)
     found = list(zip(fixes, verdicts))
     checks = tuple(Check(f.name, _result(f, v), f.name in in_place, v.detail) for f, v in found)
     needed = [fix for fix, verdict in found if verdict.result == DEFECT]
@@ -63,7 +68,7 @@ def diagnose(
         tuple(map(_pin_check, pins, verdicts[len(fixes) :])),
         tested_with if compat & failing else (),
         tuple(sorted(usual - examined)),
-        tuple(check.fix for check in checks if check.result == UNPROVEN),
+        tuple(each.fix for each in checks if each.result == UNPROVEN),
         strict is not False,
     )
 

@@ -28,6 +28,7 @@ def adapted(flags: Flags, install: Install) -> Selection:
     # A declaration that Ray has the fix is unverified, so the hunks are tried first.
     names = [name for name, each in found.items() if not each or each.is_declared_upstream]
     lacking = [selection.fixes[name] for name in names]
+    lacking = [fix._replace(check="") if fix.check_needs.starts_cluster else fix for fix in lacking]
     if not lacking:
         return selection
     decided = {each.name: each for each in load(filter(None, found.values()), survey.stock)}
@@ -35,7 +36,7 @@ def adapted(flags: Flags, install: Install) -> Selection:
     with Environments(survey) as environments:
         decisions = list(map(_allowed, decide_all(lacking, decided, environments)))
     for decision in without_overlaps(decisions, decided.values(), survey):
-        fix = decision.fix
+        fix = selection.fixes[decision.fix.name]
         if decision.row:
             selection = _with_row(selection, fix, decision.row._replace(adapted=True))
         elif not (found[fix.name] and decision.leaves_declaration):

@@ -24,6 +24,13 @@ class Installer(NamedTuple):
         options = ["--no-deps", "--only-binary", ":all:", "--python-version", python_version]
         run_tool([*self.command, *how, folder, *options, requirement])
 
+    def unpack(self, requirement: str, python_version: str, folder: str) -> None:
+        """Install just that wheel into `folder`."""
+        options = ["--no-deps", "--only-binary", ":all:", "--python-version", python_version]
+        run_tool(
+            [*self.command, "install", "--target", folder, "--no-compile", *options, requirement]
+        )
+
     def download(self, requirement: str, python_version: str, folder: str) -> str:
         """The path of the wheel itself. uv borrows a pip for that."""
         pip = (self.command[0], "tool", "run", "pip") if self.is_uv else self.command

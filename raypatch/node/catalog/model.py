@@ -165,6 +165,8 @@ class CheckNeeds(NamedTuple):
     """Spans of releases that lack the code which the check examines, and why that is a cure."""
     unnoticed: tuple[tuple[str, str], ...] = ()
     """A path, or text in a hunk, whose loss the check cannot notice, and why."""
+    starts_cluster: bool = False
+    """Then only `port`, and a `doctor` that names the fix, run it."""
 
 
 class Symptom(NamedTuple):

@@ -251,6 +251,38 @@ class Explanation(NamedTuple):
         return _to_json(self)
 
 
+class Definition(NamedTuple):
+    path: str
+    """Under `Ray.path`, in the release that passes."""
+    name: str
+    """Such as Class.method."""
+
+
+class Cure(NamedTuple):
+    ray: Ray
+    outcome: str
+    """passes, flaky, caused-by-fix, cured-by-fix, backported, located, needs-release or no-cure."""
+    detail: str
+    runs: int
+    fixes: Tuple[str, ...] = ()
+    action: Optional[Tuple[str, ...]] = None
+    """The words of the command to run next."""
+    cured_in: Optional[str] = None
+    broken_in: Optional[str] = None
+    definitions: Tuple[Definition, ...] = ()
+    work: Optional[str] = None
+    """The folder in which a person must finish the port."""
+    diff: str = ""
+    """The saved fix, or Ray's own change if it was only located."""
+    pins: Tuple[str, ...] = ()
+    """The requirements of any pin whose symptom the failure shows."""
+
+    def to_json(self) -> Dict[str, object]:
+        definitions = [each._asdict() for each in self.definitions]
+        found = {**self._asdict(), "ray": self.ray._asdict(), "definitions": definitions}
+        return {"schema": SCHEMA, **found}
+
+
 class Constraint(NamedTuple):
     name: str
     requirements: Tuple[str, ...]

@@ -41,6 +41,7 @@ def _needs(document: Any, key: str) -> CheckNeeds:
             strings(entry, "preload", check_name),
             _reasons(entry, "absent", validation.check_span),
             _reasons(entry, "unnoticed", check_line),
+            member(entry, "starts_cluster", bool, False),
         )
 
 

@@ -1,0 +1,101 @@
+"""Port a located cure to the installed Ray, and prove it there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from raypatch.desk.author.capture import without_fixes
+from raypatch.desk.checks.run import DEFECT, OK, Checker, in_parallel
+from raypatch.desk.checks.undefined_names import undefined_name_warnings
+from raypatch.desk.cure.calls import misfits
+from raypatch.desk.cure.changes import Change
+from raypatch.desk.cure.graft import Difference, Grafted, graft
+from raypatch.desk.cure.locate import shrunk
+from raypatch.desk.cure.mergers import MERGERS
+from raypatch.desk.cure.runner import Runner
+from raypatch.desk.cure.source import Source
+from raypatch.desk.folder.new_row import new_row
+from raypatch.errors import PatchError
+from raypatch.node.catalog.builtin import builtin
+from raypatch.node.catalog.model import Contents, Fix, Resolved, pairs_by_path
+from raypatch.node.files.names import name_of
+from raypatch.node.sandbox.trial import Trial
+from raypatch.node.target.locate import Install
+from raypatch.node.target.survey import Survey
+
+
+class Port(NamedTuple):
+    changes: list[Change]
+    ray: Source
+    """The installed Ray with the cure."""
+    contents: Contents
+    """Stock files with the cure, and with no other fix."""
+
+
+class Backporter(NamedTuple):
+    ray: Source
+    install: Install
+    survey: Survey
+    runner: Runner
+    difference: Difference
+    name: str
+
+    def port(self, found: Sequence[Change]) -> Port | list[str]:
+        """The first port that is proven, or else what is wrong with the plainest one."""
+        tried: list[dict[str, bytes]] = []
+        refusals = []
+        for grafted in self._attempts(found):
+            if grafted.contents not in tried or grafted.problems:
+                tried.append(grafted.contents)
+                outcome = grafted.problems or self._prove(grafted)
+                if isinstance(outcome, Port):
+                    return outcome
+                refusals.append(outcome)
+        return refusals[0]
+
+    def _attempts(self, found: Sequence[Change]) -> Iterator[Grafted]:
+        """Shrinking costs runs, and comes before the mergers that drop this Ray's own lines."""
+        for merger in MERGERS[:2]:
+            yield graft(found, self.difference, self.ray, merger)
+        smaller = shrunk(found, self.difference, self.runner)
+        for merger in MERGERS:
+            yield graft(smaller, self.difference, self.ray, merger)
+
+    def _prove(self, grafted: Grafted) -> Port | list[str]:
+        """The cheap tests come first."""
+        cured, paths = self.ray.changed(grafted.contents), sorted(grafted.contents)
+        if not paths:
+            return ["this Ray has those changes already"]
+        if broken := [name_of(path) for path in paths if not cured.module(path).tree]:
+            return [f"the merged {' and '.join(broken)} cannot be parsed"]
+        problems = undefined_name_warnings(grafted.contents, self.ray.read)
+        if problems := problems or list(misfits(self.ray, cured, self.difference.new, paths)):
+            return problems
+        applied = pairs_by_path(self.survey.state.fixes)
+        try:
+            contents = {
+                path: without_fixes(path, content, applied.get(path, {}), self.survey)
+                for path, content in grafted.contents.items()
+            }
+            if not self.runner.passes(cured, f"Ray {self.ray.release} with the port"):
+                return ["the command does not pass with the merged change"]
+            new = Resolved(Fix(self.name, ""), new_row(self.name, contents, self.survey, ()))
+            Trial(self.install, self.survey).run([*self.survey.state.fixes, new])
+        except PatchError as error:
+            return [error.message]
+        return self._changed_checks(grafted.contents) or Port(grafted.taken, cured, contents)
+
+    def _changed_checks(self, contents: Contents) -> list[str]:
+        """A check may go from `defect` to `ok`, since the cure may be that of a built-in fix."""
+        fixes = [
+            fix for fix in builtin().fixes.values() if not contents.keys().isdisjoint(fix.paths)
+        ]
+        with Checker(self.install) as checker:
+            jobs = [(fix, each) for fix in fixes for each in ({}, contents)]
+            results = [verdict.result for verdict in in_parallel(lambda j: checker.run(*j), jobs)]
+        return [
+            f"the check of {fix.name} said {before}, and now says {after}"
+            for fix, before, after in zip(fixes, results[::2], results[1::2])
+            if before != after and (before, after) != (DEFECT, OK)
+        ]

@@ -1,0 +1,94 @@
+"""Find the calls whose arguments no longer fit, after a change to a caller or to a signature."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from raypatch.desk.cure.definitions import FUNCTIONS, Definition
+from raypatch.desk.cure.source import Place, Source
+from raypatch.node.files.names import name_of
+
+
+def callee(call: ast.Call) -> str:
+    """Its last name. `actor.method.remote()` calls the method."""
+    function = call.func
+    if isinstance(function, ast.Attribute) and function.attr == "remote":
+        function = function.value
+    return str(getattr(function, "attr", getattr(function, "id", "")))
+
+
+def called_as(name: str) -> str:
+    """For a definition's name, such as Class.method. Calling a class runs its __init__."""
+    *owners, last = name.split(".")
+    return owners[-1] if last == "__init__" and owners else last
+
+
+def calls_in(nodes: Iterable[ast.AST]) -> list[ast.Call]:
+    return [node for node in nodes if isinstance(node, ast.Call)]
+
+
+def fits(call: ast.Call, function: ast.AST) -> bool:
+    """True if that cannot be told, as for a call with *arguments."""
+    keywords = {keyword.arg for keyword in call.keywords}
+    is_open = None in keywords or any(isinstance(each, ast.Starred) for each in call.args)
+    if is_open or not isinstance(function, FUNCTIONS):
+        return True
+    given = function.args
+    names = [each.arg for each in [*given.posonlyargs, *given.args]]
+    names = names[1:] if names[:1] in (["self"], ["cls"]) else names
+    required = set(names[len(call.args) : len(names) - len(given.defaults)])
+    required.update(a.arg for a, default in zip(given.kwonlyargs, given.kw_defaults) if not default)
+    allowed = {*names[len(call.args) :], *(each.arg for each in given.kwonlyargs)}
+    has_room = len(call.args) <= len(names) or bool(given.vararg)
+    return has_room and required <= keywords and (keywords <= allowed or bool(given.kwarg))
+
+
+def misfits(before: Source, after: Source, origin: Source, paths: Iterable[str]) -> Iterator[str]:
+    """`after` is `before` with code from `origin` in these files."""
+    for path in paths:
+        old, new = before.module(path), after.module(path)
+        known = {ast.dump(call) for call in _calls(before, path)}
+        for call in _calls(after, path):
+            if ast.dump(call) not in known and _fitting(origin, call):
+                found = list(_functions(after, callee(call)))
+                if found and not any(fits(call, each.node) for each in found):
+                    yield _misfit(path, call)
+        for name in old.definitions.keys() & new.definitions.keys():
+            was, now = old.definitions[name].node, new.definitions[name].node
+            if _signature(was) != _signature(now):
+                yield from _broken_callers(after, Place(path, name), was, now)
+
+
+def _broken_callers(source: Source, place: Place, was: ast.AST, now: ast.AST) -> Iterator[str]:
+    name = called_as(place.name)
+    for path in source.mentioning(name):
+        for call in _calls(source, path):
+            is_broken = callee(call) == name and fits(call, was) and not fits(call, now)
+            if is_broken and (path == place.path or not _fitting(source, call)):
+                yield _misfit(path, call)
+
+
+def _calls(source: Source, path: str) -> list[ast.Call]:
+    tree = source.module(path).tree
+    return calls_in(ast.walk(tree)) if tree else []
+
+
+def _fitting(source: Source, call: ast.Call) -> bool:
+    return any(fits(call, each.node) for each in _functions(source, callee(call)))
+
+
+def _functions(source: Source, name: str) -> Iterator[Definition]:
+    for place, definition in source.named(name) if name else ():
+        if isinstance(definition.node, FUNCTIONS):
+            yield definition
+        elif isinstance(definition.node, ast.ClassDef):
+            yield source.definition(Place(place.path, f"{place.name}.__init__")) or definition
+
+
+def _signature(node: ast.AST) -> str:
+    return ast.dump(node.args) if isinstance(node, FUNCTIONS) else ""
+
+
+def _misfit(path: str, call: ast.Call) -> str:
+    return f"the call of {callee(call)} at {name_of(path)}:{call.lineno} does not fit its function"

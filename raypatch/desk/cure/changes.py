@@ -1,0 +1,88 @@
+"""The definitions that differ between two releases, and which are most likely to be the cure."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from raypatch.desk.cure.definitions import FUNCTIONS, IMPORTS, MODULE, Definition, words_in
+from raypatch.desk.cure.source import Place, Source
+
+_BUILD_FACTS = {"__version__", "__commit__"}
+
+
+class Change(NamedTuple):
+    new: Place
+    old: Place | None
+    before: bytes
+    after: bytes
+    is_function: bool
+
+    def mark(self, place: Place) -> Place:
+        """What must have run for the change to matter: the function, or else its file."""
+        return place if self.is_function else Place(place.path, MODULE)
+
+
+def changes_between(old: Source, new: Source) -> list[Change]:
+    """A new import, function or class is no change: it comes with the code that uses it."""
+    found = []
+    for path, content in new.texts.items():
+        if content == old.read(path):
+            continue
+        module = new.module(path)
+        for definition in module.definitions.values():
+            if isinstance(definition.node, IMPORTS) or definition.binds & _BUILD_FACTS:
+                continue
+            place, after = Place(path, definition.name), module.text(definition)
+            is_function = isinstance(definition.node, FUNCTIONS)
+            if earlier := _earlier(place, definition, old, new):
+                was = old.module(earlier.path).definitions[earlier.name]
+                before = old.module(earlier.path).text(was)
+                if before != after and was.shape != definition.shape:
+                    found.append(Change(place, earlier, before, after, is_function))
+            elif _acts_unasked(definition, path, old):
+                found.append(Change(place, None, b"", after, is_function))
+    return found
+
+
+def _earlier(place: Place, definition: Definition, old: Source, new: Source) -> Place | None:
+    if old.definition(place):
+        return place
+    # Following every new __init__ through all of Ray would take long, and find nothing.
+    is_common = definition.short_name.startswith("__") or definition.short_name not in old.words
+    return None if is_common else old.counterpart(place, new)
+
+
+def _acts_unasked(definition: Definition, path: str, old: Source) -> bool:
+    """Such as a method that overrides another, or a statement that registers something."""
+    if definition.owner:
+        is_known = definition.short_name in old.words or definition.short_name.startswith("__")
+        return is_known and bool(old.definition(Place(path, definition.owner)))
+    return not definition.binds and old.read(path) is not None
+
+
+def ranked(
+    changes: Iterable[Change], ran_old: Collection[Place], ran_new: Collection[Place], clues: bytes
+) -> list[Change]:
+    """Those that ran, the likeliest first. `clues` are the user's script and its error."""
+    words = words_in(clues)
+
+    def ran_before(change: Change) -> bool:
+        return change.old is not None and change.mark(change.old) in ran_old
+
+    def score(change: Change) -> float:
+        before, after = words_in(change.before), words_in(change.after)
+        lines = set(change.before.splitlines()).symmetric_difference(change.after.splitlines())
+        names = words_in(f"{change.new.path[:-3]} {change.new.name}".encode())
+        return (
+            3 * change.is_function
+            + 3 * ran_before(change)
+            + 2 * min(len(names & words), 3)
+            + min(len((before ^ after) & words), 3) / 2
+            - math.log2(1 + len(lines)) / 2
+            - math.log2(1 + len(after - before)) / 2
+        )
+
+    ran = [each for each in changes if ran_before(each) or each.mark(each.new) in ran_new]
+    return sorted(ran, key=score, reverse=True)

@@ -1,0 +1,46 @@
+"""How the user's command fails, so that a run which fails in another way can be told apart."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import NamedTuple
+
+_SCRIPTS_TRACEBACK = re.compile(
+    r'(?m)^Traceback \(most recent call last\):\n(  File "[^\n]*, in <module>\n(?: [^\n]*\n)*)(.*)'
+)
+_NOT_THE_USERS = re.compile(r"/ray/|-packages/|/lib/python3|^<frozen")
+
+
+class Failure(NamedTuple):
+    code: int | None
+    """None if it hung."""
+    lines: tuple[str, ...] = ()
+    """Where in the user's own code it raised."""
+    error: str = ""
+    """The name of what it raised."""
+
+    def is_repeated_by(self, code: int | None, output: str) -> bool:
+        """Releases wrap an error in different ways, so its name may stand anywhere."""
+        return failure_of(code, output)[:2] == self[:2] and self.error in output
+
+    def __str__(self) -> str:
+        if self.code is None:
+            return "it hangs"
+        where = f" at {self.lines[-1]}" if self.lines else ""
+        return f"it exits {self.code}" + (f" with {self.error}{where}" if self.error else "")
+
+
+def failure_of(code: int | None, output: str) -> Failure:
+    if code is None:
+        return Failure(None)
+    tracebacks = _SCRIPTS_TRACEBACK.findall(output)
+    if not tracebacks:
+        in_pytest = re.findall(r"(?m)^E +(?:\w+\.)*(\w+(?:Error|Exception))\b", output)
+        return Failure(code, (), in_pytest[-1] if in_pytest else "")
+    frames, message = tracebacks[-1]
+    places = re.findall(r'(?m)^  File "(.*)", line (\d+)', frames)
+    own = [(path, line) for path, line in places if not _NOT_THE_USERS.search(path)]
+    names = re.findall(r"\w+", message.partition(":")[0])
+    lines = tuple(f"{os.path.basename(path)}:{line}" for path, line in own)
+    return Failure(code, lines, names[-1] if names else "")

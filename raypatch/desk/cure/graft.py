@@ -1,0 +1,254 @@
+"""Make some of a release's changes in another Ray, with all that they need from that release."""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Iterable, Sequence
+from importlib.util import resolve_name
+from typing import NamedTuple
+
+from raypatch.desk.cure.calls import called_as, callee, calls_in, fits
+from raypatch.desk.cure.changes import Change
+from raypatch.desk.cure.definitions import FUNCTIONS, IMPORTS, Definition, nodes_in, words_in
+from raypatch.desk.cure.edits import Edits
+from raypatch.desk.cure.mergers import Merger
+from raypatch.desk.cure.source import Place, Source
+from raypatch.node.files.names import module_of, name_of
+
+
+class Difference(NamedTuple):
+    old: Source
+    new: Source
+    changes: Sequence[Change]
+
+
+class Grafted(NamedTuple):
+    contents: dict[str, bytes]
+    taken: list[Change]
+    """The chosen changes, and those that belong with them."""
+    unmade: dict[Change, str]
+    """Why each change that is not in `contents` is not."""
+    problems: list[str]
+
+
+def graft(
+    chosen: Iterable[Change], difference: Difference, target: Source, merger: Merger
+) -> Grafted:
+    taken = _with_companions(chosen, difference)
+    work = _Graft(difference, target)
+    unmade = {change: why for change in taken if (why := work.make(change, merger))}
+    while work.pending:
+        work.supply(*work.pending.pop(0))
+    problems = [f"{c.new.name} in {name_of(c.new.path)} {why}" for c, why in unmade.items()]
+    return Grafted(work.edits.contents(), taken, unmade, [*problems, *work.problems])
+
+
+def _with_companions(chosen: Iterable[Change], difference: Difference) -> list[Change]:
+    taken = {change.new: change for change in chosen}
+    queue = list(taken.values())
+    for change in queue:
+        state = _new_state(change, difference)
+        for other in difference.changes:
+            if other.new not in taken and (
+                _shares(state, change, other)
+                or _must_match(change, other)
+                or _must_match(other, change)
+            ):
+                taken[other.new] = other
+                queue.append(other)
+    return queue
+
+
+def _new_state(change: Change, difference: Difference) -> set[str]:
+    """The attributes of `self` that it uses, and that are new in its file."""
+    used = set(filter(None, map(_own_attribute, nodes_in(change.after))))
+    owner = change.new.name.rpartition(".")[0]
+    known = words_in(difference.old.read((change.old or change.new).path) or b"") if used else set()
+    methods = difference.new.module(change.new.path).definitions
+    return {name for name in used - known if f"{owner}.{name}" not in methods}
+
+
+def _shares(state: set[str], change: Change, other: Change) -> bool:
+    """As when one method starts a thread, and another stops it."""
+    owners = {(each.new.path, each.new.name.rpartition(".")[0]) for each in (change, other)}
+    return bool(state) and len(owners) == 1 and not state.isdisjoint(words_in(other.after))
+
+
+def _must_match(caller: Change, called: Change) -> bool:
+    """Neither version of the caller's calls fits the other version of the function."""
+    name = called_as(called.new.name)
+    if not (called.old and called.is_function and name.encode() + b"(" in caller.after):
+        return False
+    was, now = (nodes_in(text)[1:2] for text in (called.before, called.after))
+    sides = ((caller.before, was, now), (caller.after, now, was))
+    return any(
+        callee(call) == name and fits(call, own[0]) and not fits(call, other[0])
+        for text, own, other in sides
+        if own and other
+        for call in calls_in(nodes_in(text))
+    )
+
+
+def _own_attribute(node: ast.AST) -> str:
+    """Its name, if it is an attribute of `self` or `cls`."""
+    if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in ("self", "cls"):
+        return node.attr
+    return ""
+
+
+class _Graft:
+    def __init__(self, difference: Difference, target: Source) -> None:
+        self._old, self._new, self._target = difference.old, difference.new, target
+        self.edits = Edits(target)
+        self.problems: list[str] = []
+        self.pending: list[tuple[bytes, Place, Place]] = []
+        """Texts whose needs are not yet supplied, with the places that they came from and go to."""
+        self._supplied: set[Place] = set()
+
+    def make(self, change: Change, merger: Merger) -> str:
+        """Gives the reason if it cannot."""
+        if change.old is None and not self._target.definition(change.new):
+            return "" if self._add(change.new, change.new) else "has no place in this Ray"
+        place = self._target.counterpart(change.old, self._old) if change.old else change.new
+        if place is None:
+            return "has no counterpart in this Ray"
+        text = merger(change.before, self.edits.text(place), change.after)
+        if text is None:
+            return "differs in the same lines in this Ray"
+        self.edits.replaced[place] = text
+        self.pending.append((text if nodes_in(text) else change.after, change.new, place))
+        return ""
+
+    def supply(self, text: bytes, origin: Place, place: Place) -> None:
+        """The imports, constants, helpers, methods and attributes that the target lacks."""
+        nodes = nodes_in(text)
+        names = [node for node in nodes if isinstance(node, ast.Name)]
+        local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+        local.update(node.arg for node in nodes if isinstance(node, ast.arg))
+        local -= {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+        if place.path not in self.edits.files:
+            for name in sorted({node.id for node in names} - local):
+                self._supply_global(name, origin.path, place.path)
+        in_file = words_in(self._target.read(place.path) or b"")
+        for node in nodes:
+            if isinstance(node, IMPORTS):
+                for alias in node.names:
+                    self._supply_import(node, alias, origin.path)
+            elif isinstance(node, ast.Attribute) and node.attr not in in_file:
+                owner, into = (each.name.rpartition(".")[0] for each in (origin, place))
+                classes = Place(origin.path, owner), Place(place.path, into)
+                is_own = owner and into and _own_attribute(node)
+                if not (is_own and self._supply_member(node.attr, *classes)):
+                    self._supply_attribute(node.attr)
+
+    def _add(self, origin: Place, place: Place) -> bool:
+        module = self._new.module(origin.path)
+        definition = module.definitions[origin.name]
+        member = definition.name[len(definition.owner) :]
+        owner = place.name[: -len(member)]
+        has_home = self._target.definition(Place(place.path, owner)) if owner else True
+        if not has_home or self._target.read(place.path) is None:
+            return False
+        if place not in self._supplied and not self._target.definition(place):
+            self._supplied.add(place)
+            text = module.text(definition, whole=True)
+            self.edits.add(place.path, owner, text, definition, module)
+            self.pending.append((text, origin, place))
+        return True
+
+    def _supply_global(self, name: str, origin: str, path: str) -> None:
+        module = self._new.module(origin)
+        definition = module.binding(name)
+        done = Place(path, f"global {name}")
+        if not definition or self._target.module(path).binding(name) or done in self._supplied:
+            return
+        self._supplied.add(done)
+        node = definition.node
+        if isinstance(node, IMPORTS):
+            alias = next(a for a in node.names if (a.asname or a.name.partition(".")[0]) == name)
+            source = self._supply_import(node, alias, origin)
+            text = f"import {alias.name}" + (f" as {alias.asname}" if alias.asname else "")
+            text = f"from {source} {text}" if source else text
+        elif home := self._home_of(definition):
+            text = f"from {home} import {name}"
+        else:
+            self._add(Place(origin, definition.name), Place(path, definition.name))
+            return
+        as_import = definition._replace(node=ast.Import([]))
+        self.edits.add(path, "", f"{text}\n".encode(), as_import, module)
+
+    def _supply_import(self, node: ast.Import | ast.ImportFrom, alias: ast.alias, path: str) -> str:
+        """Gives the module from which the target can import the name, if it is a `from` import."""
+        if isinstance(node, ast.Import):
+            self._supply_file(self._new.path_of_module(alias.name))
+            return ""
+        package = module_of(os.path.join(os.path.dirname(path), "__init__.py"))
+        source = resolve_name("." * node.level + (node.module or ""), package)
+        file = self._new.path_of_module(source)
+        definition = self._new.module(file).binding(alias.name) if file else None
+        if not (file and definition):
+            self._supply_file(self._new.path_of_module(f"{source}.{alias.name}"))
+        elif not self._target.module(file).binding(alias.name) and file not in self.edits.files:
+            if home := self._home_of(definition):
+                return home
+            if self._target.read(file) is None:
+                self._supply_file(file)
+            else:
+                self._supply_global(alias.name, file, file)
+        return source
+
+    def _home_of(self, definition: Definition) -> str:
+        """The module that has this function or class in the target, if just one does."""
+        if not isinstance(definition.node, (*FUNCTIONS, ast.ClassDef)):
+            return ""
+        found = [place for place, each in self._target.named(definition.name) if not each.owner]
+        is_moved = len(found) == 1 and not self._new.definition(found[0])
+        return module_of(found[0].path) if is_moved else ""
+
+    def _supply_file(self, path: str | None) -> None:
+        content = self._new.texts.get(path or "")
+        is_there = not path or path in self.edits.files or self._target.read(path) is not None
+        if path and content is not None and not is_there:
+            self.edits.files[path] = content
+            self.pending.append((content, Place(path, ""), Place(path, "")))
+            self._supply_file(os.path.join(os.path.dirname(path), "__init__.py"))
+
+    def _supply_member(self, name: str, origin: Place, place: Place) -> bool:
+        """A method, or an attribute of a class or of its instances. False if it has no such one."""
+        member, constructor = (f"{origin.name}.{each}" for each in (name, "__init__"))
+        module = self._new.module(origin.path)
+        if member in module.definitions:
+            return self._add(Place(origin.path, member), Place(place.path, f"{place.name}.{name}"))
+        ours = Place(place.path, f"{place.name}.__init__")
+        if constructor not in module.definitions or not self._target.definition(ours):
+            return False
+        theirs = module.definitions[constructor]
+        for node in getattr(theirs.node, "body", []):
+            targets = getattr(node, "targets", [getattr(node, "target", node)])
+            if name in map(_own_attribute, targets):
+                if f"self.{name}".encode() not in self.edits.text(ours):
+                    span = theirs._replace(start=node.lineno - 1, end=node.end_lineno)
+                    self.edits.replaced[ours] = self.edits.text(ours) + module.text(span)
+                    alone = module.text(span._replace(node=node))
+                    self.pending.append((alone, Place(origin.path, constructor), ours))
+                return True
+        return False
+
+    def _supply_attribute(self, name: str) -> None:
+        """Its object's type is not known, so only a name that the target lacks wholly counts."""
+        done = Place("", name)
+        if name in self._target.words or done in self._supplied:
+            return
+        self._supplied.add(done)
+        is_defined = False
+        for path in self._new.mentioning(name):
+            for definition in self._new.module(path).definitions.values():
+                place = Place(path, definition.name)
+                if isinstance(definition.node, ast.ClassDef):
+                    is_defined |= self._supply_member(name, place, place)
+                if definition.name == name:
+                    is_defined |= self._add(place, place)
+        word = name.encode()
+        if not is_defined and word in self._new.compiled and word not in self._target.compiled:
+            self.problems.append(f"{name} is only in the compiled part of Ray {self._new.release}")

@@ -1,0 +1,51 @@
+"""Put calls of inside.py into a copy of Ray: guards, and marks that tell which code ran.
+
+A mark in the source works in every thread of every process, and costs nothing elsewhere.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from raypatch.desk.cure.definitions import MODULE, with_first_statements
+from raypatch.desk.cure.source import Place, Source
+from raypatch.errors import UnsupportedError
+from raypatch.node.files.names import name_of
+
+INSIDE = "raypatch_cure"
+IMPORTED = Place("__init__.py", MODULE)
+GUARDS = {
+    Place("_private/services.py", "_find_address_from_flag"): "hide_other_processes()",
+    Place("scripts/scripts.py", "stop"): "hide_other_processes()",
+    Place("_private/services.py", "canonicalize_bootstrap_address"): "require_own(addr)",
+    Place(
+        "_private/services.py", "start_gcs_server"
+    ): "require_own(f'localhost:{gcs_server_port}')",
+    Place("util/client/worker.py", "Worker.__init__"): "require_own(conn_str)",
+    Place("dashboard/modules/dashboard_sdk.py", "SubmissionClient._do_request"): (
+        "require_own(self._address)"
+    ),
+}
+
+
+def with_marks(source: Source, traced: Sequence[Place]) -> Source:
+    """Each place in `traced` notes its index when it runs."""
+    calls: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for number, place in enumerate(traced):
+        calls[place.path][place.name].append(f"ran({number})")
+    for place, call in GUARDS.items():
+        if source.definition(place):
+            calls[place.path][place.name].append(call)
+        elif source.module(place.path).definitions:
+            raise UnsupportedError(
+                f"Ray {source.release} has no {place.name} in {name_of(place.path)}, so the "
+                "command cannot be kept away from a live cluster.",
+                "Use a release of Ray that raypatch supports.",
+            )
+    inside = f"__import__({INSIDE!r})"
+    contents = {}
+    for path, by_name in calls.items():
+        statements = {n: "; ".join(f"{inside}.{c}" for c in each) for n, each in by_name.items()}
+        contents[path] = with_first_statements(source.read(path) or b"", statements)
+    return source.changed(contents)

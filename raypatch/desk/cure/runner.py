@@ -1,0 +1,150 @@
+"""Run the user's command on a copy of some Ray, and keep the verdicts until the search ends."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from raypatch.desk.cure.failure import Failure
+from raypatch.desk.cure.marks import IMPORTED, INSIDE, with_marks
+from raypatch.desk.cure.source import Place, Source
+from raypatch.desk.stock.installer import cache_path
+from raypatch.errors import RefusedError, UsageError
+from raypatch.node.files.programs import started
+from raypatch.node.files.reading import MIB, digest
+from raypatch.node.files.staging import temporary_folder
+from raypatch.node.sandbox.mirror import mirror
+from raypatch.node.stamp import hash_of
+from raypatch.node.target.interpreter import script_text
+
+CANNOT_TELL = 125
+_DISK_FULL = "No space left on device"
+_WORDS = {True: "passes", False: "fails", None: "tells nothing"}
+
+
+class Run(NamedTuple):
+    code: int | None
+    """None if it hung."""
+    output: str
+    ran: set[Place]
+
+
+class Runner(ExitStack):
+    def __init__(self, command: Sequence[str], seconds: float, say: Callable[[str], None]) -> None:
+        super().__init__()
+        self.command, self.seconds, self.say = command, seconds, say
+        self.runs = 0
+        self._failure = Failure(0)
+        self._verdicts: dict[str, bool | None] = {}
+        self._journal = ""
+        # Ray's sockets lie under this folder, and their paths must be short.
+        self.folder = self.enter_context(temporary_folder("/tmp"))
+        self._bytecode = cache_path("cure", "bytecode")
+        self.callback(shutil.rmtree, self._bytecode + self.folder, ignore_errors=True)
+
+    def look_for(self, failure: Failure, circumstances: object) -> None:
+        """An interrupted search for this failure, in the same circumstances, goes on."""
+        self._failure = failure
+        name = hash_of([[*self.command], os.getcwd(), ascii(failure), circumstances])
+        self._journal = cache_path("cure", f"{name}.jsonl")
+        os.makedirs(cache_path("cure"), exist_ok=True)
+        with suppress(FileNotFoundError, ValueError), open(self._journal) as stream:
+            self._verdicts.update(map(json.loads, stream))
+
+    def forget(self) -> None:
+        """The command may read any file, so its verdicts do not outlast one search."""
+        Path(self._journal).unlink(missing_ok=True)
+
+    def passes(self, source: Source, what: str) -> bool | None:
+        """None if the run tells nothing. The same Ray is not run twice."""
+        key = _key(source)
+        if key not in self._verdicts:
+            self._verdicts[key] = self.judge(self.run(source), what)
+            if self._verdicts[key] is not None:
+                with open(self._journal, "a") as stream:
+                    stream.write(json.dumps([key, self._verdicts[key]]) + "\n")
+        return self._verdicts[key]
+
+    def judge(self, run: Run, what: str) -> bool | None:
+        is_same = self._failure.is_repeated_by(run.code, run.output)
+        verdict = True if run.code == 0 else False if is_same else None
+        self.say(f"  {self.runs:>2}. {what}: {_WORDS[verdict]}")
+        if verdict is None and _DISK_FULL in run.output:
+            hint = "Free some space, and run it again. The search goes on where it stopped."
+            raise RefusedError("The command failed because a disk is full.", hint)
+        return verdict
+
+    def run(self, source: Source, traced: Sequence[Place] = (), command: Sequence[str] = ()) -> Run:
+        """`ran` has those of `traced` that ran, in any process."""
+        self.runs += 1
+        traced = [IMPORTED, *traced]
+        tree, temporary = Path(self.folder, source.release), Path(self.folder, "t")
+        with ExitStack() as stack:
+            for folder in (tree, temporary):
+                folder.mkdir()
+                stack.callback(shutil.rmtree, folder, ignore_errors=True)
+            mirror(f"{source.site}/ray", f"{tree}/ray", with_marks(source, traced).contents, False)
+            for info in glob.glob(f"{glob.escape(source.site)}/ray-*.dist-info"):
+                os.symlink(info, tree / os.path.basename(info))
+            (tree / f"{INSIDE}.py").write_text(script_text("desk/cure/inside.py"))
+            environment = self._environment([str(tree), *source.beside], str(temporary))
+            code, output = self._supervise(command or self.command, environment, temporary)
+            ran, foreign = (_text(tree / name) for name in ("ran", "foreign"))
+        if foreign:
+            raise UsageError(
+                f"The command connects to {foreign}, which is not a cluster that it started. "
+                "It was stopped before it did.",
+                "Let it start a cluster of its own, as with ray.init() and no address.",
+            )
+        return Run(code, output, {traced[int(number)] for number in ran.split()})
+
+    def _environment(self, folders: list[str], temporary: str) -> dict[str, str]:
+        environment = dict(os.environ)
+        for name in ("RAY_ADDRESS", "RAY_API_SERVER_ADDRESS", "PYTHONDONTWRITEBYTECODE"):
+            environment.pop(name, None)
+        if "RAY_AUTH_TOKEN_PATH" not in environment:  # or Ray 2.61 would write one into ~/.ray
+            environment.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(16))
+        paths = filter(None, [*folders, environment.get("PYTHONPATH")])
+        return {
+            **environment,
+            "PYTHONPATH": os.pathsep.join(paths),
+            "PYTHONPYCACHEPREFIX": self._bytecode,
+            "RAYPATCH_HOOK": "off",
+            "RAY_TMPDIR": temporary,
+            "RAY_USAGE_STATS_ENABLED": "0",
+        }
+
+    def _supervise(
+        self, command: Sequence[str], environment: dict[str, str], folder: Path
+    ) -> tuple[int | None, str]:
+        script = script_text("desk/cure/supervisor.py")
+        words = [sys.executable, "-I", "-S", "-c", script, str(self.seconds), *command]
+        with open(folder / "output", "w+b") as stream:
+            with started(words, env=environment, stderr=stream) as process:
+                try:
+                    said = process.stdout.read() if process.stdout else b""
+                finally:
+                    process.communicate()  # closes its input, and waits until it has cleared up
+            stream.seek(max(stream.seek(0, os.SEEK_END) - MIB, 0))
+            output = stream.read().decode(errors="replace")
+        if not said:
+            reason = output.strip().rpartition("\n")[2]
+            raise RefusedError(f"{command[0]} cannot be run: {reason}", "Check the command.")
+        return json.loads(said), output
+
+
+def _key(source: Source) -> str:
+    files = sorted((path, digest(content)) for path, content in source.contents.items())
+    return hash_of([source.site, [*source.beside], files])
+
+
+def _text(file: Path) -> str:
+    return file.read_text() if file.exists() else ""

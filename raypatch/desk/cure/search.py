@@ -1,0 +1,82 @@
+"""Three searches that take few runs. They know nothing of Ray."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+MOST_SKIPS, MOST_GROUPS, FIRST_GROUP = 8, 20, 4
+
+
+def nearest(items: Sequence[T], test: Callable[[T], bool | None]) -> tuple[T | None, T] | None:
+    """The first item that passes, after the last one before it that fails, if there is one.
+
+    `test` gives None if it cannot tell. The items after such a one seldom can, so those before
+    it are tried first.
+    """
+    failing, passing, at = -1, len(items), len(items) - 1
+    skipped: set[int] = set()
+    while items and len(skipped) < MOST_SKIPS:
+        result = test(items[at])
+        if result is None:
+            skipped.add(at)
+        elif result:
+            passing = at
+        else:
+            failing = at
+        untried = [each for each in range(failing + 1, passing) if each not in skipped]
+        if not untried:
+            break
+        limit = min((each for each in skipped if each > failing), default=passing)
+        untried = [each for each in untried if each < limit] or untried
+        at = untried[len(untried) // 2]
+    if passing == len(items):
+        return None
+    return items[failing] if failing >= 0 else None, items[passing]
+
+
+def fewest(items: Sequence[T], suffices: Callable[[list[T]], bool | None]) -> list[T]:
+    """All the items suffice, and none do not. Gives some that suffice, preferring early ones."""
+    kept: list[T] = []
+    rest = list(items)
+    while rest and not (kept and suffices(kept)):
+        too_few, enough = 0, len(rest)
+        while enough - too_few > 1:
+            middle = (too_few + enough) // 2
+            if suffices([*kept, *rest[:middle]]):
+                enough = middle
+            else:
+                too_few = middle
+        kept.append(rest[enough - 1])
+        rest = rest[: enough - 1]
+    return kept
+
+
+def some_that_suffice(ranked: Sequence[T], suffices: Callable[[list[T]], bool | None]) -> list[T]:
+    """For items of which some spoil a test, which then gives None. Empty if none are found.
+
+    Ever larger groups are added to those that did no harm, and a group that spoils is halved.
+    """
+    groups, start = [], 0
+    while start < len(ranked):
+        groups.append(list(ranked[start : 2 * start + FIRST_GROUP]))
+        start += len(groups[-1])
+    harmless: list[T] = []
+    spoiling: list[T] = []
+    for _ in range(MOST_GROUPS):
+        # Those that spoil alone may only need each other, so they get one more try together.
+        is_last = not groups
+        group = spoiling if is_last else groups.pop(0)
+        result = suffices([*group, *harmless]) if group else None
+        if result:
+            return fewest([*group, *harmless], suffices)
+        if is_last:
+            break
+        if result is not None:
+            harmless += group
+        elif len(group) > 1:
+            groups[:0] = [group[: len(group) // 2], group[len(group) // 2 :]]
+        else:
+            spoiling += group
+    return []

@@ -1,0 +1,262 @@
+"""`cure`, on made-up releases that have the numbers of real ones."""
+
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from tests.support import toy
+from tests.support.sandbox import wait_for
+
+PINNED, BETWEEN, LAST_BAD, CURED, NEWEST = "2.58.2", "2.59.0", "2.60.0", "2.60.1", "2.61.0"
+STATS = '''\
+"""Figures."""
+
+import math
+
+LIMIT = 10
+
+
+def mean(values):
+    total = sum(values)
+    count = len(values)
+    return total / count
+
+
+def spread(values):
+    return math.fabs(max(values) - min(values))
+
+
+class Window:
+    def __init__(self):
+        self.values = []
+
+    def add(self, value):
+        self.values.append(value)
+        return len(self.values)
+
+    def close(self):
+        self.values.clear()
+'''
+SCRIPT = "import ray.stats\n\nray.stats.spread([1])\nassert ray.stats.mean([]) is None\n"
+GUARD = ("    total = sum", "    if not values:\n        return None\n    total = sum")
+NOISE = ("math.fabs(", "abs(")
+
+
+def stats(*edits, **others):
+    text = STATS
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    return {**toy.FILES, "stats.py": text, **{f"{name}.py": t for name, t in others.items()}}
+
+
+@pytest.fixture
+def cure(bare, tmp_path):
+    """Runs `cure` for a script, in a project whose index has these releases."""
+    project = tmp_path / "project"
+
+    def go(script, *options, pinned=None, before=None, after=None, releases=None, code=0):
+        before = before or stats()
+        later = {BETWEEN: before, LAST_BAD: before, CURED: after, NEWEST: after}
+        index = toy.index(tmp_path / "index", releases or later) if after or releases else {}
+        go.settings = {"cwd": project, "env": {"RAYPATCH_INSTALLER": "uv", **index}}
+        if not bare.ray.exists():
+            toy.install(bare.site, pinned or before, PINNED)
+        toy.write(project, {"bug.py": script})
+        stock = bare.snapshot(times=True)
+        found = bare.json("cure", *(options or ["bug.py"]), code=code, **go.settings)
+        assert bare.snapshot(times=True) == stock
+        return found
+
+    return go
+
+
+def applied(bare, cure, found):
+    """The source of ray.stats with the saved fix, under which the script passes."""
+    assert found["action"][:4] == ["raypatch", "apply", "--patches", "fixes"]
+    bare(*found["action"][1:], "--no-builtin", **cure.settings)
+    bare.eval((cure.settings["cwd"] / "bug.py").read_text())
+    return (bare.ray / "stats.py").read_text()
+
+
+def names(found):
+    return [each["name"] for each in found["definitions"]]
+
+
+def test_the_cure_is_ported_without_the_other_changes_and_its_script_is_its_check(bare, cure):
+    pinned = stats(("total / count", "total / (count + 0)"))
+    found = cure(SCRIPT, pinned=pinned, after=stats(GUARD, NOISE))
+    assert (found["outcome"], found["cured_in"], found["broken_in"]) == ("backported", CURED, None)
+    assert (found["fixes"], names(found)) == (["cure-bug"], ["mean"])
+    own = ("doctor", "--no-builtin", "--patches", "fixes")
+    assert bare.json(*own, **cure.settings)["checks"][0]["result"] == "skipped"
+    named = (*own, "--only", "cure-bug")
+    assert bare.json(*named, **cure.settings)["checks"][0]["result"] == "defect"
+    assert applied(bare, cure, found) == pinned["stats.py"].replace(*GUARD)
+    assert bare.json(*named, **cure.settings)["checks"][0]["result"] == "ok"
+
+
+def test_a_cure_brings_its_imports_constants_helpers_and_files(bare, cure):
+    after = stats(
+        ("import math\n", "import math\nfrom ray.empty import is_empty\n"),
+        ("LIMIT = 10\n", "LIMIT = 10\nNOTHING = None\n\n\ndef _nothing():\n    return NOTHING\n"),
+        ("    total = sum", "    if is_empty(values):\n        return _nothing()\n    total = sum"),
+        empty="import operator\n\nis_empty = operator.not_\n",
+        unused="UNUSED = 1\n",
+    )
+    assert applied(bare, cure, cure(SCRIPT, after=after)) == after["stats.py"]
+    assert not (bare.ray / "unused.py").exists()
+
+
+def test_a_cure_in_a_constant(bare, cure):
+    edit = "LIMIT = 10", "LIMIT = 11"
+    found = cure("import ray.stats\nassert ray.stats.LIMIT == 11\n", after=stats(edit, NOISE))
+    assert applied(bare, cure, found) == STATS.replace(*edit)
+
+
+def test_a_function_that_has_moved(bare, cure):
+    mean = STATS[STATS.index("def mean") : STATS.index("def spread")]
+    moved = mean, "from ray.means import mean\n\n\n"
+    before, after = stats(moved, means=mean), stats(moved, means=mean.replace(*GUARD))
+    found = cure(SCRIPT, pinned=stats(), before=before, after=after)
+    assert applied(bare, cure, found) == STATS.replace(*GUARD)
+
+
+def test_what_stops_new_state_comes_with_what_starts_it(bare, cure):
+    after = stats(
+        ("        self.values = []\n", "        self.values = []\n        self.timer = None\n"),
+        ("        return len(", "        self.timer = 'started'\n        return 1 + len("),
+        (
+            "        self.values.clear()\n",
+            "        self.values.clear()\n        self.timer = None\n",
+        ),
+    )
+    found = cure("import ray.stats\nassert ray.stats.Window().add(1) == 2\n", after=after)
+    assert applied(bare, cure, found) == after["stats.py"]
+
+
+def test_a_new_signature_that_an_old_caller_does_not_fit_is_only_located(bare, cure):
+    edits = GUARD, ("def mean(values)", "def mean(values, *, exact)")
+    api = "from ray import stats\n\n\ndef average(values):\n    return stats.mean(values{})\n"
+    before, after = stats(api=api.format("")), stats(*edits, api=api.format(", exact=True"))
+    pinned = {**before, "report.py": "from ray.stats import mean\n\n\ndef f():\n    mean([1])\n"}
+    script = "import ray.api\nassert ray.api.average([]) is None\n"
+    found = cure(script, pinned=pinned, before=before, after=after, code=5)
+    assert found["outcome"] == "located"
+    assert "mean at ray/report.py:5 does not fit" in found["detail"]
+    assert not (cure.settings["cwd"] / "fixes/cure-bug").exists()
+
+
+def test_a_port_that_needs_a_person_is_finished_with_commit(bare, cure):
+    body = STATS[STATS.index("def mean") : STATS.index("def spread")]
+    pinned = stats((body, "mean = lambda values: sum(values) / len(values)\n\n\n"))
+    shifted = SCRIPT.replace("is None", "is None and not hasattr(ray.stats, 'LIMIT')")
+    before = stats(("LIMIT = 10\n", ""))
+    after = stats(("LIMIT = 10\n", ""), GUARD)
+    found = cure(shifted, pinned=pinned, before=before, after=after, code=5)
+    assert (found["outcome"], names(found)) == ("located", ["mean"])
+    assert "+    if not values:" in found["diff"]
+    assert "conflict markers" in bare(*found["action"][1:], code=5, **cure.settings).stderr
+    toy.write(found["work"], {"ray/stats.py": after["stats.py"]})
+    bare(*found["action"][1:], **cure.settings)
+    bare("apply", "--no-builtin", "--patches", "fixes", **cure.settings)
+    bare.eval(shifted)
+
+
+def test_a_regression_is_undone(bare, cure):
+    releases = {"2.58.1": stats(), "2.58.0": stats(GUARD, NOISE)}
+    found = cure(SCRIPT, "bug.py", "--from", "2.58.0", releases=releases)
+    assert (found["outcome"], found["broken_in"], found["cured_in"]) == (
+        "backported",
+        "2.58.1",
+        None,
+    )
+    assert applied(bare, cure, found) == STATS.replace(*GUARD)
+
+
+def test_a_cure_that_is_not_in_python_and_none_at_all(cure):
+    script = "import ray\nassert 'cured' in open(ray.__path__[0] + '/notes.txt').read()"
+    found = cure(script, after={**stats(NOISE), "notes.txt": "cured\n"}, code=1)
+    assert (found["outcome"], found["cured_in"], found["action"]) == ("needs-release", CURED, None)
+    assert cure(SCRIPT, after=stats(), code=1)["outcome"] == "no-cure"
+
+
+def test_a_release_that_fails_in_another_way_is_skipped(cure):
+    broken = stats(("math.fabs(", "missing("))
+    releases = {BETWEEN: stats(), LAST_BAD: broken, CURED: stats(GUARD), NEWEST: broken}
+    found = cure(SCRIPT, releases=releases)
+    assert (found["outcome"], found["cured_in"]) == ("backported", CURED)
+
+
+def test_a_script_that_passes_or_is_flaky(cure):
+    assert cure("import ray\n", code=1)["outcome"] == "passes"
+    script = "import os, ray\nopen('n', 'a').write('x')\nassert os.path.getsize('n') % 2\n"
+    found = cure(script, code=1)
+    assert (found["outcome"], found["detail"]) == ("flaky", "It failed 2 of 5 runs.")
+
+
+def test_the_fix_that_causes_it_and_the_one_that_cures_it(node, fixes, own, tmp_path):
+    toy.write(tmp_path, {"stock.py": "import ray\nassert ray.SEEN == 3\n"})
+    toy.write(tmp_path, {"patched.py": "import ray\nassert ray.SEEN != 3\n"})
+    node("apply", *own)
+    found = json.loads(node("cure", "--json", "--", node.python, tmp_path / "stock.py").stdout)
+    assert (found["outcome"], found["fixes"]) == ("caused-by-fix", ["early"])
+    node(*found["action"][1:])
+    found = node.json("cure", tmp_path / "patched.py", "--patches", fixes, code=0)
+    assert (found["outcome"], found["fixes"]) == ("cured-by-fix", ["early"])
+    node(*found["action"][1:])
+    assert node.json("status")["fixes"] == ["early", "late", "shape"]
+
+
+DAEMON = """
+import os, subprocess, time, ray.stats
+open("pids", "a").write(f"{subprocess.Popen(['sleep', '600'], start_new_session=True).pid}\\n")
+if ray.stats.LIMIT == 10:
+    time.sleep(600)
+"""
+
+
+def assert_all_ended(pids):
+    assert pids.read_text()
+    assert not [pid for pid in pids.read_text().split() if os.path.exists(f"/proc/{pid}")]
+
+
+def test_a_hang_is_a_failure_and_leaves_no_process(cure):
+    after = {BETWEEN: {**stats(), "notes.txt": ""}}
+    found = cure(DAEMON, "bug.py", "--timeout", "2", "--from", BETWEEN, releases=after, code=1)
+    assert found["outcome"] == "no-cure"
+    assert_all_ended(cure.settings["cwd"] / "pids")
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_an_interrupted_search_leaves_no_process_and_resumes(bare, cure, name):
+    # It hangs once, late in the search: on a Ray that has the cure and not the other change.
+    is_late = "all(word in open(ray.stats.__file__).read() for word in ('fabs', 'not values'))"
+    stop = f"{is_late} and os.path.exists('stop'):\n    os.remove('stop')"
+    script = DAEMON.replace("ray.stats.LIMIT == 10:", stop) + SCRIPT
+    whole = cure(script, "bug.py", "--name", "first", after=stats(GUARD, NOISE))["runs"]
+    project = cure.settings["cwd"]
+    (project / "stop").touch()
+    env = {"XDG_CACHE_HOME": bare.folder.parent / "user-cache", **cure.settings["env"]}
+    words = ["cure", "bug.py", "--name", "second", "--patches", "others"]
+    env = {"PATH": os.environ["PATH"], **{key: str(value) for key, value in env.items()}}
+    with subprocess.Popen(bare.command(*words), cwd=project, env=env) as process:
+        wait_for(lambda: not (project / "stop").exists(), "the run that hangs")
+        process.send_signal(getattr(signal, name))
+    last = (project / "pids").read_text().split()[-1]
+    wait_for(lambda: not os.path.exists(f"/proc/{last}"), "its processes to end")
+    assert_all_ended(project / "pids")
+    found = cure(script, *words[1:], after=stats(GUARD, NOISE))
+    assert (found["outcome"], found["runs"] < whole) == ("backported", True)
+
+
+def test_bad_input_and_an_index_that_is_down(bare, cure, tmp_path):
+    assert "never imported Ray" in cure("raise SystemExit(1)", code=2)["error"]["message"]
+    assert "cannot tell" in cure("import ray\nraise SystemExit(125)", code=2)["error"]["message"]
+    for words in (["missing.py"], ["bug.py", "--from", "new"], ["bug.py", "--timeout", "0"]):
+        cure(SCRIPT, *words, code=2)
+    assert "cannot be run" in cure(SCRIPT, "no-such-program", code=6)["error"]["message"]
+    assert "No release of Ray can be fetched" in cure(SCRIPT, code=6)["error"]["message"]
