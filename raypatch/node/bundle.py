@@ -32,7 +32,7 @@ def selection_bundle(selection: Selection, releases: Collection[str] = ()) -> by
     own = selection.request.own
     replaced = {name for name, fix in own.items() if fix.origin == USER}
     fixes = {n: f for n, f in builtin().fixes.items() if n in selection.fixes.keys() - replaced}
-    groups = sorted(builtin().overlaid(own).groups.items())
+    groups = sorted(selection.groups.items())
     absent = {group: sorted(set(names).difference(selection.fixes)) for group, names in groups}
     carried = Carried(Catalog(fixes, absent), selection.request, True, security_fixes())
     return _bundle(carried, identity_of(selection), releases)

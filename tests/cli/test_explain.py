@@ -201,7 +201,7 @@ def test_no_built_in_symptom_is_blamed_on_ray_when_a_users_code_raises_it(tmp_pa
 
 
 def test_from_a_bundle(slim, tmp_path):
-    slim("bundle", "--only", "bugs", "-o", tmp_path / "bundle")
+    slim("bundle", "--only", "strict-spread", "-o", tmp_path / "bundle")
     said = run([slim.python, tmp_path / "bundle", "explain", "strict-spread"]).stdout
     assert re.search(r"python \S+/bundle apply --with strict-spread\n$", said)
     said = run([slim.python, tmp_path / "bundle", "explain", "CVE-2025-62593"]).stdout

@@ -84,8 +84,9 @@ def test_status_and_remove(node, own):
     stock = node.snapshot()
     assert node.json("hook", "status", code=1)["installed"] is False
     node("hook", "install", *own, "--only", "late", "--strict")
+    node("hook", "install")  # with no selection, the node's own
     installed = node.snapshot(times=True)
-    node("hook", "install", "--strict")  # with no selection, the node's own
+    node("hook", "install", "--strict")
     assert node.snapshot(times=True) == installed
     status = node.json("hook", "status", code=0)
     assert (status["strict"], status["fixes"]) == (True, ["late"])

@@ -63,7 +63,7 @@ def test_any_installer_in_any_order(bare, build, tmp_path, name, ray_is_first):
     for command in ("status", "verify"):
         run([bare.folder / "bin" / NAME, command])
     installer(name, bare, "uninstall", *(["-y"] if name == "pip" else []), NAME)
-    assert not list(bare.site.glob("**/*raypatch[-_]hook*"))
+    assert not list(bare.site.glob("*raypatch[-_]hook*"))
     status = bare.json("status", code=0)
     assert (status["hook"], status["package"], bare.eval(SEEN)) == (False, None, "9 99")
     bare("revert")

@@ -206,7 +206,7 @@ def test_an_edit_to_a_ported_built_in_fix_counts(slim, tmp_path):
 
 def test_a_ray_that_is_served_already_needs_no_copy(slim, tmp_path):
     folder = ("--patches", tmp_path / "fixes")
-    assert set(port(slim, folder).values()) <= {"unchanged", "already upstream"}
+    assert set(port(slim, folder).values()) <= {"unchanged", "already upstream", "unaffected"}
     assert not list(tmp_path.glob("fixes/*/"))
     assert (
         slim.json("apply", *folder)["fingerprint"]

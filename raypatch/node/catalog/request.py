@@ -45,6 +45,7 @@ class Selection(NamedTuple):
 
     request: Request
     fixes: dict[str, Fix]
+    groups: Mapping[str, list[str]] = {}
     """Those of that catalogue."""
     is_whole: bool = True
     """It is not if a bundle was made without some fix that the request names."""

@@ -56,7 +56,7 @@ def select(
     own = {name: fix for name, fix in request.own.items() if name in fixes}
     adapted = {name: version for name, version in request.adapted.items() if name in own}
     kept = not is_given(flags) and request.steps != DEFAULT_REQUEST.steps
-    return Selection(Request(request.steps, own, adapted), fixes, not absent, kept)
+    return Selection(Request(request.steps, own, adapted), fixes, names.groups, not absent, kept)
 
 
 def change_by(flags: Flags, may_be_empty: str | None = None) -> Request:

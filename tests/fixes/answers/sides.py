@@ -9,13 +9,10 @@ from pathlib import Path
 from raypatch.desk.stock.installer import cache_path
 from raypatch.node.catalog.releases import release_number
 from tests.fixes.answers.operations.registry import operations
-from tests.fixes.workload.cluster import cluster, install, published, resolve, shown
+from tests.fixes.workload.cluster import cluster, held_back, install, published, resolve, shown
 
 FOLDER = Path(__file__).parent
 SHARED_MODULES = ["__main__", "inputs", "views"]
-# These had come out by the day of some releases, but broke them even then. Each is held back up to
-# the release given. No release was made for pandas 3: the latest still turn None into NaN with it.
-HELD_BACK = {"pandas<2.2": "2.9.3", "numpy<2": "2.40.0", "pandas<3": None}
 # What RobustScaler and `join` import, from the release given.
 LATER_NEEDS = {"datasketches": "2.52.0", "polars": "2.60.0"}
 # The start of ChainedAssignmentError's message. Python reads this before it can import pandas.
@@ -63,8 +60,7 @@ def cache_file(versions, module):
 
 def own_day(node, release, names, arguments):
     """The versions, and the answers. Only those that are not in the cache are asked for."""
-    limits = [limit for limit, last in HELD_BACK.items() if not last or in_order(release, last)]
-    versions = resolve(node, [*wanted(release), *limits], published(node, release))
+    versions = resolve(node, [*wanted(release), *held_back(release)], published(node, release))
     module_of = {name: call.module for name, call in operations().items()}
     files = {module: cache_file(versions, module) for module in set(module_of.values())}
     answers = {}

@@ -5,12 +5,15 @@ import re
 from contextlib import contextmanager
 
 from raypatch.node.catalog.builtin import builtin
-from raypatch.node.catalog.releases import in_order
+from raypatch.node.catalog.releases import in_order, release_number
 from tests.support import needs
 from tests.support.node import run
 from tests.support.sandbox import Sandbox
 
 SHOWN = {"fastapi", "numpy", "pandas", "protobuf", "pyarrow", "pydantic", "setuptools"}
+# These had come out by the day of some releases, but broke them even then. Each is held back up to
+# the release given. No release was made for pandas 3: the latest still turn None into NaN with it.
+HELD_BACK = {"pandas<2.2": "2.9.3", "numpy<2": "2.40.0", "pandas<3": None}
 SETTINGS = {
     "AWS_EC2_METADATA_DISABLED": "true",
     # On a busy machine, Ray would give up on processes that are slow to start.
@@ -60,6 +63,17 @@ def published(node, release):
     if not days:
         needs.missing("an index that says when its files were published")
     return f"{max(days)}T23:59:59Z"
+
+
+def held_back(release):
+    number = release_number(release)
+    return [limit for limit, last in HELD_BACK.items() if number <= release_number(last or release)]
+
+
+def own_day_versions(node, release):
+    """Of Ray with its libraries."""
+    wanted = [f"ray[default,data,serve,tune,train]=={release}", "setuptools", *held_back(release)]
+    return resolve(node, wanted, published(node, release))
 
 
 def install(node, versions):

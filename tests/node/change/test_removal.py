@@ -330,7 +330,7 @@ def test_an_uninstall_after_a_kill_leaves_no_dist_info(laden, unbundle, name, co
     else:
         pytest.fail("the folder was never empty")
     installer(name, laden, "uninstall", *(["-y"] if name == "pip" else []), "ray")
-    assert not laden.info.exists()
+    assert not folder.parent.exists()
 
 
 def test_on_overlayfs(laden, unbundle, sandbox, tmp_path):
