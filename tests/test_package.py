@@ -64,6 +64,7 @@ def test_what_the_wheel_and_the_sdist_hold(checkout):
     } <= names
     required = [line for line in metadata.splitlines() if line.startswith("Requires-Dist")]
     assert [line for line in required if "extra" not in line] == [
+        "Requires-Dist: packaging>=22",
         "Requires-Dist: patch==1.16",
         "Requires-Dist: tomli>=2.4; python_version < '3.15'",
     ]

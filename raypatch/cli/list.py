@@ -110,7 +110,7 @@ def _entry(listed: Listed, pins: list[Pin]) -> dict[str, object]:
         **_described(fix),
         **{
             key: getattr(fix, key)
-            for key in ("optional", "groups", "advisories", "needs", "switch")
+            for key in ("optional", "groups", "advisories", "needs", "switch", "patch_on")
         },
         **{key: getattr(listed, key) for key in ("state", "selected", "new")},
         "origin": resolved.origin if resolved else fix.origin,
@@ -130,8 +130,9 @@ def _pin(pin: Pin) -> dict[str, object]:
 
 
 def _described(fix: Fix) -> dict[str, object]:
-    plain = {key: getattr(fix, key) for key in ("name", "reason", "caveats", "threads")}
-    return {**plain, "link": fix.address, "symptoms": [each._asdict() for each in fix.symptoms]}
+    plain = {key: getattr(fix, key) for key in ("name", "reason", "threads")}
+    symptoms = [each._asdict() for each in fix.symptoms]
+    return {**plain, "caveats": fix.cautions, "link": fix.address, "symptoms": symptoms}
 
 
 def _releases(listed: Listed) -> dict[str, list[str]]:
@@ -160,7 +161,7 @@ def _show_detail(listed: Listed, pins: list[Pin], console: Console) -> None:
         show_field(console, "declared", f"upstream from {fix.upstream_from}")
     for symptom in fix.symptoms:
         show_field(console, "symptom", symptom.text)
-    for caveat in fix.caveats:
+    for caveat in fix.cautions:
         show_field(console, "caveat", caveat)
     for pair in listed.pairs:
         verb = "deleted" if pair.result is None else "adds" if pair.stock is None else "changes"

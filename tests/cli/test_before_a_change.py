@@ -86,7 +86,7 @@ def test_what_is_added_and_removed_is_shown_with_its_caveats(slim):
     ]
     words = ["apply", "--only", "log-glob,strict-spread"]
     said = slim(*words, "--check", code=1).stdout
-    assert f"to add    log-glob: {glob.reason}\n    caveats {' '.join(glob.caveats)}\n" in said
+    assert f"to add    log-glob: {glob.reason}\n    caveats {' '.join(glob.cautions)}\n" in said
     assert f"to remove browser-guard: {guard.reason}\n" in said
     assert f"reopens   {', '.join(GUARDED)}\n" in said
     assert "strict-spread:" not in said

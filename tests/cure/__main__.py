@@ -7,7 +7,6 @@ oldest release that needs the fix, on the packages of that release's own day.
 """
 
 import json
-import shutil
 import sys
 import tempfile
 import time
@@ -36,8 +35,16 @@ def cases(names):
     return found
 
 
+def script_of(fix, folder):
+    """A check expects an empty working folder."""
+    script = folder / f"{fix.name}.py"
+    first = f"import os, tempfile; os.chdir(tempfile.mkdtemp(dir={str(folder)!r}))\n"
+    script.write_text(first + Path(fix.check).read_text())
+    return script
+
+
 def measure(node, fix, folder):
-    script = shutil.copy(fix.check, folder / f"{fix.name}.py")
+    script = script_of(fix, folder)
     words = ["cure", script, "--no-builtin", "--patches", folder / fix.name, "--timeout", "90"]
     began = time.monotonic()
     done = run(node.command(*words, "--json"), env=SETTINGS, cwd=folder, code=None, timeout=None)
@@ -57,10 +64,8 @@ def main():
         for release in in_order(by_release):
             install(node, own_day_versions(node, release))
             for fix in by_release[release]:
-                if (
-                    run([node.python, fix.check], env=SETTINGS, cwd=folder, code=None).returncode
-                    == 10
-                ):
+                script = script_of(fix, folder)
+                if run([node.python, script], env=SETTINGS, code=None).returncode == 10:
                     results.append(measure(node, fix, folder))
                 else:
                     print(f"{fix.name} is left out: it does not show its defect on these packages.")

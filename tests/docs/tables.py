@@ -66,7 +66,7 @@ def about(fix):
     )
     links = [f"[{number}]({THREADS}{number})" for number in fix.threads]
     links += [f"[{fix.link.rpartition('/')[2]}]({fix.link})"] if fix.link else []
-    parts = [" ".join(fix.caveats)]
+    parts = [" ".join(fix.cautions)]
     parts += [f"Without it you may see {' or '.join(texts)}."] if texts else []
     parts += [f"See {', '.join(links)}."] if links else []
     return " ".join(filter(None, parts)) + "\n"

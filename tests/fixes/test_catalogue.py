@@ -19,7 +19,7 @@ RELEASES = recorded_releases(FIXES.values())
 def test_a_check_decided_every_release_and_each_pair_says_why(name):
     fix = load_every_row(FIXES[name])
     assert fix.check
-    assert any("Patch " in caveat for caveat in fix.caveats)  # which processes need it
+    assert fix.patch_on
     assert sorted(release for row in fix.rows for release in row.releases) == sorted(RELEASES)
     assert (fix.only, fix.upstream_from) == ((), "")
     for row in fix.rows:

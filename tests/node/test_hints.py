@@ -7,8 +7,6 @@ from tests.support import toy
 from tests.support.node import Node, run
 from tests.support.toy import WORKER
 
-REMOVES = "removes every fix that is not selected"
-
 
 def in_backticks(text):
     return shlex.split(re.search("`raypatch ([^`]*)`", text)[1])
@@ -43,25 +41,22 @@ def test_a_stale_pair_is_refreshed_from_the_wheel(bare, own, fixes, tmp_path):
 
 
 def test_with_settings_the_hint_is_to_change_them(slim, tmp_path):
-    toy.write(tmp_path, {"pyproject.toml": '[tool.raypatch]\nwith = ["bugs"]\n'})
+    toy.write(tmp_path, {"pyproject.toml": '[tool.raypatch]\nonly = ["bugs"]\n'})
     assert f'Add "security" to `with` in {tmp_path}' in slim("apply", cwd=tmp_path).stderr
-    assert "add them to the settings" in slim("apply", "--with", "log-glob", cwd=tmp_path).stderr
+    said = slim("apply", "--with", "log-glob", cwd=tmp_path).stderr
+    assert f'add ["log-glob"] to `with` in {tmp_path}' in said
 
 
 def test_a_check_and_a_misplaced_flag_are_not_mistaken(slim):
-    assert "and would be open" in slim("apply", "--check", code=1).stderr
+    assert "and would be open" in slim("apply", "--check", "--skip", "security", code=1).stderr
     assert "options go after it" in slim.refuses("--with", "bugs", "apply", code=2)
     assert "Upgrading Ray also cures the " in slim("list").stdout
 
 
-def test_only_a_removal_that_no_flag_asked_for_is_warned_of(slim, tmp_path):
-    slim("apply", "--with", "security,bugs")
-    assert REMOVES not in slim("apply", "--with", "security,bugs", "--skip", "bugs").stderr
-    assert REMOVES in slim("apply", "--skip", "progress-bars").stderr
-    slim("bundle", "--defaults", "-o", tmp_path / "bundle")
-    slim("apply", "--with", "bugs")
+def test_a_bundle_with_no_security_fixes_says_to_make_another(slim, tmp_path):
+    slim("bundle", "--only", "base", "-o", tmp_path / "bundle")
     bundle = [slim.python, tmp_path / "bundle"]
-    assert "make the bundle again with them" in run([*bundle, "apply"]).stderr
+    assert "Make the bundle with `--with security`" in run([*bundle, "apply"]).stderr
     for words, code in (([], 1), (["--json"], 1), (["--format", "openvex"], 0)):
         said = run([*bundle, "audit", *words], code=code).stdout
         assert "Apply a bundle that was made with `--with security`" in said

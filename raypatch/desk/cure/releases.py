@@ -25,13 +25,14 @@ from raypatch.node.target.survey import Survey
 
 MEGABYTES = 70
 """About the size of one wheel of Ray."""
+_OTHERS = "the packages that it needs and you lack"
 
 
 class Releases:
     def __init__(self, install: Install, say: Callable[[str], None]) -> None:
         self._interpreter, self._say = install.interpreter, say
         self._sources: dict[str, Source | None] = {}
-        self._newest = ""
+        self._newest = self._last_fetched = ""
         self._installed: dict[str, Distribution] = {}
         for package in distributions(path=list(self._interpreter.search_path)):
             self._installed.setdefault(canonicalize_name(package.metadata["Name"] or ""), package)
@@ -48,7 +49,7 @@ class Releases:
         """None if it has no wheel for this Python."""
         if release not in self._sources:
             is_too_new = self._newest and release_number(release) > release_number(self._newest)
-            site = None if is_too_new else self._fetched(f"ray=={release}")
+            site = None if is_too_new else self._fetched(f"ray=={release}", f"Ray {release}")
             self._sources[release] = self._source(release, site) if site else None
         return self._sources[release]
 
@@ -67,7 +68,7 @@ class Releases:
         for requirement in queue:
             name = _name(requirement)
             is_due = name not in {"ray", *folders} and not self._will_do(requirement)
-            if is_due and (folder := self._fetched(f"{name}{requirement.specifier}")):
+            if is_due and (folder := self._fetched(f"{name}{requirement.specifier}", _OTHERS)):
                 folders[name] = folder
                 queue += self._needs(_package_in(folder), sorted(requirement.extras))
         return list(folders.values())
@@ -88,11 +89,13 @@ class Releases:
             return package is not None and all(Version(package.version) >= b for b in bounds)
         return package is not None
 
-    def _fetched(self, requirement: str) -> str | None:
+    def _fetched(self, requirement: str, what: str) -> str | None:
         name = f"{_name(Requirement(requirement))}-{sha256(requirement.encode())[:12]}"
         folder = cache_path("wheels", self._interpreter.tag, name)
         if not os.path.isdir(folder):
-            self._say(f"      Downloading {requirement}")
+            if what != self._last_fetched:
+                self._say(f"      Downloading {what}")
+            self._last_fetched = what
             os.makedirs(os.path.dirname(folder), exist_ok=True)
             with temporary_folder(os.path.dirname(folder)) as scratch:
                 try:

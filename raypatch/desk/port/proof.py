@@ -62,7 +62,11 @@ def prove(
         with suppress(RaypatchError, OSError):  # it overlaps another, or no such Ray runs here
             install, survey = environments.runnable(fix.check_needs)
             # Ray may need its applied fixes to import at all.
-            others = {each.name: each for each in (*survey.state.fixes, *needed) if each.is_shipped}
+            others = {
+                each.name: each
+                for each in (*survey.state.fixes, *needed)
+                if each.is_shipped or row.results.keys().isdisjoint(each.row.results)
+            }
             fixes = [*{**others, fix.name: Resolved(fix._replace(origin=USER), row)}.values()]
             as_stock_with(fixes, survey)
             try:

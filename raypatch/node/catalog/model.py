@@ -21,6 +21,13 @@ APPLIES, UPSTREAM, UNAFFECTED = "applies", "upstream", "unaffected"
 UNKNOWN = "unknown"
 """Placeholder for a hash that could not be computed, because that Ray was not available."""
 
+PROCESSES = {
+    "driver": "the driver",
+    "nodes": "every node",
+    "head": "the head node",
+    "autoscaler": "the autoscaler",
+    "client": "wherever the `ray` command or a client runs",
+}
 THREADS = "https://github.com/ray-project/ray/issues/"
 
 Stock = Callable[[str], Optional[bytes]]
@@ -212,6 +219,14 @@ class Fix(NamedTuple):
     """The names of the fixes that are selected with it."""
     switch: str = ""
     """If it can refuse something that worked, the setting that allows that again."""
+    patch_on: tuple[str, ...] = ()
+    """The keys of PROCESSES that must have it for it to work."""
+
+    @property
+    def cautions(self) -> tuple[str, ...]:
+        """What a user reads before applying it: where it must be, and then its caveats."""
+        where = " and ".join(PROCESSES[each] for each in self.patch_on)
+        return (f"Patch {where}.", *self.caveats) if where else self.caveats
 
     @property
     def is_only_pairs(self) -> bool:

@@ -41,7 +41,7 @@ def result_of(plan: Plan, status: Status, survey: Survey) -> Result:
         recorded=plan.is_done and plan.is_new_request,
         added=_names(added),
         reasons={each.name: each.fix.reason for each in (*added, *amended, *dropped)},
-        caveats={each.name: each.fix.caveats for each in added},
+        caveats={each.name: each.fix.cautions for each in added},
         reopened=tuple(sorted(was_closed - closed)),
         purged=tuple(f"{path}/" for path in plan.removal.purged),
         amended=_names(amended),

@@ -61,7 +61,7 @@ class Subjects:
         if match.state in (NEEDED, OPEN, UNSUPPORTED):
             action = self.cure([match]) or f"Make the bundle again, with {fix.name}."
         cured_in = match.cured_in or fix.cured_in
-        return match._replace(action=action, cured_in=cured_in, caveats=fix.caveats)
+        return match._replace(action=action, cured_in=cured_in, caveats=fix.cautions)
 
     def cure(self, matches: Iterable[Match]) -> str:
         states = (NEEDED, OPEN) if IN_BUNDLE else (NEEDED, OPEN, UNSUPPORTED)  # it has no --adapt

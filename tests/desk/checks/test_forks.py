@@ -24,7 +24,7 @@ def check(node, tmp_path):
         def run(script, contents=(), preload=("ray",)):
             path = tmp_path / f"{hash(script)}.py"
             path.write_text(script)
-            fix = Fix("fix", "", needs=CheckNeeds(preload=preload), check=str(path))
+            fix = Fix("fix", "", check_needs=CheckNeeds(preload=preload), check=str(path))
             return checker.run(fix, {p: text.encode() for p, text in dict(contents).items()})
 
         yield run

@@ -304,7 +304,7 @@ def test_declared_upstream_is_said_to_be_so_and_never_trusted_over_hunks(node, f
     ):
         toy.reinstall(node, files, version)
         node("apply", *only, code=code)
-    assert node.json("port", *only, code=0)["fixes"][0]["declared"]
+    assert node.json("port", *only, code=0)["releases"][0]["fixes"][0]["declared"]
     assert node.json("apply", "--adapt", *only, code=0)["declared"] == ["late"]
     toy.reinstall(node, MOVED, "1.6.0")  # which lacks it after all
     assert "late (declared upstream)" in node("apply", *only).stdout
@@ -410,8 +410,13 @@ def test_a_damaged_file_is_named_with_its_key_and_its_cure(node, fixes, own, nam
         said = node.refuses(*words, code=5)
         assert str(path) in said
         assert key in said
-    node.follow(said)
-    assert snapshot(fixes) == clean
+    if name == "fix.json":  # what a person wrote is never dropped
+        damaged = snapshot(fixes)
+        node.refuses("refresh", *own[1:], code=5)
+        assert snapshot(fixes) == damaged
+    else:
+        node.follow(said)
+        assert snapshot(fixes) == clean
 
 
 def test_two_branches_that_each_added_a_release_merge(node, fixes, own, tmp_path):

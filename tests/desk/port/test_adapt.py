@@ -48,13 +48,13 @@ def test_a_hook_restores_it(node, adapt):
     assert node.eval("import ray; print(ray.SEEN)") == "9"
 
 
-def test_a_fix_that_the_check_finds_needless_is_left_out_and_not_remembered(node, own, adapt):
+def test_a_fix_that_the_check_finds_needless_is_left_out(node, own, adapt):
     toy.reinstall(node, {**toy.FILES, WORKER: "value_3 = 4\n"}, "3.0.0.dev0")
     result = node.json(*adapt, "--skip", "late", code=0)
     assert (result["upstream"], result["fixes"]) == (["early"], ["shape"])
     assert node.json("apply", code=0)["fixes"] == ["shape"]
     node("status", *own, "--skip", "late")
-    node.refuses("apply", *own, "--skip", "late", code=3)
+    assert not node.json("apply", *own, "--skip", "late", code=0)["changed"]
 
 
 @pytest.mark.parametrize(

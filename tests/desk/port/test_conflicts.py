@@ -114,7 +114,7 @@ def test_port_merges_or_marks(node, fixes, own, tmp_path):
     index = toy.index(tmp_path, {"1.0.0": toy.FILES})
     toy.reinstall(node, drifted, "2.0.0")
     report = node.json("port", *own, env=index, code=5)
-    outcomes = {fix["name"]: fix["outcome"] for fix in report["fixes"]}
+    outcomes = {fix["name"]: fix["outcome"] for fix in report["releases"][0]["fixes"]}
     assert outcomes == {"early": "merged", "late": "conflict", "shape": "unchanged"}
     copy = fixes / ".work/late/ray" / WORKER
     sides = "value_33 = 33\nvalue_34 = 0\n", "value_33 = 33\nvalue_34 = 34\n", "value_33 = 99\n"
@@ -191,12 +191,11 @@ def test_commit_warns_of_an_undefined_name_and_of_an_overlap_with_a_recommended_
     patched = set((slim.ray / path).read_text().splitlines(True))
     new = "".join(line if line in patched else line[:-1] + " \n" for line in old.splitlines(True))
     said = toy.author(
-        slim, tmp_path / "fixes", "mine", {path: new + "F = lambda: missing\n"}
+        slim, tmp_path / "fixes", "mine", {path: new + "F = lambda: missing\n"}, "--force"
     ).stderr
     assert "redis-password-log and mine overlap" in said
     assert "uses missing, which that file does not define" in said
-    said = slim("apply", "--no-trial", "--patches", tmp_path / "fixes").stderr
-    assert "removes every fix that is not selected" in said
+    slim.refuses("apply", "--no-trial", "--patches", tmp_path / "fixes", code=5)
 
 
 def test_import_takes_either_side_as_the_base(node, importing, tmp_path):

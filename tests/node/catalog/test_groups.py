@@ -91,6 +91,7 @@ def test_a_fix_describes_itself(node, fixes, own):
         {"symptoms": [" "]},
         {"symptoms": [{"regex": "B"}]},
         {"caveats": [1]},
+        {"patch_on": ["everywhere"]},
     ):
         toy.describe(fixes, "late", **bad)
         assert f'"{next(iter(bad))}"' in node.refuses("list", *own, code=5)

@@ -160,7 +160,7 @@ def test_the_last_file_cannot_be_patched(node, fixes, own, engine):
         ('{"format": 1, "fil', "damaged"),
         ("[]", "damaged"),
         ("[" * 100_000, "damaged"),
-        ('{"format": 2}', "Upgrade raypatch"),
+        ('{"format": 3}', "Upgrade raypatch"),
         (None, "missing"),
     ],
     ids=["cut", "list", "deep", "newer", "gone"],

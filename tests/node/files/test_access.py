@@ -187,7 +187,9 @@ def test_root_runs_checks_and_trials_as_rays_owner(shared, tmp_path):
     toy.write(own[-1], {"early/check.py": "import os, ray; open('x', 'w'); print(os.getuid())"})
     env = {"TMPDIR": tmp_path}  # which the owner cannot enter
     assert node.json("doctor", *own, env=env)["checks"][0]["detail"] == str(OWNER)
-    toy.author(node, own[-1], "who", {"__init__.py": "import os; assert os.getuid() == 0\n"})
+    toy.author(
+        node, own[-1], "who", {"__init__.py": "import os; assert os.getuid() == 0\n"}, "--force"
+    )
     node.refuses("apply", *own, env=env, code=5, preexec_fn=lambda: os.umask(0o077))
 
 

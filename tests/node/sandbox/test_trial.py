@@ -21,23 +21,25 @@ BREAKING = {
 
 @pytest.fixture
 def broken(node, fixes, own):
-    toy.author(node, fixes, "bad", BREAKING["calls a missing helper"])
+    toy.author(node, fixes, "bad", BREAKING["calls a missing helper"], "--force")
     return own
 
 
 @pytest.mark.parametrize("files", BREAKING.values(), ids=BREAKING)
-def test_commit_warns_and_apply_refuses(node, tmp_path, files):
+def test_commit_refuses_and_so_does_apply(node, tmp_path, files):
     run([node.python, "-m", "compileall", "-q", "--invalidation-mode=unchecked-hash", node.ray])
     own = ("--no-builtin", "--patches", tmp_path / "fixes")
-    assert "`apply` will refuse" in toy.author(node, own[-1], "bad", files).stderr
+    assert "`apply` will refuse" in toy.author(node, own[-1], "bad", files, code=5).stderr
+    node("commit", "bad", "-m", "Why", "--patches", own[-1], "--force")
     assert "--skip bad" in node.refuses("apply", *own, code=5)
     assert node.json("apply", *own, "--no-trial", code=0)["trial"] is None
 
 
-def test_import_warns(node, fixes):
+def test_import_refuses_and_keeps_the_work(node, fixes):
     diff = toy.diff(WORKER, BREAKING["calls a missing helper"][WORKER])
-    said = node("import", "-", "--name", "bad", "--patches", fixes, input=diff).stderr
+    said = node("import", "-", "--name", "bad", "--patches", fixes, input=diff, code=5).stderr
     assert "missing_helper" in said
+    assert "missing_helper" in (fixes / ".work/bad/ray" / WORKER).read_text()
 
 
 def test_every_route_refuses_and_names_the_one_fix(node, broken, tmp_path):
@@ -52,18 +54,19 @@ def test_every_route_refuses_and_names_the_one_fix(node, broken, tmp_path):
 def test_a_hook_does_not_restore_a_fix_that_breaks_the_ray_that_came(node, own):
     node("hook", "install", *own)
     toy.reinstall(node, {**toy.FILES, "__init__.py": "from ray import old\n"}, "1.1.0")
-    assert "Ray is not patched" in run([node.python, "-c", "import ray"]).stderr
+    assert "Ray is not patched" in run([node.python, "-c", "import ray"], code=1).stderr
     assert node.state() == "stock"
 
 
 def test_a_ray_that_an_earlier_version_of_the_fix_broke_excuses_nothing(node, fixes, broken):
     node("apply", *broken, "--no-trial")
-    toy.author(node, fixes, "bad", {WORKER: toy.FILES[WORKER] + "another_helper()\n"})
+    toy.author(node, fixes, "bad", {WORKER: toy.FILES[WORKER] + "another_helper()\n"}, "--force")
     assert "another_helper" in node.refuses("apply", *broken, code=5)
     node("apply", *broken, "--skip", "bad")
 
 
 def test_taking_away_what_another_fix_needs(node, fixes, own):
+    node("apply", *own, "--only", "shape")
     toy.author(node, fixes, "user", {WORKER: toy.FILES[WORKER] + "import ray.extra.deep.new\n"})
     node("apply", *own)
     node.refuses("apply", *own, "--skip", "shape", code=5)
@@ -80,7 +83,7 @@ def test_what_never_imported_is_not_held_against_a_fix(node, fixes, own):
 def test_a_trial_that_hangs(node, fixes, own):
     env = {"RAYPATCH_CHECK_TIMEOUT": "2"}
     diff = toy.diff(HEAD, toy.FILES[HEAD] + "import time; time.sleep(600)\n")
-    node("import", "-", "--name", "slow", "--patches", fixes, input=diff, env=env)
+    node("import", "-", "--name", "slow", "--force", "--patches", fixes, input=diff, env=env)
     assert "it hung" in node.refuses("apply", *own, "--only", "slow", env=env, code=5)
 
 
@@ -112,7 +115,7 @@ def test_a_vendored_package_is_imported_as_ray_does(node, tmp_path):
     toy.reinstall(node, {**toy.FILES, **vendored})
     own = ("--no-builtin", "--patches", tmp_path / "fixes")
     for change in ("A = 1 // 0\n", "B = 1\n", None):
-        toy.author(node, own[-1], "bad", {f"{folder}/parts/a.py": change})
+        toy.author(node, own[-1], "bad", {f"{folder}/parts/a.py": change}, "--force")
         assert "With bad, `import parts" in node.refuses("apply", *own, code=5)
 
 

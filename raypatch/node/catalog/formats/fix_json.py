@@ -7,7 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from raypatch.node.catalog import validation
-from raypatch.node.catalog.model import PORTED, THREADS, CheckNeeds, Fix, Required, Symptom
+from raypatch.node.catalog.model import (
+    PORTED,
+    PROCESSES,
+    THREADS,
+    CheckNeeds,
+    Fix,
+    Required,
+    Symptom,
+)
 from raypatch.node.catalog.requirements import check_required
 from raypatch.node.catalog.validation import check_line, check_name
 from raypatch.node.files.documents import about, member, strings
@@ -20,6 +28,12 @@ FORMAT = 2
 def _check_python(text: str) -> str:
     if not re.fullmatch(r"(3\.\d{1,2})?", text):
         raise ValueError(f"{text[:80]!r} is not a version of Python, such as 3.10")
+    return text
+
+
+def _check_process(text: str) -> str:
+    if text not in PROCESSES:
+        raise ValueError(f"{text[:80]!r} is not one of {', '.join(PROCESSES)}")
     return text
 
 
@@ -113,6 +127,7 @@ KEYS: dict[str, Callable[[Any, str], Any]] = {
     "advisories": _list(check_name),
     "threads": _threads,
     "symptoms": _symptoms,
+    "patch_on": _list(_check_process),
     "caveats": _caveats,
     "switch": _text(check_line),
     "needs": _list(check_name),
