@@ -20,7 +20,8 @@ MOST_NAMES, MOST_LEFT_OUT, MOST_IN_FULL = 12, 3, 3
 
 def show_result(result: Result, console: Console, *, check: bool) -> None:
     is_recorded = bool(result.recorded or result.hook_change) and not check
-    if not (result.changed or is_recorded or console.verbose):
+    is_needless = not result.fixes and (result.upstream or result.unaffected)
+    if not (result.changed or is_recorded or is_needless or console.verbose):
         console.preface = ""  # a repeat prints one line, as the short path does
         console.say(_verdict(result, check))
         return

@@ -59,7 +59,7 @@ def test_a_bundle_with_no_security_fixes_says_to_make_another(slim, tmp_path):
     assert "Make the bundle with `--with security`" in run([*bundle, "apply"]).stderr
     for words, code in (([], 1), (["--json"], 1), (["--format", "openvex"], 0)):
         said = run([*bundle, "audit", *words], code=code).stdout
-        assert "Apply a bundle that was made with `--with security`" in said
+        assert "Apply a bundle that has the group `security`" in said
         assert "usual flags" not in said
 
 

@@ -33,10 +33,10 @@ def stamp_for(
     if plan.stuck or required is None or not (survey.tree.has_record and plan.selection.is_whole):
         return None
     patched = {target.seen.path for target in plan.targets if target.pairs}
-    files = {
-        name_of(path): digest(contents.get(path, survey.file(path).content))
-        for path in sorted(skypilot.CONTENTS.keys() - patched)
-    }
+    files = {}
+    for path in sorted(skypilot.CONTENTS.keys() - patched):
+        files[name_of(path)] = digest(contents.get(path, survey.file(path).content))
+        files[survey.backup_name(path)] = None
     removed = plan.removal.journal
     files.update(dict.fromkeys(map(name_of, removed.folders)))
     names = (os.path.basename(backup_name(survey.tree, name)) for name in removed.backups)

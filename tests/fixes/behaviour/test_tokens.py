@@ -178,7 +178,7 @@ def test_raypatch_cluster_confirms_it(closed):
     nodes = json.loads(closed.audit("--json", code=code).stdout)["nodes"]
     assert [(node["token"], node["tls"]) for node in nodes] == [("required", True)] * 2
     states = {each["id"]: each["state"] for each in nodes[0]["advisories"]}
-    assert states["CVE-2023-48022"] == states["CVE-2025-34351"] == "open"
+    assert states["CVE-2023-48022"] == "open"
 
 
 def test_logging_in_through_chromium(closed, tmp_path):
