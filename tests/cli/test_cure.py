@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -164,6 +165,15 @@ def test_a_port_that_needs_a_person_is_finished_with_commit(bare, cure):
     bare(*found["action"][1:], **cure.settings)
     bare("apply", "--no-builtin", "--patches", "fixes", **cure.settings)
     bare.eval(shifted)
+
+
+def test_a_hand_edit_never_becomes_part_of_the_fix(bare, cure):
+    toy.install(bare.site, stats(), PINNED)
+    (bare.ray / "stats.py").rename(bare.ray / "stats.py.orig")
+    toy.write(bare.ray, {"stats.py": STATS + "MINE = 1\n"})
+    found = cure(SCRIPT, after=stats(GUARD), code=5)
+    assert "has edits that no applied fix made" in found["detail"]
+    assert "MINE" not in Path(found["work"], "ray/stats.py").read_text()
 
 
 def test_a_regression_is_undone(bare, cure):

@@ -22,7 +22,7 @@ from raypatch.node.catalog.model import Contents, Fix, Resolved, pairs_by_path
 from raypatch.node.files.names import name_of
 from raypatch.node.sandbox.trial import Trial
 from raypatch.node.target.locate import Install
-from raypatch.node.target.survey import Survey
+from raypatch.node.target.survey import PATCHED, STOCK, Survey
 
 
 class Port(NamedTuple):
@@ -69,6 +69,8 @@ class Backporter(NamedTuple):
             return ["this Ray has those changes already"]
         if broken := [name_of(path) for path in paths if not cured.module(path).tree]:
             return [f"the merged {' and '.join(broken)} cannot be parsed"]
+        if edited := [p for p in paths if self.survey.file(p).state not in (STOCK, PATCHED)]:
+            return [f"{name_of(edited[0])} has edits that no applied fix made"]
         problems = undefined_name_warnings(grafted.contents, self.ray.read)
         if problems := problems or list(misfits(self.ray, cured, self.difference.new, paths)):
             return problems

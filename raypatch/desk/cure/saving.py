@@ -26,7 +26,6 @@ from raypatch.node.catalog.formats.folder import CHECK_FILE
 from raypatch.node.catalog.model import CheckNeeds, Contents
 from raypatch.node.diffs.model import split_lines
 from raypatch.node.files.names import name_of
-from raypatch.node.sandbox.trial import as_stock_with
 from raypatch.node.target.survey import Survey
 
 _RELEASES = "https://github.com/ray-project/ray/releases/tag/ray-"
@@ -70,7 +69,8 @@ def hand_out(
     survey: Survey,
 ) -> None:
     """A change with no place in this Ray is put at the end of its file, as a conflict."""
-    stock = ray.changed(as_stock_with([], survey))
+    paths = {*graft(found, difference, ray, with_markers).contents, *survey.state.files}
+    stock = ray.changed({path: survey.stock(path) for path in paths})
     grafted = graft(found, difference, stock, with_markers)
     contents = dict(grafted.contents)
     for change in grafted.unmade if contents else grafted.taken:
