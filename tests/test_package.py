@@ -41,7 +41,7 @@ def test_each_form_patches_ray_from_any_folder(slim, checkout, form):
     said = run([command, "status"]).stdout
     assert f"Ray {slim.version} at {slim.ray}" in said
     assert run([slim.python, "-m", "raypatch", "status"]).stdout == said
-    assert run([command, "status", "--with", "bugs"], code=1).stdout.startswith(said[:40])
+    assert run([command, "status", "--skip", "bugs"], code=1).stdout.startswith(said[:40])
     assert "exit codes:" in run([command, "--help"]).stdout
     run([command, "bundle", "-o", checkout / "bundle"])
 

@@ -255,7 +255,7 @@ def _reason(node: Report, healthy: bool, console: Console) -> str:
         shown = odd if console.verbose else odd[:_MOST_FILES]
         more = f" and {len(odd) - len(shown):,} more (-v shows all)" if shown != odd else ""
         return ": " + ", ".join(f"{name_of(f['path'])} is {f['state']}" for f in shown) + more
-    return f": has {', '.join(node['fixes'])}" if node.get("fingerprint") and not healthy else ""
+    return f": has {', '.join(node['fixes'])}" if node.get("fixes") and not healthy else ""
 
 
 def _show_nodes(console: Console, heading: str, nodes: list[Report]) -> None:

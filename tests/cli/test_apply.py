@@ -46,7 +46,7 @@ def test_apply_changes_exactly_its_files_and_revert_leaves_no_trace(slim, engine
     for fact in (f"Ray {slim.version} at {slim.ray}", f"{engine[1]} engine", *DEFAULTS):
         assert fact in output
     patched = slim.snapshot()
-    files = [f"ray/{path}" for path in real.default_files()]
+    files = [f"ray/{path}" for path in real.base_files()]
     differing = {name for name in stock if stock[name] != patched[name]}
     assert differing == {*files, f"{slim.info.name}/RECORD"}
     backups = {f"{name}-v{slim.version}.orig": stock[name] for name in files}
@@ -82,7 +82,7 @@ def test_status_json(slim):
         "ray": {"version": slim.version, "path": str(slim.ray)},
         "fingerprint": fingerprint,
         "fixes": applied_defaults(),
-        "files": [{"path": path, "state": "patched"} for path in real.default_files()],
+        "files": [{"path": path, "state": "patched"} for path in real.base_files()],
         "restart_needed": [],
     }
     assert {key: status[key] for key in expected} == expected
@@ -352,7 +352,7 @@ found += [raypatch.revert().status.state, "ray" in sys.modules]
 print(json.dumps(found))
 """
     done = run([slim.python, "-c", script], env={"PYTHONPATH": slim.tools})
-    undone = [path for path in real.default_files() if not path.startswith("_private")]
+    undone = [path for path in real.base_files() if not path.startswith("_private")]
     expected = ["stock", True, "Result", True, "patched", False, undone, "UnsupportedError", 3]
     assert (json.loads(done.stdout), done.stderr) == ([*expected, "stock", False], "")
 

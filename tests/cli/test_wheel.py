@@ -44,19 +44,21 @@ def test_the_real_wheel(bare, tmp_path, tools, sandbox):
     )
     assert f"ray=={local}" in again.stdout
     assert (tmp_path / "again" / path.name).read_bytes() == path.read_bytes()
+    installer("uv", bare, "install", "--no-deps", source)
+    stock = sources(bare)
+    applied = bare.json("apply")
+    assert applied["fingerprint"] == built["fingerprint"]
+    changed = applied["changes"]
     after = {member.filename: member for member in zipfile.ZipFile(path).infolist()}
     for member in zipfile.ZipFile(source).infolist():
         if member.filename.startswith("ray/") and not member.is_dir():
             copy = after[member.filename]
             assert copy.external_attr == member.external_attr
-            untouched = member.filename[len("ray/") :] not in real.default_files()
+            untouched = member.filename[len("ray/") :] not in changed
             assert (
                 (copy.CRC, copy.compress_size) == (member.CRC, member.compress_size)
             ) == untouched
 
-    installer("uv", bare, "install", "--no-deps", source)
-    stock = sources(bare)
-    assert bare.json("apply")["fingerprint"] == built["fingerprint"]
     for name in ("pip", "uv"):
         node = Node(tmp_path / name, tools)
         found = ["--no-index", "--find-links", tmp_path / "dist", f"ray=={version}"]

@@ -37,7 +37,7 @@ def at_least(*release):
     return tuple(map(int, version().split(".")[:3])) >= release
 
 
-def default_files():
+def base_files():
     return sorted([*SEVEN, *AUTOSCALER_V2] if at_least(2, 10) else SEVEN)
 
 

@@ -43,7 +43,8 @@ def read_status(
 
 def unpurged(install: Install, survey: Survey) -> list[str]:
     """A run that was killed as it cleared up may have left the files of a removed folder."""
-    found = leftovers(install.staging_folder) if survey.removed.folders else ()
+    is_purged = survey.removed.folders and not (survey.removed.backups or survey.state.pending)
+    found = leftovers(install.staging_folder) if is_purged else ()
     return [os.path.relpath(path, install.site) for path in found]
 
 
