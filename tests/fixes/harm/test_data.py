@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from raypatch.node.catalog.builtin import builtin
-from tests.fixes.answers.sides import HELD_BACK, QUIET, in_order, wanted
-from tests.fixes.workload.cluster import cluster, install, published, resolve
+from tests.fixes.answers.sides import QUIET, wanted
+from tests.fixes.workload.cluster import cluster, held_back, install, published, resolve
 from tests.support.node import Node
 
 pytestmark = [pytest.mark.slow, pytest.mark.long]
@@ -30,8 +30,7 @@ LISTS = [
 
 
 def install_own_day(node, release):
-    limits = [limit for limit, last in HELD_BACK.items() if not last or in_order(release, last)]
-    install(node, resolve(node, [*wanted(release), *limits], published(node, release)))
+    install(node, resolve(node, [*wanted(release), *held_back(release)], published(node, release)))
 
 
 def patch(node):
