@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -112,12 +113,14 @@ def test_a_cure_brings_its_imports_constants_helpers_and_files(bare, cure):
     assert not (bare.ray / "unused.py").exists()
 
 
+@pytest.mark.long
 def test_a_cure_in_a_constant(bare, cure):
     edit = "LIMIT = 10", "LIMIT = 11"
     found = cure("import ray.stats\nassert ray.stats.LIMIT == 11\n", after=stats(edit, NOISE))
     assert applied(bare, cure, found) == STATS.replace(*edit)
 
 
+@pytest.mark.long
 def test_a_function_that_has_moved(bare, cure):
     mean = STATS[STATS.index("def mean") : STATS.index("def spread")]
     moved = mean, "from ray.means import mean\n\n\n"
@@ -167,6 +170,7 @@ def test_a_port_that_needs_a_person_is_finished_with_commit(bare, cure):
     bare.eval(shifted)
 
 
+@pytest.mark.long
 def test_a_hand_edit_never_becomes_part_of_the_fix(bare, cure):
     toy.install(bare.site, stats(), PINNED)
     (bare.ray / "stats.py").rename(bare.ray / "stats.py.orig")
@@ -176,6 +180,7 @@ def test_a_hand_edit_never_becomes_part_of_the_fix(bare, cure):
     assert "MINE" not in Path(found["work"], "ray/stats.py").read_text()
 
 
+@pytest.mark.long
 def test_a_regression_is_undone(bare, cure):
     releases = {"2.58.1": stats(), "2.58.0": stats(GUARD, NOISE)}
     found = cure(SCRIPT, "bug.py", "--from", "2.58.0", releases=releases)
@@ -187,6 +192,7 @@ def test_a_regression_is_undone(bare, cure):
     assert applied(bare, cure, found) == STATS.replace(*GUARD)
 
 
+@pytest.mark.long
 def test_a_cure_that_is_not_in_python_and_none_at_all(cure):
     script = "import ray\nassert 'cured' in open(ray.__path__[0] + '/notes.txt').read()"
     found = cure(script, after={**stats(NOISE), "notes.txt": "cured\n"}, code=1)
@@ -194,6 +200,7 @@ def test_a_cure_that_is_not_in_python_and_none_at_all(cure):
     assert cure(SCRIPT, after=stats(), code=1)["outcome"] == "no-cure"
 
 
+@pytest.mark.long
 def test_a_release_that_fails_in_another_way_is_skipped(cure):
     broken = stats(("math.fabs(", "missing("))
     releases = {BETWEEN: stats(), LAST_BAD: broken, CURED: stats(GUARD), NEWEST: broken}
@@ -241,7 +248,7 @@ def test_a_hang_is_a_failure_and_leaves_no_process(cure):
     assert_all_ended(cure.settings["cwd"] / "pids")
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+@pytest.mark.parametrize("name", ["SIGINT", pytest.param("SIGKILL", marks=pytest.mark.long)])
 def test_an_interrupted_search_leaves_no_process_and_resumes(bare, cure, name):
     # It hangs once, late in the search: on a Ray that has the cure and not the other change.
     is_late = "all(word in open(ray.stats.__file__).read() for word in ('fabs', 'not values'))"
@@ -253,7 +260,10 @@ def test_an_interrupted_search_leaves_no_process_and_resumes(bare, cure, name):
     env = {"XDG_CACHE_HOME": bare.folder.parent / "user-cache", **cure.settings["env"]}
     words = ["cure", "bug.py", "--name", "second", "--patches", "others"]
     env = {"PATH": os.environ["PATH"], **{key: str(value) for key, value in env.items()}}
-    with subprocess.Popen(bare.command(*words), cwd=project, env=env) as process:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    with subprocess.Popen(
+        bare.command(*words), cwd=project, env=env, preexec_fn=heeding
+    ) as process:
         wait_for(lambda: not (project / "stop").exists(), "the run that hangs")
         process.send_signal(getattr(signal, name))
     last = (project / "pids").read_text().split()[-1]

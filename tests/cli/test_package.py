@@ -138,7 +138,7 @@ def test_an_inherited_ray_is_never_changed_and_must_have_the_fixes(node, own, bu
     assert job.eval(SEEN) == "9 99"
 
 
-@pytest.mark.slow
+@pytest.mark.installs
 def test_50_workers_at_once(packaged):
     with ThreadPoolExecutor(50) as pool:
         assert set(pool.map(lambda _: packaged.eval(SEEN), range(50))) == {"9 99"}

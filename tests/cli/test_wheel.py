@@ -114,6 +114,14 @@ def test_a_users_fixes_and_a_second_patching(bare, tmp_path, own, name):
     assert all((bare.site / row).exists() for row in bare.check_record())
 
 
+def test_a_release_by_its_number_and_a_file_in_one_run(bare, own, tmp_path):
+    env = {**toy.index(tmp_path / "index", {"1.0.0": toy.FILES}), "PATH": needs.SEARCH_PATH}
+    words = ("wheel", "1.0.0", toy.wheel(tmp_path, version="1.1.0"), *own, "-o", tmp_path / "dist")
+    built = bare.json(*words, env=env, code=0)["wheels"]
+    assert [each["pin"].partition("+")[0] for each in built] == ["ray==1.0.0", "ray==1.1.0"]
+    assert sorted(map(str, (tmp_path / "dist").iterdir())) == [each["path"] for each in built]
+
+
 def test_a_fix_must_suit_the_wheels_python(node, tmp_path):
     if sys.version_info < (3, 10):
         pytest.skip("this Python has no grammar that 3.8 lacks")

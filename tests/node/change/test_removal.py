@@ -315,6 +315,8 @@ def test_a_wheel_and_an_uninstall(bare, unbundle, tmp_path, name):
         assert bare.snapshot(bytecode=False) == others
 
 
+@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("name", ["pip", "uv"])
 @pytest.mark.parametrize("command", ["apply", "revert"])
 def test_an_uninstall_after_a_kill_leaves_no_dist_info(laden, unbundle, name, command):
