@@ -169,7 +169,7 @@ class Bench:
                     self.time("status", [raypatch, "status"])
                     self.time("bundle after command", bundle)
                 if command is bundle:
-                    self.time("command after bundle", [raypatch, "apply"])
+                    self.time("command after bundle", [raypatch, "apply"], cwd=cwd)
         rows = [[name, self.cell((name, "first")), self.cell((name, "repeat"))] for name in tools]
         table(["Tool", "First apply", "Repeat"], rows)
         rows = [
