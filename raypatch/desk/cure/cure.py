@@ -61,7 +61,7 @@ class Question(NamedTuple):
 
     @property
     def is_script(self) -> bool:
-        return self.words[0].endswith(".py")
+        return self.words[0].lower().endswith(".py")
 
 
 def cure(question: Question, install: Install, say: Callable[[str], None] = lambda _: None) -> Cure:
@@ -98,7 +98,8 @@ class _Search:
         self._install, self._survey = install, survey
         self._ray = Source(survey.release, install.site, {})
         files = (Path(word.partition("::")[0]) for word in question.words)
-        self._scripts = [f.read_bytes() for f in files if f.suffix == ".py" and f.is_file()]
+        scripts = (file for file in files if file.suffix.lower() == ".py" and file.is_file())
+        self._scripts = [file.read_bytes() for file in scripts]
         self._what = shlex.join([os.path.basename(question.words[0]), *question.words[1:]])
         self._facts: dict[str, Any] = {}
 
