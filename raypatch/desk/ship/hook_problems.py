@@ -14,7 +14,7 @@ from raypatch.node.catalog.flags import Flags
 from raypatch.node.catalog.model import USER, Fix
 from raypatch.node.catalog.selection import select
 from raypatch.node.files.lock import locked
-from raypatch.node.target.held_request import hook_contents, selection_for
+from raypatch.node.target.held_request import hook_contents, results_of, selection_for
 from raypatch.node.target.hook_settings import HookSettings
 from raypatch.node.target.interpreter import Interpreter
 from raypatch.node.target.launch import imported_from, is_same_ray
@@ -40,8 +40,8 @@ def problems_of(
             survey = Survey(install)
             _, copy = hook_contents(survey) or (None, copy)
             wanted = selection_for(flags, survey).fixes if flags.is_given else {}
-            has = {name: _results(fix, survey) for name, fix in copy.items()}
-            lacking = [n for n, fix in wanted.items() if has.get(n, ()) != _results(fix, survey)]
+            has = {name: results_of(fix, survey) for name, fix in copy.items()}
+            lacking = [n for n, fix in wanted.items() if has.get(n, ()) != results_of(fix, survey)]
         if unfit := sorted(name for name, results in has.items() if results is None):
             message = f"The hook's copy of {', '.join(unfit)} does not fit the installed Ray."
             is_users = any(copy[name].origin == USER for name in unfit)
@@ -59,17 +59,12 @@ def problems_of(
     return problems
 
 
-def _results(fix: Fix, survey: Survey) -> dict[str, str | None] | None:
-    resolved = fix.resolve(survey.release, survey.stock_hash)
-    return resolved.row.results if resolved else None
-
-
 def _is_patched(site: str, copy: Mapping[str, Fix], interpreter: Interpreter) -> bool:
     """As the hook sees it: with any selection, or in need of none of the hook's fixes."""
     with suppress(ModifiedError, UnsupportedError):
         other = locate_in(site, interpreter)
         survey = Survey(other)
-        needs_none = bool(copy) and all(_results(fix, survey) == {} for fix in copy.values())
+        needs_none = bool(copy) and all(results_of(fix, survey) == {} for fix in copy.values())
         return needs_none or read_status(other).state == PATCHED
     return False
 

@@ -21,15 +21,17 @@ class Installer(NamedTuple):
     def fetch(self, requirement: str, python_version: str, folder: str) -> None:
         """pip leaves the wheel in `folder`. uv has no such command, and leaves it unpacked."""
         how = ["install", "--target"] if self.is_uv else ["download", "--dest"]
-        options = ["--no-deps", "--only-binary", ":all:", "--python-version", python_version]
-        run_tool([*self.command, *how, folder, *options, requirement])
+        self._one_wheel([*how, folder], requirement, python_version)
 
     def unpack(self, requirement: str, python_version: str, folder: str) -> None:
         """Install just that wheel into `folder`."""
-        options = ["--no-deps", "--only-binary", ":all:", "--python-version", python_version]
-        run_tool(
-            [*self.command, "install", "--target", folder, "--no-compile", *options, requirement]
+        self._one_wheel(
+            ["install", "--target", folder, "--no-compile"], requirement, python_version
         )
+
+    def _one_wheel(self, how: Sequence[str], requirement: str, python_version: str) -> None:
+        options = ["--no-deps", "--only-binary", ":all:", "--python-version", python_version]
+        run_tool([*self.command, *how, *options, requirement])
 
     def download(self, requirement: str, python_version: str, folder: str) -> str:
         """The path of the wheel itself. uv borrows a pip for that."""

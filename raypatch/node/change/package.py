@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from raypatch.errors import UsageError
 from raypatch.node.catalog.request import Selection
-from raypatch.node.target.held_request import package_selection
+from raypatch.node.target.held_request import package_selection, results_of
 from raypatch.node.target.hook_settings import HookSettings, package_beside
 from raypatch.node.target.survey import Survey
 
@@ -38,7 +38,5 @@ def refuse_beside_a_package(settings: HookSettings) -> None:
 
 def _results(selection: Selection, survey: Survey) -> dict[str, object]:
     """Of each fix that this Ray needs, or that does not support it."""
-    found = {
-        n: fix.resolve(survey.release, survey.stock_hash) for n, fix in selection.fixes.items()
-    }
-    return {n: each and each.row.results for n, each in found.items() if not each or each.pairs}
+    found = {name: results_of(fix, survey) for name, fix in selection.fixes.items()}
+    return {name: results for name, results in found.items() if results != {}}

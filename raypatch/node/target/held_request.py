@@ -107,8 +107,7 @@ def _with_whole_copies(request: Request, hooked: Request, survey: Survey) -> Req
     """The state has one row of each fix. The hook has them all, so that it outlasts an upgrade."""
 
     def results(fix: Fix | None) -> object:
-        resolved = fix and _resolved(fix, survey)
-        return resolved.row.results if resolved else None if fix else {}
+        return results_of(fix, survey) if fix else {}
 
     same = {n: fix for n, fix in hooked.own.items() if results(fix) == results(request.own.get(n))}
     # A state of raypatch 0.3 or earlier does not name a user's fix that this Ray does not need.
@@ -116,6 +115,12 @@ def _with_whole_copies(request: Request, hooked: Request, survey: Survey) -> Req
     unnamed = [s for s in hooked.steps if is_old and s.name in same.keys() - request.own.keys()]
     steps = Request().followed_by([*unnamed, *request.steps]).steps
     return Request(steps, {**request.own, **same}, request.adapted)
+
+
+def results_of(fix: Fix, survey: Survey) -> dict[str, str | None] | None:
+    """The hashes that it gives this Ray's files, or None if it does not support this Ray."""
+    resolved = _resolved(fix, survey)
+    return resolved.row.results if resolved else None
 
 
 def _resolved(fix: Fix, survey: Survey) -> Resolved | None:
