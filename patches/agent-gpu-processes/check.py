@@ -14,7 +14,7 @@ except ImportError as error:
 
 list_workers = getattr(ReporterAgent, "_get_workers", None)
 if not list_workers or "gpus" not in inspect.signature(list_workers).parameters:
-    sys.exit(0)  # This Ray has no such step.
+    sys.exit(20)  # This Ray has no such step.
 
 use = {"pid": os.getpid(), "gpu_memory_usage": 7, "gpu_utilization": 50}
 gpus = [{"processes_pids": {os.getpid(): use}}]

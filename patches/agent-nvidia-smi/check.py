@@ -8,7 +8,7 @@ try:
     from ray.dashboard.modules.reporter.gpu_profile_manager import GpuProfilingManager
 except ImportError as error:
     if error.name == "ray.dashboard.modules.reporter.gpu_profile_manager":
-        sys.exit(0)  # This Ray's agent has no GPU profiler yet.
+        sys.exit(20)  # This Ray's agent has no GPU profiler yet.
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)
 

@@ -8,7 +8,7 @@ import sys
 import ray
 
 if not hasattr(ray._raylet, "AuthenticationTokenLoader"):
-    sys.exit(0)  # This Ray has no tokens of its own.
+    sys.exit(20)  # This Ray has no tokens of its own.
 try:
     import aiohttp.web
     from ray.dashboard import http_server_agent

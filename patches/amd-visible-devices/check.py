@@ -7,7 +7,7 @@ try:
     from ray._private.accelerators.amd_gpu import AMDGPUAcceleratorManager
 except ImportError as error:
     if error.name == "ray._private.accelerators.amd_gpu":
-        sys.exit(0)  # This Ray does not know AMD GPUs yet.
+        sys.exit(20)  # This Ray does not know AMD GPUs yet.
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)
 

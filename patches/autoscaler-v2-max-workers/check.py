@@ -17,7 +17,7 @@ try:
     from ray.core.generated.instance_manager_pb2 import Instance, NodeKind
 except ImportError as error:
     if error.name == "ray.autoscaler.v2.instance_manager.reconciler":
-        sys.exit(0)  # This Ray has no reconciler yet.
+        sys.exit(20)  # This Ray has no reconciler yet.
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)
 

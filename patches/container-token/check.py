@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import ray
 
 if not hasattr(ray._raylet, "AuthenticationTokenLoader"):
-    sys.exit(0)  # This Ray has no tokens of its own.
+    sys.exit(20)  # This Ray has no tokens of its own.
 
 from ray._private.runtime_env import image_uri
 from ray._private.runtime_env.context import RuntimeEnvContext

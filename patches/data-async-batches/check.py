@@ -13,7 +13,7 @@ except (ImportError, AttributeError) as error:
     sys.exit(77)
 
 if not hasattr(ray.data, "_map_actor_context"):
-    sys.exit(0)  # This Ray runs no async function.
+    sys.exit(20)  # This Ray runs no async function.
 
 loop = asyncio.new_event_loop()
 threading.Thread(target=loop.run_forever, daemon=True).start()

@@ -12,7 +12,7 @@ except (ImportError, AttributeError) as error:
 
 plan_class = getattr(sys.modules.get("ray.data._internal.plan"), "ExecutionPlan", None)
 if "schema" not in RefBundle.__dataclass_fields__ or not hasattr(plan_class, "schema"):
-    sys.exit(0)  # This Ray's plans do not take their schema from a bundle.
+    sys.exit(20)  # This Ray's plans do not take their schema from a bundle.
 
 schemas = [pa.schema([]), pa.schema({"id": "int64"})]
 bundles = [RefBundle((), schema=schema, owns_blocks=False) for schema in schemas]

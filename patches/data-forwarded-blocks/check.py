@@ -14,7 +14,7 @@ except (ImportError, AttributeError) as error:
 
 counting = sys.modules.get("ray.data._internal.execution.block_ref_counter")
 if not counting:
-    sys.exit(0)  # This Ray does not watch its blocks.
+    sys.exit(20)  # This Ray does not watch its blocks.
 
 
 def bundle():

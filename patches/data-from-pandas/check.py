@@ -28,7 +28,7 @@ except (ImportError, AttributeError) as error:
     stop(77, f"Ray Data cannot be imported: {error}")
 
 if "override_num_blocks" not in inspect.signature(ray.data.from_pandas).parameters:
-    sys.exit(0)  # this Ray never splits a frame
+    sys.exit(20)  # this Ray never splits a frame
 
 try:
     with mock.patch("ray.init"), mock.patch("ray.put", put):

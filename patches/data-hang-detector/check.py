@@ -15,7 +15,7 @@ context = ray.data.DataContext.get_current()
 enabled = getattr(getattr(context, "issue_detectors_config", None), "detectors", [])
 hanging = [kind for kind in enabled if "Hanging" in kind.__name__]
 if not hanging:
-    sys.exit(0)  # This Ray does not look for hanging tasks.
+    sys.exit(20)  # This Ray does not look for hanging tasks.
 
 asking = []
 StateApiClient.__init__ = lambda *_, **__: None

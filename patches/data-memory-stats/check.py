@@ -12,7 +12,7 @@ except (ImportError, AttributeError) as error:
 
 planning = sys.modules.get("ray.data._internal.plan")
 if not hasattr(getattr(planning, "ExecutionPlan", None), "_optimize"):
-    sys.exit(0)  # This Ray has no plan of stages.
+    sys.exit(20)  # This Ray has no plan of stages.
 
 
 class NoAnswerError(Exception):

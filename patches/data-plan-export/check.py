@@ -12,7 +12,7 @@ except (ImportError, AttributeError) as error:
     sys.exit(77)
 
 if not hasattr(LogicalOperator, "_get_args"):
-    sys.exit(0)  # This Ray exports no arguments.
+    sys.exit(20)  # This Ray exports no arguments.
 
 from ray.data._internal.metadata_exporter import sanitize_for_struct
 

@@ -12,7 +12,7 @@ except ImportError as error:
     sys.exit(77)
 
 if not hasattr(node_head.NodeHead, "_update_node"):
-    sys.exit(0)  # This Ray fetches the whole list each time.
+    sys.exit(20)  # This Ray fetches the whole list each time.
 
 
 async def let_nodes_die():

@@ -13,7 +13,7 @@ except (ImportError, AttributeError) as error:
     sys.exit(77)
 
 if not hasattr(read_api, "read_delta"):
-    sys.exit(0)  # This Ray reads no Delta tables.
+    sys.exit(20)  # This Ray reads no Delta tables.
 
 PATH = os.path.abspath("table")
 deltalake = sys.modules["deltalake"] = sys.modules["deltalake.transaction"] = mock.MagicMock()

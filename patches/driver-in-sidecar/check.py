@@ -10,7 +10,7 @@ from ray._private import services
 from ray.core.generated.gcs_pb2 import GcsNodeInfo
 
 if not hasattr(services, "find_node_ids"):
-    sys.exit(0)  # This Ray finds its node by address.
+    sys.exit(20)  # This Ray finds its node by address.
 
 
 def node(number, address):

@@ -11,7 +11,7 @@ except ImportError as error:
     sys.exit(77)
 
 if hasattr(reporter_agent, "gpustat"):
-    sys.exit(0)  # This Ray leaves that to another package.
+    sys.exit(20)  # This Ray leaves that to another package.
 NAME, refused = b"Some GPU\0", ()
 
 

@@ -10,7 +10,7 @@ try:
     KubeRayProvider = importlib.import_module(NAME).KubeRayProvider
 except ImportError as error:
     if str(error.name).startswith("ray.autoscaler.v2.") and NAME.startswith(error.name):
-        sys.exit(0)  # This Ray has no such autoscaler yet.
+        sys.exit(20)  # This Ray has no such autoscaler yet.
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)
 

@@ -41,7 +41,7 @@ try:
     predict = load("train/lightgbm/lightgbm_predictor.py").LightGBMPredictor._predict_pandas
 except FileNotFoundError:
     print("This Ray has no LightGBMPredictor.")
-    sys.exit(0)
+    sys.exit(20)
 
 predictor = mock.Mock()
 predictor.model.predict.return_value = [0.0]

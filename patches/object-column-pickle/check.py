@@ -24,7 +24,7 @@ except Exception as error:
     sys.exit(77)
 
 if not hasattr(extensions, "ArrowPythonObjectType"):
-    sys.exit(0)  # This Ray has no object columns.
+    sys.exit(20)  # This Ray has no object columns.
 
 
 def reader_module(name):

@@ -17,7 +17,7 @@ except Exception as error:
     sys.exit(77)
 
 if not hasattr(replica, "add_ASGIServiceServicer_to_server"):
-    sys.exit(0)  # This Ray's replicas open no such port.
+    sys.exit(20)  # This Ray's replicas open no such port.
 
 from ray.serve._private.request_router.replica_wrapper import RunningReplica
 

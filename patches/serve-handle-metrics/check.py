@@ -10,7 +10,7 @@ except ImportError as error:
     sys.exit(77)
 
 if not hasattr(router, "RouterMetricsManager"):
-    sys.exit(0)  # This Ray's handles keep no samples yet.
+    sys.exit(20)  # This Ray's handles keep no samples yet.
 
 manager = mock.Mock(metrics_store=router.InMemoryMetricsStore(), num_queued_requests=0)
 manager.autoscaling_config = manager.curr_autoscaling_config = mock.Mock(look_back_period_s=30)

@@ -11,7 +11,7 @@ except (ImportError, AttributeError) as error:
     sys.exit(77)
 
 if not hasattr(logging_utils, "ServeJSONFormatter"):
-    sys.exit(0)  # This Ray's Serve has no JSON formatter of its own.
+    sys.exit(20)  # This Ray's Serve has no JSON formatter of its own.
 
 formatter = logging_utils.ServeJSONFormatter("proxy", "1")
 for text in ("GET 200", "50% done", "GET /a%20b"):

@@ -14,7 +14,7 @@ except (ImportError, AttributeError) as error:
 
 scheduler_class = getattr(router, "PowerOfTwoChoicesReplicaScheduler", None)
 if not hasattr(scheduler_class, "choose_replica_for_query"):
-    sys.exit(0)  # This Ray has the later router, which caches the lengths of queues.
+    sys.exit(20)  # This Ray has the later router, which caches the lengths of queues.
 
 
 class SkippingLoop(asyncio.SelectorEventLoop):

@@ -7,7 +7,7 @@ from pathlib import Path
 import ray
 
 if not hasattr(ray._raylet, "AuthenticationTokenLoader"):
-    sys.exit(0)  # This Ray has no tokens of its own.
+    sys.exit(20)  # This Ray has no tokens of its own.
 
 from ray._private.authentication.authentication_token_setup import ensure_token_if_auth_enabled
 

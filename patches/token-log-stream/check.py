@@ -8,7 +8,7 @@ import traceback
 import ray
 
 if not hasattr(ray._raylet, "AuthenticationTokenLoader"):
-    sys.exit(0)  # This Ray has no tokens of its own.
+    sys.exit(20)  # This Ray has no tokens of its own.
 try:
     import grpc
     from ray._private import grpc_utils

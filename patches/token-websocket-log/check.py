@@ -9,17 +9,17 @@ import ray
 
 has_own_tokens = hasattr(ray._raylet, "AuthenticationTokenLoader")
 if not (has_own_tokens or importlib.util.find_spec("ray._private.dashboard_token")):
-    sys.exit(0)  # This Ray has no tokens.
+    sys.exit(20)  # This Ray has no tokens.
 try:
     import aiohttp.web
     from ray.dashboard.subprocesses import handle
 except ImportError as error:
     if error.name == "ray.dashboard.subprocesses":
-        sys.exit(0)  # This dashboard passes no request on.
+        sys.exit(20)  # This dashboard passes no request on.
     print(f"The dashboard cannot be imported: {error}.")
     sys.exit(77)
 if not hasattr(handle.SubprocessModuleHandle, "proxy_websocket"):
-    sys.exit(0)
+    sys.exit(20)
 
 TOKEN = "made-up-token"
 

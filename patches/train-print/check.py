@@ -28,7 +28,7 @@ def load(path):
 
 
 if not (RAY / PATH).exists():
-    sys.exit(0)  # This Ray's Train leaves print alone.
+    sys.exit(20)  # This Ray's Train leaves print alone.
 
 file, captured = io.StringIO(), io.StringIO()
 with mock.patch("builtins.print", print), mock.patch("logging.getLogger") as get_logger:

@@ -59,7 +59,7 @@ try:
     config = load("train/xgboost/config.py").XGBoostConfig()
 except FileNotFoundError:
     print("This Ray leaves the tracker to xgboost_ray.")
-    sys.exit(0)
+    sys.exit(20)
 
 workers = mock.MagicMock(execute=lambda function, *arguments: function(*arguments))
 backend = config.backend_cls()

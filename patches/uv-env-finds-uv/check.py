@@ -11,7 +11,7 @@ try:
     from ray.runtime_env import RuntimeEnv
 except ImportError as error:
     if error.name == "ray._private.runtime_env.uv":
-        sys.exit(0)  # This Ray has no uv environments yet.
+        sys.exit(20)  # This Ray has no uv environments yet.
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)
 

@@ -8,7 +8,7 @@ try:
     import ray._private.runtime_env.uv_runtime_env_hook as uv_hook
 except ImportError as error:
     if error.name == "ray._private.runtime_env.uv_runtime_env_hook":
-        sys.exit(0)  # This Ray has no hook for uv yet.
+        sys.exit(20)  # This Ray has no hook for uv yet.
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)
 
