@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 small = st.integers(-3, 9)
-number = st.sampled_from([0.5, -2.25, 3.0, 1e-3])
+number = st.sampled_from([0.5, -2.25, 3.0, 0.125])
 text = st.sampled_from(["a", "b c", "", "é", "7"])
 seconds = st.sampled_from([0, 86_400, 1_700_000_000])
 struct = st.fixed_dictionaries({"n": small, "t": text})
@@ -12,7 +12,8 @@ struct = st.fixed_dictionaries({"n": small, "t": text})
 VALUES = {
     "int": small,
     "large int": st.sampled_from([2**60 + 1, -(2**53) - 1, 1]),
-    "float": number,
+    "float": number | st.sampled_from([1.5, float("nan")]),
+    "int or float": small | number,
     "bool": st.booleans(),
     "text": text,
     "bytes": text,
@@ -22,7 +23,7 @@ VALUES = {
     "date": seconds,
     "decimal": small,
     "pair": st.lists(small, min_size=2, max_size=2),
-    "list of ints": st.lists(small, max_size=3),
+    "list of ints": st.sampled_from([[1, 2], [3], [4, 5, 6], [7], []]),
     "list of texts": st.lists(text, max_size=2),
     "list of lists": st.lists(st.lists(number, max_size=2), max_size=2),
     "list of structs": st.lists(struct, max_size=2),
@@ -30,9 +31,13 @@ VALUES = {
     "tensor": st.lists(st.lists(number, min_size=2, max_size=2), min_size=2, max_size=2),
     "ragged tensor": st.lists(st.lists(number, min_size=2, max_size=2), min_size=1, max_size=3),
 }
+NUMBERS = ["int", "large int", "float", "int or float"]
+KEYS = [*NUMBERS, "bool", "text", "time", "date"]
+KINDS = [*VALUES, *NUMBERS, "text", "list of ints", "list of ints"]
+"""The kinds that most jobs have are drawn more often."""
 formats = st.sampled_from(["numpy", "pandas", "pyarrow"])
 batch_sizes = st.sampled_from([1, 2, 100])
-sources = st.sampled_from(["items", "pandas", "arrow", "parquet"])
+sources = st.sampled_from(["items", "pandas", "arrow", "parquet", "sliced pandas", "sliced arrow"])
 PREPROCESSORS = [
     "Concatenator",
     "CountVectorizer",
@@ -64,17 +69,25 @@ KEEPING_ORDER = [
     call("materialize"),
     call("limit", st.integers(1, 5)),
     call("zip", sources),
+    call("drop_columns"),
+    call("select_columns"),
 ]
 # One of these may come last, since the order of the rows or the columns is open after it.
 LAST = [
     call("sort", st.booleans()),
     call("shuffle"),
+    call("shuffled_repartition", st.integers(1, 3)),
+    call("sort_by_two", st.booleans()),
     call("map_groups", formats),
     call("count_groups"),
     call("preprocess", st.sampled_from(PREPROCESSORS)),
 ]
+aggregates = st.sampled_from(["sum", "min", "max", "mean", "std"])
+ON_A_KEY = [call("sort_by_value", st.booleans()), call("count_values"), call("unique")]
+ON_A_NUMBER = [call("aggregate_groups", aggregates), call("aggregate", aggregates)]
 SINKS = [
     call("take_all"),
+    call("split_at_indices"),
     call("iter_batches", formats, batch_sizes),
     call("to_pandas"),
     call("write_parquet"),
@@ -84,35 +97,42 @@ SINKS = [
 
 
 @st.composite
-def column(draw, length):
-    kind = draw(st.sampled_from(sorted(VALUES)))
-    nulls = draw(st.sampled_from([VALUES[kind]] * 3 + [st.none() | VALUES[kind]] * 2))
+def column(draw, kind, length):
+    nulls = draw(st.sampled_from([VALUES[kind]] * 3 + [VALUES[kind] | st.none()] * 2))
     return {"kind": kind, "values": draw(st.lists(nulls, min_size=length, max_size=length))}
 
 
 @st.composite
 def pipeline(draw):
-    sizes = draw(st.lists(st.sampled_from([1, 2, 2, 3, 3, 0]), min_size=1, max_size=3).filter(any))
+    """The values are drawn last, since hypothesis often ends an example with its simplest draws."""
+    kinds = draw(st.lists(st.sampled_from(KINDS), min_size=1, max_size=2))
+    last = [*LAST, *(ON_A_KEY * (kinds[0] in KEYS)), *(ON_A_NUMBER * 2 * (kinds[0] in NUMBERS))]
+    sink = draw(draw(st.sampled_from(SINKS)))
+    ending = draw(draw(st.sampled_from([st.none()] * 6 + last)))
+    steps = draw(st.lists(st.one_of(KEEPING_ORDER), max_size=3, unique_by=lambda step: step[0]))
+    origins = draw(st.lists(sources, min_size=1, max_size=2))
+    sizes = draw(st.lists(st.sampled_from([2, 1, 2, 3, 3, 0]), min_size=1, max_size=3).filter(any))
     return {
         "blocks": sizes,
-        "columns": draw(st.lists(column(sum(sizes)), min_size=1, max_size=2)),
-        "sources": draw(st.lists(sources, min_size=1, max_size=2)),
-        "steps": [
-            *draw(st.lists(st.one_of(KEEPING_ORDER), max_size=3, unique_by=lambda step: step[0])),
-            *draw(st.lists(st.one_of(LAST), max_size=1)),
-        ],
-        "sink": draw(st.one_of(SINKS)),
+        "columns": [draw(column(kind, sum(sizes))) for kind in kinds],
+        "sources": origins,
+        "steps": [*steps, ending] if ending else steps,
+        "sink": sink,
     }
 
 
 def generate(count, number):
-    """Distinct pipelines, the same for the same seed and version of hypothesis."""
+    """Distinct pipelines, the same for the same seed and version of hypothesis.
+
+    A longer list starts with a shorter one, so a longer run uses the answers in the cache.
+    """
     found = {}
 
-    # Hypothesis follows an example with near copies of it, so only every fifth is kept.
+    # Hypothesis starts with the simplest examples, and follows each later one with near copies
+    # of it. So the first are left out, and only every fifth of the rest is kept.
     @seed(number)
     @settings(
-        max_examples=count * 5 + 100,
+        max_examples=count * 6 + 500,
         phases=[Phase.generate],
         database=None,
         deadline=None,
@@ -124,4 +144,4 @@ def generate(count, number):
         found[repr(each)] = each
 
     collect()
-    return list(found.values())[::-5][:count]
+    return list(found.values())[100::5][:count]

@@ -16,6 +16,7 @@ ARROW_TYPES = {
     "int": pa.int64(),
     "large int": pa.int64(),
     "float": pa.float64(),
+    "int or float": None,  # each block gets the type of its own values
     "bool": pa.bool_(),
     "text": pa.string(),
     "bytes": pa.binary(),
@@ -56,6 +57,8 @@ def series(kind, values):
         return pd.Series(values, dtype=kind)
     if kind in ("time", "zoned time"):
         return array(kind, values).to_pandas()
+    if kind == "int or float":
+        return pd.Series(values, dtype=None if values else int)
     if kind == "bool" and None not in values:
         return pd.Series(values, dtype=bool)
     objects = np.empty(len(values), object)

@@ -10,6 +10,7 @@ import json
 import logging
 import re
 import signal
+import statistics
 import sys
 import tempfile
 import warnings
@@ -46,19 +47,23 @@ class Input:
             kinds[name], values[name] = column["kind"], columns.decoded(**column)
         return cls(kinds, values, pipeline["blocks"], folder)
 
-    def blocks(self, convert):
-        for part in self.parts:
-            yield {
-                name: convert(kind, self.values[name][part]) for name, kind in self.kinds.items()
-            }
+    def block(self, convert, part):
+        return {name: convert(kind, self.values[name][part]) for name, kind in self.kinds.items()}
+
+    def blocks(self, make, convert, source):
+        """A sliced block is a view into the whole table, so it has an offset, or labels."""
+        if source.startswith("sliced"):
+            whole = make(self.block(convert, slice(None)))
+            return [whole[part] for part in self.parts]
+        return [make(self.block(convert, part)) for part in self.parts]
 
     def dataset(self, source):
         if source == "items":
             return ray.data.from_items(self.rows, parallelism=len(self.parts))
-        if source == "pandas":
-            return ray.data.from_pandas(list(map(pd.DataFrame, self.blocks(columns.series))))
-        tables = list(map(pa.table, self.blocks(columns.array)))
-        if source == "arrow":
+        if "pandas" in source:
+            return ray.data.from_pandas(self.blocks(pd.DataFrame, columns.series, source))
+        tables = self.blocks(pa.table, columns.array, source)
+        if "arrow" in source:
             return ray.data.from_arrow(tables)
         folder = tempfile.mkdtemp(dir=self.folder)
         paths = [f"{folder}/{number}.parquet" for number in range(len(tables))]
@@ -110,9 +115,33 @@ def step_zip(data, rows, folder, source):
     return data.zip(other.dataset(source)), [{**a, **b} for a, b in zip(rows, other.rows)]
 
 
+def step_drop_columns(data, rows, _):
+    more = data.add_column("spare", lambda frame: frame["id"])
+    return more.drop_columns(["spare"]), rows
+
+
+def step_select_columns(data, rows, _):
+    kept = [{name: row[name] for name in ("id", "key", "x")} for row in rows]
+    return data.select_columns(["id", "key", "x"]), kept
+
+
 def step_sort(data, rows, _, descending):
     ordered = sorted(rows, key=lambda row: row["id"], reverse=descending)
     return data.sort("id", descending=descending), ordered
+
+
+def step_sort_by_value(data, rows, _, descending):
+    """`answer` checks the order itself, since missing values may go to either end."""
+    return data.sort("x", descending=descending), rows
+
+
+def step_sort_by_two(data, rows, _, descending):
+    ordered = sorted(rows, key=lambda row: (row["key"], row["id"]), reverse=descending)
+    return data.sort(["key", "id"], descending=descending), ordered
+
+
+def step_shuffled_repartition(data, rows, _, count):
+    return data.repartition(count, shuffle=True), rows
 
 
 def step_shuffle(data, rows, _):
@@ -128,17 +157,75 @@ def step_count_groups(data, rows, _):
     return data.groupby("key").count(), [{"key": key, "count()": n} for key, n in counts.items()]
 
 
+def step_count_values(data, rows, _):
+    counts = collections.Counter(columns.meaning(row["x"]) for row in rows)
+    values = {columns.meaning(row["x"]): row["x"] for row in rows}
+    return data.groupby("x").count(), [{"x": values[x], "count()": n} for x, n in counts.items()]
+
+
+def step_unique(data, rows, _):
+    """A missing value may be listed or left out."""
+
+    def row(values):
+        return {
+            "found": json.dumps(sorted(repr(v) for v in columns.meaning(values) if v is not None))
+        }
+
+    wanted = {columns.meaning(each["x"]): each["x"] for each in rows}
+    return ray.data.from_items([row(list(data.unique("x") or []))]), [row([*wanted.values()])]
+
+
+def aggregated(name, rows):
+    """Missing values are left out."""
+    values = [row["x"] for row in rows if not pd.isna(row["x"])]
+    functions = {"sum": sum, "min": min, "max": max, "mean": statistics.fmean}
+    if name == "std":
+        return statistics.stdev(values) if len(values) > 1 else None
+    return functions[name](values) if values else None
+
+
+def has_one_answer(name, rows):
+    """A sum of nothing and the spread of one value may be 0 or missing. Large means are rounded."""
+    values = [row["x"] for row in rows if not pd.isna(row["x"])]
+    if name in ("mean", "std"):
+        return all(abs(value) < 2**53 for value in values) and (name, len(values)) != ("std", 1)
+    return bool(values) or name != "sum"
+
+
+def step_aggregate_groups(data, rows, _, name):
+    groups = {row["key"]: [each for each in rows if each["key"] == row["key"]] for row in rows}
+    wanted = [{"key": key, f"{name}(x)": aggregated(name, group)} for key, group in groups.items()]
+    is_known = all(has_one_answer(name, group) for group in groups.values())
+    return getattr(data.groupby("key"), name)("x"), wanted if is_known else None
+
+
+def step_aggregate(data, rows, _, name):
+    found = ray.data.from_items([{"found": json.dumps(columns.meaning(getattr(data, name)("x")))}])
+    wanted = [{"found": json.dumps(columns.meaning(aggregated(name, rows)))}]
+    return found, wanted if has_one_answer(name, rows) else None
+
+
 def step_preprocess(data, rows, _, kind):
     if kind == "Concatenator":
-        preprocessor = make(kind, columns=["id"], include=["id"])
-    else:
-        is_for_text = re.search("Vectorizer|Encoder|Tokenizer", kind)
-        more = {"HashingVectorizer": [3], "PowerTransformer": [0.5]}.get(kind, [])
-        preprocessor = make(kind, ["key" if is_for_text else "id"], *more)
-    return preprocessor.fit_transform(data), None
+        rest = ({name: row[name] for name in row if name != "id"} for row in rows)
+        wanted = [{**others, "concat_out": [row["id"]]} for others, row in zip(rest, rows)]
+        return make(kind, columns=["id"], include=["id"]).fit_transform(data), wanted
+    is_for_text = re.search("Vectorizer|Encoder|Tokenizer", kind)
+    more = {"HashingVectorizer": [3], "PowerTransformer": [0.5]}.get(kind, [])
+    return make(kind, ["key" if is_for_text else "id"], *more).fit_transform(data), None
 
 
-UNORDERED = {"shuffle", "map_groups", "count_groups"}
+UNORDERED = {
+    "aggregate_groups",
+    "count_groups",
+    "count_values",
+    "map_groups",
+    "shuffle",
+    "shuffled_repartition",
+    "sort_by_value",
+}
+IN_JSON = {"int", "large int", "float", "int or float", "bool", "text", "pair", "list of ints"}
+"""The kinds that JSON has one way to write."""
 
 
 def read_batch(batch):
@@ -153,8 +240,9 @@ def read_batch(batch):
 def consume(data, folder, sink, *arguments):
     """Gives the rows, and the types that they came in."""
     out = Path(folder, "out")
-    if sink == "take_all":
-        rows = data.take_all()
+    if sink in ("take_all", "split_at_indices"):
+        parts = [data] if sink == "take_all" else data.split_at_indices([1, 3])
+        rows = [row for part in parts for row in part.take_all()]
         return rows, [f"{name}: {type(row[name]).__name__}" for row in rows for name in row]
     if sink == "write_json":
         data.write_json(str(out))
@@ -172,6 +260,12 @@ def consume(data, folder, sink, *arguments):
     return [row for rows, _ in parts for row in rows], [t for _, types in parts for t in types]
 
 
+def is_sorted(found, rows, descending):
+    by_id = {row["id"]: row["x"] for row in rows if not pd.isna(row["x"])}
+    values = [by_id[row["id"]] for row in found if row["id"] in by_id]
+    return values == sorted(values, reverse=descending)
+
+
 def answer(pipeline, folder):
     sources = enumerate(pipeline["sources"])
     inputs = [(Input.of(pipeline, folder, 100 * number), source) for number, source in sources]
@@ -187,8 +281,12 @@ def answer(pipeline, folder):
         texts = [json.dumps(columns.meaning(row), sort_keys=True) for row in rows]
         return sorted(texts) if is_unordered else texts
 
-    is_known = rows is not None and sink != "write_json"
+    kinds = {column["kind"] for column in pipeline["columns"]}
+    is_known = rows is not None and (sink != "write_json" or kinds <= IN_JSON)
     is_right = normal(found) == normal(rows) if is_known else None
+    last, *options = pipeline["steps"][-1] if pipeline["steps"] else [""]
+    if is_right and last == "sort_by_value" and "write" not in sink:
+        is_right = is_sorted(found, rows, *options)
     return {"values": normal(found), "types": sorted(set(types)), "is_right": is_right}
 
 
