@@ -110,7 +110,9 @@ def pipeline(draw):
     sink = draw(draw(st.sampled_from(SINKS)))
     ending = draw(draw(st.sampled_from([st.none()] * 6 + last)))
     steps = draw(st.lists(st.one_of(KEEPING_ORDER), max_size=3, unique_by=lambda step: step[0]))
-    origins = draw(st.lists(sources, min_size=1, max_size=2))
+    # Ray promises no order for the rows of a union.
+    needs_order = any(name in ("limit", "zip") for name, *_ in steps)
+    origins = draw(st.lists(sources, min_size=1, max_size=1 if needs_order else 2))
     sizes = draw(st.lists(st.sampled_from([2, 1, 2, 3, 3, 0]), min_size=1, max_size=3).filter(any))
     return {
         "blocks": sizes,
@@ -121,6 +123,10 @@ def pipeline(draw):
     }
 
 
+SIMPLEST = 20
+"""The first examples, which are left out: they have next to no data."""
+
+
 def generate(count, number):
     """Distinct pipelines, the same for the same seed and version of hypothesis.
 
@@ -128,11 +134,9 @@ def generate(count, number):
     """
     found = {}
 
-    # Hypothesis starts with the simplest examples, and follows each later one with near copies
-    # of it. So the first are left out, and only every fifth of the rest is kept.
     @seed(number)
     @settings(
-        max_examples=count * 6 + 500,
+        max_examples=count * 4 + 500,
         phases=[Phase.generate],
         database=None,
         deadline=None,
@@ -141,7 +145,9 @@ def generate(count, number):
     )
     @given(pipeline())
     def collect(each):
-        found[repr(each)] = each
+        # Hypothesis follows an example with near copies of it. Only the first of those is kept.
+        kinds = [column["kind"] for column in each["columns"]]
+        found.setdefault(repr([kinds[0], each["sink"], sorted(map(repr, each["steps"]))]), each)
 
     collect()
-    return list(found.values())[100::5][:count]
+    return list(found.values())[SIMPLEST:][:count]

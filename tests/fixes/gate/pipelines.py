@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import signal
 from collections import Counter
 from pathlib import Path
 
@@ -16,6 +17,7 @@ SAME, CURED, STILL_FAILS, STILL_WRONG = "same", "cured", "fail on both", "wrong 
 REFUSED, UNSTEADY, HARMED = "refused by a guard", "unsteady on stock too", "HARMED"
 TRIES = 4
 """Some answers depend on the blocks that a sort happens to make, so a difference must repeat."""
+CRASHES = (-signal.SIGSEGV, -signal.SIGABRT)
 ON_RAY = Path(__file__).with_name("on_ray")
 
 
@@ -31,14 +33,26 @@ def answers(driver, nodes, pipelines, tries=1):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.touch()
     asked = [(key_of([each, number]), each) for each in pipelines for number in range(tries)]
-    known = dict(map(json.loads, path.read_text().splitlines()))
-    if missing := [(key, each) for key, each in asked if key not in known]:
+
+    def read():
+        return dict(map(json.loads, path.read_text().splitlines()))
+
+    def missing():
+        known = read()
+        return [(key, each) for key, each in asked if key not in known]
+
+    if missing():
         with cluster(nodes.node, cpus=2, dashboard=False, settings=QUIET) as box:
-            (box.folder / "pipelines.json").write_text(json.dumps(missing))
             words = [driver.node.python, "-m", "tests.fixes.gate.on_ray.pipelines"]
             words += [box.folder / "pipelines.json", path, nodes.node.ray]
-            box.run(words, env={"PYTHONPATH": needs.ROOT}, timeout=None)
-        known = dict(map(json.loads, path.read_text().splitlines()))
+            while left := missing():
+                (box.folder / "pipelines.json").write_text(json.dumps(left))
+                done = box.run(words, env={"PYTHONPATH": needs.ROOT}, code=None, timeout=None)
+                assert done.returncode in (0, *CRASHES), done.stderr
+                if done.returncode:
+                    with path.open("a") as stream:
+                        print(json.dumps([missing()[0][0], {"error": "It crashed."}]), file=stream)
+    known = read()
     return [[known[key_of([each, number])] for number in range(tries)] for each in pipelines]
 
 

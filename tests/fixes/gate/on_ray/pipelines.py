@@ -8,6 +8,7 @@ An answer has `values`, `types`, and `is_right` where plain Python can tell; or 
 import collections
 import json
 import logging
+import os
 import re
 import signal
 import statistics
@@ -26,7 +27,8 @@ from tests.fixes.answers.operations.preprocessors import make
 from tests.fixes.answers.operations.views import failure
 from tests.fixes.gate.on_ray import columns
 
-SECONDS = 120
+SECONDS = 30
+HUNG = {"error": "It hung."}
 
 
 class Input:
@@ -224,6 +226,7 @@ UNORDERED = {
     "shuffled_repartition",
     "sort_by_value",
 }
+SORTED = {"sort", "sort_by_two"}
 IN_JSON = {"int", "large int", "float", "int or float", "bool", "text", "pair", "list of ints"}
 """The kinds that JSON has one way to write."""
 
@@ -275,7 +278,8 @@ def answer(pipeline, folder):
         data, rows = globals()[f"step_{name}"](data, rows, folder, *arguments)
     found, types = consume(data, folder, *pipeline["sink"])
     sink = pipeline["sink"][0]
-    is_unordered = "write" in sink or UNORDERED & {name for name, *_ in pipeline["steps"]}
+    last, *options = pipeline["steps"][-1] if pipeline["steps"] else [""]
+    is_unordered = "write" in sink or last in UNORDERED or (others and last not in SORTED)
 
     def normal(rows):
         texts = [json.dumps(columns.meaning(row), sort_keys=True) for row in rows]
@@ -284,7 +288,6 @@ def answer(pipeline, folder):
     kinds = {column["kind"] for column in pipeline["columns"]}
     is_known = rows is not None and (sink != "write_json" or kinds <= IN_JSON)
     is_right = normal(found) == normal(rows) if is_known else None
-    last, *options = pipeline["steps"][-1] if pipeline["steps"] else [""]
     if is_right and last == "sort_by_value" and "write" not in sink:
         is_right = is_sorted(found, rows, *options)
     return {"values": normal(found), "types": sorted(set(types)), "is_right": is_right}
@@ -321,12 +324,14 @@ def main():
             with tempfile.TemporaryDirectory() as folder:
                 found = answer(pipeline, folder)
         except HangError:
-            found = {"error": "It hung."}
+            found = HUNG
         except Exception as error:
             found = failure(error)
         signal.alarm(0)
         with open(answers, "a") as stream:
             print(json.dumps([key, found]), file=stream)
+        if found == HUNG:
+            os._exit(0)  # which ends its tasks. The caller starts a new driver for the rest
 
 
 if __name__ == "__main__":
