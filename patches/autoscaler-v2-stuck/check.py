@@ -15,16 +15,18 @@ except ImportError as error:
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)
 
-instance = InstanceUtil.new_instance("one", "worker", Instance.TERMINATION_FAILED)
-instance.cloud_instance_id = "cloud-one"
-storage = InstanceStorage("cluster", InMemoryStorage())
-storage.upsert_instance(instance)
-
-try:
-    Reconciler._handle_cloud_instance_terminated(InstanceManager(storage, []), {})
-except AssertionError as error:
-    if "TERMINATION_FAILED to TERMINATED" not in str(error):
-        raise
-    print("Autoscaler v2 failed on an instance that vanished after its termination failed.")
-    sys.exit(10)
-assert storage.get_instances()[0]["one"].status == Instance.TERMINATED
+for name in sorted(
+    {"TERMINATION_FAILED", "ALLOCATION_TIMEOUT"} & {*Instance.InstanceStatus.keys()}
+):
+    instance = InstanceUtil.new_instance("one", "worker", getattr(Instance, name))
+    instance.cloud_instance_id = "cloud-one"
+    storage = InstanceStorage("cluster", InMemoryStorage())
+    storage.upsert_instance(instance)
+    try:
+        Reconciler._handle_cloud_instance_terminated(InstanceManager(storage, []), {})
+    except AssertionError as error:
+        if f"{name} to TERMINATED" not in str(error):
+            raise
+        print(f"Autoscaler v2 failed on an instance that vanished in the state {name}.")
+        sys.exit(10)
+    assert storage.get_instances()[0]["one"].status == Instance.TERMINATED

@@ -49,6 +49,8 @@ assert asked[:2] == [3, None], asked
 
 with scheduler.enable_dask_on_ray():
     method = getattr(dask.utils, "get_default_shuffle_method", lambda: "tasks")()
+    with scheduler.disable_dask_on_ray():
+        assert dask.config.get("dataframe.shuffle.method", None) is None
 if method != "tasks":
     print("Dask on Ray shuffles through local files, which nodes do not share.")
     sys.exit(10)

@@ -12,6 +12,7 @@ def stop(code, message):
 try:
     import numpy as np
     from ray.data.extensions import TensorArray, TensorArrayElement
+    from ray.data.read_api import RangeDatasource
 except (ImportError, AttributeError) as error:
     stop(77, f"Ray Data cannot be imported: {error}")
 
@@ -35,5 +36,14 @@ except TypeError as error:
         raise
     traceback.print_exc()
     defects.append("A tensor of one element cannot be cast to a number with this NumPy.")
+try:
+    source = RangeDatasource(2, block_format="tensor", tensor_shape=(3,), column_name="x")
+    assert source.estimate_inmemory_data_size() == 48
+    assert source.get_read_tasks(1)
+except AttributeError as error:
+    if "product" not in str(error):
+        raise
+    traceback.print_exc()
+    defects.append("range_tensor fails with this NumPy.")
 if defects:
     stop(10, defects[0])

@@ -13,7 +13,7 @@ def stop(code, message):
 try:
     import pandas as pd
     import ray.data
-    from ray.data.preprocessors import MaxAbsScaler, Normalizer, PowerTransformer
+    from ray.data import preprocessors
 except (ImportError, AttributeError) as error:
     stop(77, f"Ray Data cannot be imported: {error}")
 
@@ -30,12 +30,20 @@ def add_column(frame):
         return frame / 4  # this Ray refuses to replace a column
 
 
-scaler = MaxAbsScaler(["n"])
-scaler.stats_ = {"abs_max(n)": 4}  # fitting it would need a cluster
+def fitted(name, **stats):
+    """Fitting it would need a cluster."""
+    scaler = getattr(preprocessors, name)(["n"])
+    scaler.stats_ = {f"{key}(n)": value for key, value in stats.items()}
+    return scaler._transform_pandas
+
+
 cases = {
-    "MaxAbsScaler": (scaler._transform_pandas, 0.25),
-    "Normalizer": (Normalizer(["n", "other"], norm="l1")._transform_pandas, 0.25),
-    "PowerTransformer": (PowerTransformer(["n"], power=2)._transform_pandas, 1.5),
+    "MaxAbsScaler": (fitted("MaxAbsScaler", abs_max=4), 0.25),
+    "MinMaxScaler": (fitted("MinMaxScaler", min=0, max=4), 0.25),
+    "RobustScaler": (fitted("RobustScaler", low_quantile=0, median=0, high_quantile=4), 0.25),
+    "StandardScaler": (fitted("StandardScaler", mean=0, std=4), 0.25),
+    "Normalizer": (preprocessors.Normalizer(["n", "other"], norm="l1")._transform_pandas, 0.25),
+    "PowerTransformer": (preprocessors.PowerTransformer(["n"], power=2)._transform_pandas, 1.5),
     "add_column": (add_column, 0.25),
 }
 failing = []

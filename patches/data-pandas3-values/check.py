@@ -1,6 +1,7 @@
 """Pandas blocks give the values and types that they gave before pandas 3."""
 
 import sys
+from contextlib import suppress
 
 
 def stop(code, message):
@@ -12,9 +13,10 @@ try:
     import numpy as np
     import pandas as pd
     import pyarrow as pa
-    import ray.data.extensions  # noqa: F401
+    import ray.data.extensions
     from ray.data._internal import pandas_block
     from ray.data._internal.arrow_block import ArrowBlockBuilder
+    from ray.data._internal.arrow_ops import transform_pyarrow
     from ray.data.block import BlockAccessor
     from ray.data.preprocessors import HashingVectorizer, SimpleImputer, Tokenizer
 
@@ -24,6 +26,9 @@ try:
         from ray.air.util import data_batch_conversion as conversion
 except (ImportError, AttributeError) as error:
     stop(77, f"Ray Data cannot be imported: {error}")
+
+with suppress(ImportError):  # some releases have both copies
+    import ray.air.util.data_batch_conversion
 
 try:
     conversion._cast_tensor_columns_to_ndarrays(pd.DataFrame({"n": [1]}))
@@ -49,18 +54,24 @@ expect(batch["n"].flags.writeable, "map_batches cannot write to a NumPy batch")
 for is_public in (True, False):
     row = list(block.iter_rows(public_row_format=is_public))[-1]
     expect(row["text"] is None, "missing text is NaN in a row")
-batch = conversion._convert_batch_type_to_numpy(frame())
-expect(batch["text"][1] is None, "missing text reaches a preprocessor or a predictor as NaN")
+if hasattr(pandas_block, "PandasBlockColumnAccessor"):
+    column = pandas_block.PandasBlockColumnAccessor(frame()["text"])
+    expect(column.to_pylist() == ["a", None], "missing text reaches an aggregation as NaN")
+for module in {conversion, sys.modules.get("ray.air.util.data_batch_conversion", conversion)}:
+    batch = module._convert_batch_type_to_numpy(frame())
+    expect(batch["text"][1] is None, "missing text reaches a preprocessor or a predictor as NaN")
 
 # A Ray that never ran with pandas 3 has only written string. A later one keeps its own type.
 text_type = pa.string() if hasattr(pandas_block, "_with_plain_text") else pa.large_string()
 assert block.to_arrow()["text"].type == text_type
 encoded = block.to_arrow().set_column(1, "text", pa.array([0, 1]))
 expect(encoded.to_pandas()["text"].tolist() == [0, 1], "numbers that replace text become text")
+ray.data.DataContext.get_current().enable_arrow_backed_pandas_conversion = False
 encoded = BlockAccessor.for_block(pa.table(frame()).set_column(1, "text", pa.array([0, 1])))
 expect(encoded.to_pandas()["text"].tolist() == [0, 1], "numbers that replace text become text")
 returned = BlockAccessor.for_block(BlockAccessor.batch_to_block({"text": frame()["text"]}))
 expect(list(returned.to_numpy()["text"]) == ["a", None], "a returned Series of text holds NaN")
+expect(isinstance(returned.to_block(), pa.Table), "a returned Series of text is not kept in Arrow")
 
 
 def join(*blocks, builder=pandas_block.PandasBlockBuilder):
@@ -82,6 +93,8 @@ large = pd.DataFrame({"n": pd.array([2**53 + 1], dtype="Int64")})
 joined = join(large, pd.DataFrame({"n": [np.nan]})).to_pandas()
 expect(int(joined["n"][0]) == 2**53 + 1, "a block with no values rounds large integers")
 tables = [pa.table({"text": pa.array(["a"], kind)}) for kind in (pa.string(), pa.large_string())]
+if hasattr(transform_pyarrow, "_with_agreed_text") and text_type == pa.string():
+    assert transform_pyarrow.unify_schemas([table.schema for table in tables]).names == ["text"]
 assert join(*tables, builder=ArrowBlockBuilder).num_rows() == 2
 assert np.shape(join(pd.DataFrame({"x": [np.array([7])]})).to_numpy()["x"]) == (1, 1)
 

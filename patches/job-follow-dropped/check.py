@@ -1,11 +1,13 @@
 """Follow a log from a server on loopback that ends properly once, and hangs up once."""
 
 import asyncio
+import inspect
 import socket
 import sys
 
 try:
     from aiohttp import web
+    from ray.dashboard.modules.job.common import JobStatus
     from ray.dashboard.modules.job.sdk import JobSubmissionClient
 except ImportError as error:
     print(f"Cannot import the part of Ray to check: {error}")
@@ -18,10 +20,11 @@ async def main():
     async def tail(request):
         stream = web.WebSocketResponse()
         await stream.prepare(request)
-        await stream.send_str("line\n")
-        await line_arrived.wait()
-        line_arrived.clear()
-        if request.match_info["job"] == "dropped":
+        if request.match_info["job"] != "never-started":
+            await stream.send_str("line\n")
+            await line_arrived.wait()
+            line_arrived.clear()
+        if request.match_info["job"] != "complete":
             request.transport.abort()
         return stream
 
@@ -39,10 +42,17 @@ async def main():
     client._server_ray_version = "2.9.0"
 
     async def follow(job):
-        async for _ in client.tail_job_logs(job):
+        lines = []
+        async for line in client.tail_job_logs(job):
+            lines.append(line)
             line_arrived.set()
+        return lines
 
-    await follow("complete")
+    assert await follow("complete") == ["line\n"]
+    # An old head hangs up on a job that failed to start. Ray's own cure does not expect one.
+    if "# raypatch: " in inspect.getsource(JobSubmissionClient.tail_job_logs):
+        client.get_job_status = lambda job: JobStatus.FAILED
+        assert await follow("never-started") == []
     try:
         await follow("dropped")
     except RuntimeError:

@@ -38,11 +38,13 @@ def tokens_sent():
     return {call["headers"].get("Authorization") for call in calls}
 
 
-tokens_sent()
+assert tokens_sent() == {"Bearer old"}
 token = "new"
 # An hour passes, since Ray may keep a token for a short while.
 node_provider.datetime = clock = mock.Mock(wraps=datetime)
 clock.datetime.now.return_value = datetime.datetime.now() + datetime.timedelta(hours=1)
-if "Bearer old" in tokens_sent():
+sent = tokens_sent()
+if "Bearer old" in sent:
     print("The autoscaler still sent its old token an hour after the token rotated.")
     sys.exit(10)
+assert sent == {"Bearer new"}, sent

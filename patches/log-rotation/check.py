@@ -35,3 +35,12 @@ if not lines:
     print("What a worker wrote after its log rotated was never published.")
     sys.exit(10)
 assert lines == ["after"], lines
+
+monitor._close_all_files()  # as it does when it has too many open
+assert poll() == []
+monitor._close_all_files()
+log.rename(f"{log}.2")
+log.write_text("end\n")
+if poll() != ["end"]:
+    print("What a worker wrote was not published, after its log rotated while it was closed.")
+    sys.exit(10)

@@ -1,7 +1,9 @@
 """Have the Nsight plugin wrap a worker's command, and see which interpreter it would run."""
 
+import asyncio
 import os
 import sys
+from unittest import mock
 
 try:
     from ray._private.runtime_env.context import RuntimeEnvContext
@@ -19,3 +21,8 @@ if context.py_executable == "nsys profile python":
     print("Profiling replaced the worker's interpreter with the `python` on PATH.")
     sys.exit(10)
 assert context.py_executable == "nsys profile /venv/bin/python", context.py_executable
+
+# The plugin first tries its options, on an empty program.
+with mock.patch("asyncio.create_subprocess_exec", side_effect=FileNotFoundError) as start:
+    asyncio.run(plugin._check_nsight_script({}))
+assert sys.executable in start.call_args.args, start.call_args

@@ -1,8 +1,11 @@
 """The state API turns a node's record into a dict, with the fields that are at their defaults."""
 
+import os
 import sys
 
 try:
+    from ray._private.event.event_logger import get_event_logger
+    from ray.core.generated.event_pb2 import Event
     from ray.core.generated.gcs_pb2 import GcsNodeInfo
     from ray.util.state.common import protobuf_message_to_dict
 except ImportError as error:
@@ -17,3 +20,4 @@ except TypeError as error:
     print("The dashboard and the state API cannot list nodes or actors with this protobuf.")
     sys.exit(10)
 assert (node["node_id"], node["state"]) == ("01", "ALIVE"), node
+get_event_logger(Event.SourceType.JOBS, os.getcwd()).info("An event is a dict too.")

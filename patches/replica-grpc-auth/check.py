@@ -22,6 +22,9 @@ if not hasattr(replica, "add_ASGIServiceServicer_to_server"):
 from ray.serve._private.request_router.replica_wrapper import RunningReplica
 
 os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN="made-up-token", RAY_USE_TLS="0")
+SWITCH = "RAY_SERVE_ALLOW_PLAIN_REPLICA_GRPC"
+HAS_OWN_CURE = "# raypatch: " not in Path(replica.__file__).read_text("utf-8")  # with no switch
+os.environ.pop(SWITCH, None)
 os.environ.update(no_grpc_proxy="127.0.0.1")
 ray._raylet.Config.initialize("")  # it read the variables on import
 ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
@@ -61,6 +64,8 @@ async def answers_with_no_token():
     except grpc.aio.AioRpcError as error:
         if error.code() != grpc.StatusCode.UNAUTHENTICATED or channel is router._channel:
             raise
+        if not (HAS_OWN_CURE or SWITCH in error.details()):
+            raise
         return False
     finally:
         await server.stop(None)
@@ -88,6 +93,10 @@ async def find_gap():
         return "With RAY_AUTH_MODE=token, a replica's gRPC server answered a call with no token."
     if await ignores_tls():
         return "With RAY_USE_TLS=1, a replica opened a gRPC port without TLS."
+    if not HAS_OWN_CURE:
+        os.environ[SWITCH] = "1"
+        assert await answers_with_no_token()
+        assert await ignores_tls()
     return None
 
 

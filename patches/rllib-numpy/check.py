@@ -1,6 +1,7 @@
 """RLlib sizes and flattens an observation, and converts an action, with this NumPy."""
 
 import builtins
+import re
 import sys
 import traceback
 from importlib.util import find_spec
@@ -44,19 +45,29 @@ def size_observation():
 
 def flatten_list():
     flat = np.zeros(3)
-    preprocessors.NoPreprocessor.write(mock.Mock(_size=2), [1, 2], flat, 1)
-    assert flat.tolist() == [0, 1, 2]
+    for kind in (preprocessors.NoPreprocessor, preprocessors.MultiBinaryPreprocessor):
+        kind.write(mock.Mock(_size=2), [1, 2], flat, 1)
+        assert flat.tolist() == [0, 1, 2]
+
+
+def find_functions_of_models():
+    """Running these files would need PyTorch and TensorFlow."""
+    top = Path(find_spec("ray").origin).parent
+    for folder in ("experimental/array", "rllib/algorithms/sac", "rllib/models"):
+        for path in (top / folder).rglob("*.py"):
+            for name in re.findall(r"\bnp\.(product|alltrue)\(", path.read_text("utf-8")):
+                getattr(np, name)
 
 
 spaces = load("rllib/utils/spaces/space_utils.py")
 preprocessors = load("rllib/models/preprocessors.py")
 preprocessors.NoPreprocessor.__init__.__globals__["_legacy_patch_shapes"] = mock.Mock()
 failed = False
-for step in (convert_action, size_observation, flatten_list):
+for step in (convert_action, size_observation, flatten_list, find_functions_of_models):
     try:
         step()
     except (AttributeError, ValueError) as error:
-        if not any(text in str(error) for text in ("np.float_", "'product'", "avoid copy")):
+        if not re.search("np.float_|product|alltrue|avoid copy", str(error)):
             raise
         traceback.print_exc()
         failed = True

@@ -55,9 +55,38 @@ async def survives_the_end_of_a_cancelled_stream():
     return await soon(second) and second.result() == ["second"]
 
 
+async def serves_the_others_in_a_batch():
+    """The first caller gives up while its batch runs. Its answer is then an end, or an error."""
+    go_on = asyncio.Event()
+
+    @serve.batch(max_batch_size=2, batch_wait_timeout_s=30)
+    async def stream(words):
+        await go_on.wait()
+        yield [StopIteration, words[1]]
+
+    @serve.batch(max_batch_size=2, batch_wait_timeout_s=30)
+    async def fail(words):
+        await go_on.wait()
+        raise KeyError
+
+    async def collect(word):
+        return [each async for each in stream(word)]
+
+    tasks = [asyncio.ensure_future(call(word)) for call in (collect, fail) for word in "ab"]
+    await soon(tasks[0])
+    tasks[0].cancel()
+    tasks[2].cancel()
+    go_on.set()
+    if not (await soon(tasks[1]) and await soon(tasks[3])) or tasks[1].exception():
+        return False
+    return tasks[1].result() == ["b"] and isinstance(tasks[3].exception(), KeyError)
+
+
 async def main():
     return (
-        await survives_a_body_that_never_comes() and await survives_the_end_of_a_cancelled_stream()
+        await survives_a_body_that_never_comes()
+        and await survives_the_end_of_a_cancelled_stream()
+        and await serves_the_others_in_a_batch()
     )
 
 

@@ -27,6 +27,12 @@ class Greeter:
         return self.greeting
 
 
+class Other:
+    @router.get("/other")
+    async def other(self):
+        return "other"
+
+
 async def get(path):
     send = mock.AsyncMock()
     scope = {"type": "http", "method": "GET", "path": path, "query_string": b"", "headers": []}
@@ -36,9 +42,17 @@ async def get(path):
 
 
 app.include_router(router, prefix="/v1", dependencies=[Depends(guard)])
+app.include_router(router, prefix="/v2")
 asyncio.run(get("/v1/greet"))  # FastAPI now has the old signature in its cache
 guarded.clear()
-make_fastapi_class_based_view(app, Greeter)
+Other.other._serve_cls = Other  # as Serve marks the methods of a class that it has seen
+try:
+    make_fastapi_class_based_view(app, Greeter)
+except ValueError as error:
+    if "not in list" not in str(error):
+        raise
+    print("Serve fails on a router that is included twice.")
+    sys.exit(10)
 with mock.patch("ray.serve.get_replica_context") as context:
     context.return_value.servable_object = Greeter()
     status, body = asyncio.run(get("/v1/greet"))
@@ -49,3 +63,5 @@ assert (status, body) == (200, b'"hello"'), (status, body)
 if not guarded:
     print("Serve skips the dependencies given to include_router, such as a login check.")
     sys.exit(10)
+for path in ("/greet", "/v1/other"):
+    assert asyncio.run(get(path))[0] == 404, path

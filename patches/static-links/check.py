@@ -1,9 +1,12 @@
 """Serve a made-up dashboard build on loopback, and ask for a link to a file that lies beside it."""
 
 import asyncio
+import inspect
 import os
+import shutil
 import sys
 from pathlib import Path
+from unittest import mock
 
 os.environ.pop("RAY_DASHBOARD_BUILD_FOLLOW_SYMLINKS", None)
 try:
@@ -20,6 +23,10 @@ for path in (static / "app.js", static.parent / "index.html", Path("beside.txt")
 (static / "link.txt").symlink_to(Path("beside.txt").absolute())
 http_server_head.__file__ = os.path.abspath("http_server_head.py")
 http_server_head.setup_static_dir()
+
+
+def link_to(source, link):
+    os.symlink(os.path.abspath(source), link)
 
 
 async def statuses(*names):
@@ -40,3 +47,14 @@ assert own == 200, own
 if linked == 200:
     print("The dashboard's /static followed a link out of its folder.")
     sys.exit(10)
+
+# Some tools install each file as a link. Ray's own cure serves those only with its switch.
+if "# raypatch: " in inspect.getsource(http_server_head.setup_static_dir):
+    shutil.copytree("client", "links/client", copy_function=link_to)
+    http_server_head.__file__ = os.path.abspath("links/http_server_head.py")
+    with mock.patch.object(http_server_head.routes, "static") as serve:
+        http_server_head.setup_static_dir()
+        serve.assert_called_with("/static", str(static.resolve()), follow_symlinks=False)
+        os.environ["RAY_DASHBOARD_BUILD_FOLLOW_SYMLINKS"] = "1"
+        http_server_head.setup_static_dir()
+        assert serve.call_args.kwargs["follow_symlinks"]

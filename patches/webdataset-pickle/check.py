@@ -22,14 +22,16 @@ except Exception as error:
 ray.put = lambda value: value  # a datasource puts its paths in the object store
 
 
-def read(extension, content):
+def read(extension, content, on_its_way=lambda source: None):
     path = os.path.abspath(f"{extension}.tar")
     with tarfile.open(path, "w") as archive:
         member = tarfile.TarInfo(f"sample.{extension}")
         member.size = len(content)
         archive.addfile(member, io.BytesIO(content))
+    source = WebDatasetDatasource(path)
+    on_its_way(source)
     with pa.OSFile(path) as file:
-        (block,) = WebDatasetDatasource(path)._read_stream(file, path)
+        (block,) = source._read_stream(file, path)
     return block[extension][0]
 
 
@@ -48,4 +50,7 @@ for extension in ["pkl", "pickle", "pt", "pth"]:
 
 del sys.modules["torch"]
 os.environ[OPT_IN] = "1"
-assert str(read("pkl", pickle.dumps(7))) == "7"
+# The driver's choice counts on a worker that lacks the variable.
+assert str(read("pkl", pickle.dumps(7), lambda _: os.environ.pop(OPT_IN))) == "7"
+# An unpatched driver makes no choice.
+assert str(read("txt", b"7", lambda source: vars(source).pop("_allow_unsafe", None))) == "7"

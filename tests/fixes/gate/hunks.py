@@ -8,6 +8,7 @@ A fix is tried on 2.9.3 if that needs it, and otherwise on the last release that
 import argparse
 import json
 import os
+import re
 import sys
 from collections import defaultdict
 
@@ -40,6 +41,19 @@ def without_each_hunk(resolved):
             yield pair.path, hunk, resolved.with_pairs([*others, *smaller])
 
 
+def reason_for(fix, path, hunk):
+    """Of the longest key of `check.unnoticed` that starts the path, or is in the hunk."""
+    text = b"".join(hunk.lines).decode()
+    entries = sorted(fix.check_needs.unnoticed, key=lambda entry: -len(entry[0]))
+    return next((why for key, why in entries if path.startswith(key) or key in text), "")
+
+
+def other_check(reason):
+    """A reason may say that another fix's check notices. That is then tested."""
+    named = re.search(r"check of `([\w.-]+)`", reason)
+    return named and builtin().fixes[named[1]]
+
+
 def inside(release, names):
     """This part has no network."""
     with environments_of(release) as environments:
@@ -47,21 +61,29 @@ def inside(release, names):
         every = resolve_all(builtin().fixes, release, survey.stock_hash)
         found = {each.name: each for each in load(every, survey.stock)}
 
+        def notices(checked, smaller):
+            names = dict.fromkeys([*checked.check_needs.fixes, checked.name])
+            fixes = [smaller if name == smaller.name else found[name] for name in names]
+            result = environments.check(checked, contents_with(fixes, survey.stock)).result
+            return result in ("defect", "error")
+
         def look(case):
             path, hunk, smaller = case
-            fix, text = smaller.fix, b"".join(hunk.lines).decode()
-            fixes = [*(found[name] for name in fix.check_needs.fixes), smaller]
-            result = environments.check(fix, contents_with(fixes, survey.stock)).result
-            is_excused = any(key == path or key in text for key, _ in fix.check_needs.unnoticed)
-            outcome = "noticed" if result in ("defect", "error") else "UNNOTICED"
-            outcome = "excused" if outcome != "noticed" and is_excused else outcome
-            return [fix.name, f"{path}:{hunk.start + 1}", outcome]
+            reason = reason_for(smaller.fix, path, hunk)
+            if notices(smaller.fix, smaller):
+                outcome = "noticed"
+            elif other := other_check(reason):
+                outcome = "noticed" if notices(other, smaller) else "UNNOTICED"
+            else:
+                outcome = "excused" if reason else "UNNOTICED"
+            return [smaller.name, f"{path}:{hunk.start + 1}", outcome]
 
         return in_parallel(look, [case for n in names for case in without_each_hunk(found[n])])
 
 
 def run_release(release, fixes):
-    prepare(release, fixes, [], None)
+    others = [other_check(why) for fix in fixes.values() for _, why in fix.check_needs.unnoticed]
+    prepare(release, {**fixes, **{fix.name: fix for fix in others if fix}}, [], None)
     env = {"RAYPATCH_INSTALLER": "uv", "XDG_CACHE_HOME": os.path.dirname(cache_path())}
     words = [sys.executable, "-m", __spec__.name, "--inside", "--release", release]
     with Sandbox() as box:
