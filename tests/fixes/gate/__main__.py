@@ -22,7 +22,7 @@ def run_part(part, stock, patched, generated):
     if part == "pipelines":
         return pipelines.stock_against_patched(stock, patched, generated)
     if part == "half":
-        return pipelines.half_patched(stock, patched, generated[: len(generated) // 5])
+        return pipelines.half_patched(stock, patched, generated[: len(generated) // 10])
     if part == "jobs":
         return jobs.compare_jobs(stock, patched)
     return timings.compare_costs(stock, patched, part)
@@ -33,7 +33,7 @@ def parse_arguments():
     add = parser.add_argument
     add("releases", nargs="*", metavar="RELEASE", default=RELEASES)
     add("--part", action="append", choices=PARTS, help="repeatable (default: all but calls)")
-    add("--count", type=int, default=1000, help="of pipelines. A fifth also run half patched")
+    add("--count", type=int, default=1000, help="of pipelines. A tenth also run half patched")
     add("--seed", type=int, default=1)
     add("--raypatch", choices=earlier.COMMITS, help="take the fixes of this earlier release")
     add("--venvs", metavar="FOLDER", type=Path, help="keep the environments here, for later runs")

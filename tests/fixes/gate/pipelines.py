@@ -48,8 +48,8 @@ def answers(driver, nodes, pipelines, tries=1):
             while left := missing():
                 (box.folder / "pipelines.json").write_text(json.dumps(left))
                 done = box.run(words, env={"PYTHONPATH": needs.ROOT}, code=None, timeout=None)
-                assert done.returncode in (0, *CRASHES), done.stderr
-                if done.returncode:
+                if done.returncode and missing():  # Ray may also crash while the driver exits
+                    assert done.returncode in CRASHES, done.stderr
                     with path.open("a") as stream:
                         print(json.dumps([missing()[0][0], {"error": "It crashed."}]), file=stream)
     known = read()
