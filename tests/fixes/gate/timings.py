@@ -11,18 +11,18 @@ SLACK = {"seconds": 20e-6, "calls": 50}
 MOST_ROUNDS = 4
 
 
-def costs(side, unit):
+def costs(side, unit, names):
     with Sandbox() as box:
-        words = [side.node.python, "-m", "tests.fixes.gate.on_ray.timed", unit]
+        words = [side.node.python, "-m", "tests.fixes.gate.on_ray.timed", unit, *names]
         done = box.run(words, env={"PYTHONPATH": needs.ROOT}, timeout=1800)
     return json.loads(done.stdout.splitlines()[-1])
 
 
 def compare_costs(stock, patched, unit):
-    """Gives the number of failures. The sides take turns, and the least cost of each counts."""
-    rounds = []
+    """Gives the number of failures. A case that is too high is run again: its least cost counts."""
+    rounds, too_high = [], []
     while len(rounds) < (MOST_ROUNDS if unit == "seconds" else 1):
-        rounds.append([costs(side, unit) for side in (stock, patched)])
+        rounds.append([costs(side, unit, too_high) for side in (stock, patched)])
         old, new = ({name: least(side, name) for name in side[0]} for side in zip(*rounds))
         both = [name for name in old if not isinstance(old[name], str)]
         too_high = [name for name in both if is_too_high(old[name], new[name], unit)]
@@ -41,7 +41,7 @@ def compare_costs(stock, patched, unit):
 
 
 def least(rounds, name):
-    return min(each[name] for each in rounds)
+    return min(each[name] for each in rounds if name in each)
 
 
 def is_too_high(old, new, unit):

@@ -1,21 +1,28 @@
 """Print, as JSON, what each piece of changed code costs on large and on wide inputs.
 
-python -m tests.fixes.gate.on_ray.timed seconds|calls
+python -m tests.fixes.gate.on_ray.timed seconds|calls [CASE...]
 
 It needs no cluster. `calls` counts function calls, which no other load on the machine changes.
 """
 
 import gc
+import inspect
 import json
 import sys
 import time
+import types
 import warnings
+from functools import partial
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import ray.data
+from ray.data._internal import table_block
 from ray.data._internal.delegating_block_builder import DelegatingBlockBuilder
+from ray.data._internal.planner.exchange.sort_task_spec import SortKey
+from ray.data.aggregate import Count
 from ray.data.block import BlockAccessor
 
 from tests.fixes.answers.operations.preprocessors import make
@@ -35,6 +42,7 @@ def conversions():
         "1,000 text columns": pd.DataFrame({f"c{n}": ["ab", "c"] * 50 for n in range(1000)}),
         "200 text columns with gaps": pd.DataFrame({f"c{n}": ["a", None] * 50 for n in range(200)}),
         "200 float columns": pd.DataFrame(np.ones((4096, 200))).rename(columns=str),
+        "integers with gaps": pd.DataFrame({"n": pd.array([1, None] * 50_000, dtype="Int64")}),
         "a list column": pd.DataFrame({"lists": [[1, 2], [3]] * 5000}),
     }
     for name, frame in frames.items():
@@ -64,6 +72,22 @@ def joins():
     for batch_format in ("pandas", "numpy", "pyarrow"):
         yield f"300 groups as {batch_format}", lambda each=batch_format: groups(each)
     yield "600 rows", lambda: list(whole.iter_rows(True))
+
+
+def keyed():
+    """The tasks of a sort and of a count by group."""
+    ray.get_runtime_context = ray.runtime_context.get_runtime_context = mock.Mock()  # no cluster
+    table_block.SizeEstimator = lambda: types.SimpleNamespace(add=id, add_block=id, size_bytes=int)
+    frame, key = pd.DataFrame({"key": np.arange(600) // 2, "x": 0.5}), SortKey("key")
+    for kind, block in (("pandas", frame), ("Arrow", pa.table(frame))):
+        own, boundaries = BlockAccessor.for_block(block), [(n,) for n in range(0, 300, 3)]
+        yield f"100 partitions of {kind}", partial(own.sort_and_partition, boundaries, key)
+        yield f"merging 200 blocks of {kind}", partial(own.merge_sorted_blocks, [block] * 200, key)
+        combine = getattr(own, "_aggregate", None) or own.combine
+        by = key if "sort_key" in inspect.signature(combine).parameters else "key"
+        yield f"counting 300 groups of {kind}", partial(combine, by, [Count()])
+    values = {"x": [0.5, 1] * 5000, "text": ["a", "b"] * 5000}
+    yield "a batch of lists", lambda: BlockAccessor.batch_to_block(values)
 
 
 def preprocessors():
@@ -115,10 +139,13 @@ def calls(call):
 
 def main():
     warnings.simplefilter("ignore")
+    gc.freeze()
     gc.disable()
     measure, costs = {"seconds": seconds, "calls": calls}[sys.argv[1]], {}
-    for cases in (conversions, joins, preprocessors, errors):
+    for cases in (conversions, joins, keyed, preprocessors, errors):
         for name, call in cases():
+            if sys.argv[2:] and name not in sys.argv[2:]:
+                continue
             try:
                 call()  # its imports are no part of its cost
                 costs[name] = measure(call)
