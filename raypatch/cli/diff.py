@@ -20,8 +20,9 @@ def _diff(arguments: Arguments, console: Console) -> int:
     fixes = ray.needed()
     for fix in fixes:
         if not fix.pairs:
-            why = fix.row.outcome
-            console.note(f"raypatch: Ray {ray.release} does not need {fix.name}: {why}.")
+            if console.verbose or fix.name in (*arguments.flags.only, *arguments.flags.with_):
+                why = fix.row.outcome
+                console.note(f"raypatch: Ray {ray.release} does not need {fix.name}: {why}.")
         elif folders := ", ".join(f"{name_of(path)}/" for path in fix.fix.removes):
             console.note(f"raypatch: {fix.name} also removes {folders}, which no diff shows.")
     diff = b"".join(combined_diff(p) for _, p in sorted(pairs_by_path(fixes).items()))

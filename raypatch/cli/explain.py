@@ -17,9 +17,11 @@ from raypatch.node.target.audit import OPEN
 from raypatch.node.target.listing import NEEDED
 from raypatch.node.target.results import Explanation, Match
 
+_BUNDLED = r"(?i)\b(aiohttp|colorama|idna|multidict|psutil|setproctitle|yarl|ray_dist\.jar)\b"
+
 
 def define(parser: Parser) -> None:
-    text = "a log, a folder of logs or -; an error message; an advisory, a thread, a fix or a pin"
+    text = "a log, a folder or archive of logs, or -; an error, or a few words; an id or a name"
     parser.add_value("what", "WHAT", text, nargs="+")
     options.add_stock_release(parser)
     parser.add_repeatable("--patches", "DIR", "also look at the fixes in DIR")
@@ -47,9 +49,12 @@ def _explain(arguments: Arguments, console: Console) -> int:
 
 
 def _show_no_match(what: str, console: Console) -> None:
-    if re.fullmatch(r"(?i)(CVE|GHSA|PYSEC)-[\w-]+", what):
+    if re.search(r"(?i)(?<![\w/])(CVE|GHSA|PYSEC)-\w+-[\w-]+", what):
         console.say(f"That id is not in raypatch's list, as of {read_advisories().as_of}.", YELLOW)
         console.say("So raypatch cannot say whether this Ray is affected.")
+        if re.search(_BUNDLED, what):
+            unbundle = command("apply", "--with", "unbundle")
+            console.say(f"Ray bundles a copy of that package. `{unbundle}` removes it.")
         return
     scope = " A bundle knows only the fixes that it was made with." if IN_BUNDLE else ""
     console.say(f"No fix, pin or advisory for this Ray matches that.{scope}", YELLOW)

@@ -61,6 +61,10 @@ def _list(arguments: Arguments, console: Console) -> int:
 
 
 def _show_table(listed: list[Listed], pins: list[Pin], console: Console) -> None:
+    others = [
+        e for e in listed if _state(e, pins) in (UPSTREAM, UNAFFECTED) and e.fix.origin != USER
+    ]
+    listed = [each for each in listed if console.verbose or each not in others]
     table = [(e.fix.name, _groups(e), _state(e, pins), _cure(e), _reason(e, pins)) for e in listed]
     widths = [max(map(len, column)) for column in zip(*table)]
     for each, cells in zip(listed, table):
@@ -71,6 +75,8 @@ def _show_table(listed: list[Listed], pins: list[Pin], console: Console) -> None
         console.say(
             f"Needed: {len(needed)}. Upgrading Ray also cures the {later} of them marked `until`."
         )
+    if others and not console.verbose:
+        console.say(f"Not needed by this Ray: {len(others)} more, which -v shows.")
     if any(each.new for each in listed):
         console.say("New: Ray's request now includes this fix, so a plain `apply` adds it.")
 

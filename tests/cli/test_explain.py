@@ -1,9 +1,12 @@
 """`explain`, on a made-up Ray. tests/fixes/test_symptoms.py gives it the built-in fixes' errors."""
 
 import gzip
+import io
 import json
 import os
 import re
+import tarfile
+import zipfile
 
 import pytest
 
@@ -90,6 +93,9 @@ def test_whose_error_it_is(ask, node, fixes, monkeypatch):
     assert names(traceback(RAYS.replace("env/site-packages", "target"))) == ["early"]
     assert names(traceback(RAYS, LIBRARY, error=f"ImportError: {ERROR}")) == []
     assert names(traceback(MINE, RAYS, error=f"RaySystemError: System error: {ERROR}")) == []
+    for between in ("(Worker pid=7) step 3 done\n", "main()\n"):  # the second lost its indentation
+        assert names(traceback(MINE, between)) == []
+        assert names(traceback(RAYS, between)) == ["early"]
     assert names("AssertionError") == names("attribute") == names("no attribute") == []
     assert names("OddName") == names("late") == ["late"]
     for thread in ("123", "#123", "https://github.com/ray-project/ray/pull/123/files"):
@@ -102,12 +108,76 @@ def test_a_folder_of_logs_and_a_pipe(ask, node, tmp_path):
     toy.write(logs, {"runtime_resources/a.txt": ERROR, "code.py": ERROR, "empty.out": ""})
     os.mkfifo(logs / "pipe")
     assert ask(logs) == []
-    toy.write(logs, {"logs/old/a.err.1.gz": gzip.compress(ERROR.encode()), "bad.gz": "plain"})
+    toy.write(logs, {"logs/old/a.err.1.gz": gzip.compress(ERROR.encode()), "bad.gz": b"\x1f\x8b?"})
     assert ask(logs) == ask(logs / "empty.out", logs / "logs") == ask("-", input=ERROR) == ["early"]
     assert "bad.gz could not be read" in node("explain", logs, code=1).stderr
     assert "There is no file" in node.refuses("explain", "missing.log", code=2)
     assert "'old/*.err'" in node.refuses("explain", logs, "old/*.err", code=2)
     node.refuses("explain", " ", code=2)
+
+
+def tar(name, data):
+    packed, member = io.BytesIO(), tarfile.TarInfo(name)
+    member.size = len(data)
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        archive.addfile(member, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def zipped(name, data):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("empty/", "")
+        archive.writestr(name, data)
+    return packed.getvalue()
+
+
+def test_archives_are_read_or_named(node, fixes, ask, tmp_path):
+    path, log = tmp_path / "dump", traceback(RAYS).encode()
+
+    def read(data):
+        path.write_bytes(data)
+        found = node.json("explain", path, "--patches", fixes)
+        return [match["source"] for match in found["matches"]], found["unread"]
+
+    for outer in (tar, zipped):
+        for inner in (tar, zipped):
+            assert read(outer("node", inner("a.err", log))) == ([f"{path}/node/a.err"], [])
+        assert read(outer("runtime_resources/a.err", log)) == ([], [])
+        assert read(outer("a.xz", b"\xfd7zXZ\0")) == ([], [f"{path}/a.xz"])
+        assert read(outer("a.err", os.urandom(20_000) + log)[:10_000])[1]
+    for _ in range(20):
+        log = gzip.compress(log)
+    assert read(log) == ([], [str(path)])
+
+
+def test_a_traceback_through_a_line_that_a_fix_wrote(slim):
+    path = "autoscaler/_private/command_runner.py"
+    stock = (slim.ray / path).read_text().splitlines()
+    slim("apply", "--only", "base")
+    written = next(line for line in (slim.ray / path).read_text().splitlines() if line not in stock)
+
+    def matches(line):
+        log = traceback(MINE, f'  File "{slim.ray / path}", line 9, in f\n    {line.strip()}\n')
+        return slim.json("explain", "-", input=each_line("(pid=7) {}".format)(log).decode())[
+            "matches"
+        ]
+
+    (match,) = matches(written)
+    assert (match["name"], match["state"]) == ("ssh-control-persist", "applied")
+    assert "raypatch cure" in match["action"]
+    assert matches(stock[0]) == []
+
+
+def test_words_search_names_and_reasons(bare):
+    def names(text):
+        return {m["name"] for m in bare.json("explain", text, "--ray-version", "2.52.1")["matches"]}
+
+    assert names("nsight") == {"nsight-python"}
+    assert "uv-run-project" in names("uv run")
+    assert names("uv walk") == set()
+    said = bare("explain", "aiohttp 3.9.1 CVE-2024-30251", "--ray-version", "2.9.3", code=1).stdout
+    assert "raypatch apply --with unbundle" in said
 
 
 def test_the_command_cures_and_keeps_what_is_applied(ask, node, own, fixes):
@@ -182,7 +252,7 @@ def test_a_release_that_is_not_installed(bare):
     assert one("PYSEC-2025-234, PYSEC-2025-23", "2.9.3")["advisory"] == "CVE-2025-1979"
     assert one("Failed to serialize the FastAPI app", "2.9.3")["pin"] == ["fastapi<=0.108.0"]
     assert one("Failed to serialize the FastAPI app", "2.40.0")["fix"] == "serve-fastapi"
-    for what, words in (("CVE-2025-6259", "cannot say whether"), ("logs", "no file or folder")):
+    for what, words in (("CVE-2025-6259", "cannot say whether"), ("mylogs", "no file or folder")):
         assert words in bare("explain", what, "--ray-version", "2.9.3", code=1).stdout
     assert "--ray-version" in bare.refuses("explain", "x", code=3)
     assert "--ray-version" in bare.refuses("audit", code=3)

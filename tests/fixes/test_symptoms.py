@@ -46,6 +46,14 @@ except requests.HTTPError:
     pass
 producer._fetch_ray_cr_from_k8s_with_retries()
 """
+_UPLOAD_A_MODULE = """
+from ray._private.runtime_env import py_modules
+received.clear()
+py_modules.upload_package_if_needed = lambda *_, **__: upload()
+wanted = inspect.signature(py_modules.upload_py_modules_if_needed).parameters
+more = wanted.keys() & {"include_gitignore"}
+py_modules.upload_py_modules_if_needed({"py_modules": ["code"]}, **dict.fromkeys(more, True))
+"""
 GOING_ON = {
     "job-fd-leak": _RUN_OUT_OF_FILES,
     "job-log-bytes": "manager.get_job_logs('job')",
@@ -53,6 +61,7 @@ GOING_ON = {
     "runtime-env-fd-leak": _RUN_OUT_OF_FILES,
     "serve-jinja2": "del sys.modules['jinja2']; import ray.serve",
     "unpicklable-exceptions": "RayError.from_bytes(sent)",
+    "working-dir-race": _UPLOAD_A_MODULE,
 }
 """Where a check stops short of the error that a user gets: what runs after it, with its names."""
 OTHER_PACKAGES = {

@@ -6,6 +6,7 @@ import shlex
 
 from raypatch.desk.checks import run
 from raypatch.desk.checks.run import DEFECT, ERROR, OK, SKIPPED, Verdict
+from raypatch.errors import UnsupportedError
 from raypatch.node.catalog.flags import Flags
 from raypatch.node.catalog.model import BUILTIN, USER, Fix
 from raypatch.node.catalog.pins import Pin, read_pins
@@ -15,6 +16,7 @@ from raypatch.node.target.advice import cure_command, would_change
 from raypatch.node.target.held_request import applied_fixes, selection_for
 from raypatch.node.target.listing import View
 from raypatch.node.target.locate import Install
+from raypatch.node.target.packages import missing_packages
 from raypatch.node.target.results import Check, Diagnosis
 from raypatch.node.target.status import fixes_in_place, ray_of
 from raypatch.node.target.survey import Survey
@@ -34,6 +36,11 @@ def diagnose(
     with locked(install.lock_file, exclusive=False):
         survey = Survey(install)
         in_place = fixes_in_place(survey)
+    if missing := missing_packages(install, survey.state.fixes):
+        raise UnsupportedError(
+            f"Ray needs packages that are not installed beside it: {', '.join(missing)}.",
+            f"Install them: {install.install_command(*missing)}",
+        )
     layers = filter(None, [flags, flags.settings])
     applied, usual = applied_fixes(survey), catalog.usual
     if any(each.only or each.skip or each.with_ or each.defaults for each in layers):

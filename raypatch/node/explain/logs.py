@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import gzip
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
+from raypatch.node.explain.archives import DAMAGE, NOT_LOGS, logs_in
 from raypatch.node.explain.tracebacks import RAY, Traceback, traceback_above
 from raypatch.node.files.reading import MIB
 
@@ -27,8 +26,13 @@ _ESCAPES = [
     *((b"\\%c" % character, b"%c" % character) for character in b"\"'/"),
     *((b"\\u%04x" % character, b"%c" % character) for character in b"\x1b\"&'<=>`"),
 ]
-_NOT_LOGS = (".py", ".pyc", ".so", "runtime_resources")
-"""A session's folder also holds the code of its jobs, and of whole environments."""
+_RAYS_FRAME = re.compile(
+    rb'/ray/([\w/.]{1,200}\.py)", line \d.{0,200}\n(?:.{0,200}?   )?(.{1,200})'
+)
+"""With its source line, after any prefix that the log gave that."""
+_MOST_FRAMES = 10_000
+_MOST_BYTES = 64 * 1024 * MIB
+"""Of one file's text. A small archive can unpack to any size."""
 _MARGIN = 150
 
 
@@ -39,6 +43,12 @@ class Clue(NamedTuple):
     file: str = ""
     """If given, the name of Ray's file that its traceback must pass through."""
     raised_by: tuple[str, ...] = (RAY,)
+
+
+class Frame(NamedTuple):
+    path: str
+    """Under ray/."""
+    code: bytes
 
 
 class Sighting(NamedTuple):
@@ -52,7 +62,10 @@ class Search:
     def __init__(self, clues: Iterable[Clue]) -> None:
         self._wanted = {clue: _plain(clue.text.encode()) for clue in clues}
         self.found: dict[Clue, Sighting] = {}
+        self.frames: dict[Frame, Sighting] = {}
         self.unread: list[str] = []
+        # Its first and last words may be parts of longer ones.
+        self._words = {clue: set(needle.split()[1:-1]) for clue, needle in self._wanted.items()}
 
     def read_path(self, path: str) -> None:
         if not os.path.isdir(path):
@@ -62,33 +75,52 @@ class Search:
             try:
                 self._read_file(file)
             except OSError:
-                self.unread.append(printable(file))
+                self._note_unread(file)
 
-    def read_stream(self, stream: IO[bytes] | gzip.GzipFile, source: str | None = None) -> None:
-        text = b""
-        while chunk := stream.read(MIB):
-            before = text[-_CONTEXT:]
-            text = before + _plain(chunk + stream.readline(_CONTEXT))
-            for clue, needle in list(self._wanted.items()):
-                start = max(len(before) - len(needle) + 1, 0)
-                if line := _first_line(text, start, clue, needle):
-                    self.found[clue] = Sighting(line, source and printable(source))
-                    del self._wanted[clue]
+    def read_stream(self, stream: IO[bytes], source: str = "") -> None:
+        left = _MOST_BYTES
+        for log, name in logs_in(stream, source or "-", self._note_unread):
+            text = b""
+            try:
+                while chunk := log.read(MIB):
+                    if (left := left - len(chunk)) < 0:
+                        self._note_unread(name)
+                        return
+                    before = text[-_CONTEXT:]
+                    text = before + _plain(chunk + log.readline(_CONTEXT))
+                    self._search(text, len(before), None if name == "-" else printable(name))
+            except DAMAGE:
+                self._note_unread(name)
+
+    def _search(self, text: bytes, new_from: int, source: str | None) -> None:
+        words = set(text.split())  # which rules out most clues, at the cost of some 80 searches
+        for clue, needle in list(self._wanted.items()):
+            start = max(new_from - len(needle) + 1, 0)
+            if self._words[clue] <= words and (line := _first_line(text, start, clue, needle)):
+                self.found[clue] = Sighting(line, source)
+                del self._wanted[clue]
+        for found in _RAYS_FRAME.finditer(text) if len(self.frames) < _MOST_FRAMES else ():
+            frame = Frame(found[1].decode().rpartition("/ray/")[2], found[2].strip())
+            if frame not in self.frames:
+                self.frames[frame] = Sighting(
+                    printable(frame.code.decode(errors="replace")), source
+                )
 
     def _read_file(self, path: str) -> None:
-        with gzip.GzipFile(path) if path.endswith(".gz") else open(path, "rb") as stream:
-            try:
-                self.read_stream(stream, path)
-            except (EOFError, zlib.error, gzip.BadGzipFile):
-                self.unread.append(printable(path))
+        with open(path, "rb") as stream:
+            self.read_stream(stream, path)
+
+    def _note_unread(self, name: str) -> None:
+        if printable(name) not in self.unread:
+            self.unread.append(printable(name))
 
     def _logs_under(self, top: str) -> Iterator[str]:
         def note(error: OSError) -> None:
-            self.unread.append(printable(error.filename))
+            self._note_unread(error.filename)
 
         for parent, folders, files in os.walk(top, onerror=note):
-            folders[:] = sorted(name for name in folders if not name.endswith(_NOT_LOGS))
-            paths = (f"{parent}/{name}" for name in sorted(files) if not name.endswith(_NOT_LOGS))
+            folders[:] = sorted(name for name in folders if not name.endswith(NOT_LOGS))
+            paths = (f"{parent}/{name}" for name in sorted(files) if not name.endswith(NOT_LOGS))
             yield from filter(os.path.isfile, paths)  # and not the sockets
 
 
@@ -115,7 +147,7 @@ def _first_line(text: bytes, start: int, clue: Clue, needle: bytes) -> str:
             continue
         begin, start = text.rfind(b"\n", 0, at) + 1, text.find(b"\n", start) + 1
         start = start or len(text)
-        if _is_borne_out(clue, text[begin:at], traceback_above(text, begin)):
+        if _is_borne_out(clue, text[begin:at], traceback_above(text, begin, start)):
             line = text[max(begin, at - _MARGIN) : min(start, at + len(needle) + _MARGIN)]
             return printable(line.decode(errors="replace")).strip()
     return ""

@@ -16,7 +16,8 @@ from raypatch.node.target.listing import View
 from raypatch.node.target.results import Explanation, Match, Ray
 
 _THREAD = r"(?:.*ray-project/ray(?:/issues/|/pull/|#)|#)?([0-9]+)(?:[/?#].*)?"
-_PATH = r"(?!https?://)\S*(/\S*|\.(log|txt|out|err|json|jsonl|gz))"
+_PATH = r"(?!https?://)\S*(/\S*|\.(log|txt|out|err|json|jsonl|t?gz|tar|zip))"
+_MOST_WORDS = 4
 
 
 def explain(
@@ -34,12 +35,16 @@ def explain(
         relevant = [subject for subject in every if subject.bears_on_this_ray]
         missing = [word for word in what if word != "-" and not os.path.exists(word)]
         if not missing:
-            matches, unread = _in_logs(what, relevant)
+            search = _search_of(what, relevant)
+            matches, unread = subjects.sighted(relevant, search), search.unread
         elif all(re.fullmatch(_PATH, word) for word in missing):
             hint = "Name a log or a folder of logs, or give `-` and pipe one in."
             raise UsageError(f"There is no file {printable(missing[0])!r}.", hint)
         else:
-            matches = _in_message(text, relevant) or _with_word(text, relevant)
+            search = _search_of((), relevant)
+            search.read_stream(io.BytesIO(text.encode(errors="replace")))
+            matches = subjects.sighted(relevant, search) or _with_word(text, relevant)
+            matches = matches or _described_by(text, relevant) or _described_by(text, every)
     completed = tuple(map(subjects.completed, matches))
     return Explanation(ray, completed, subjects.cure(matches), restart_needed, tuple(unread))
 
@@ -52,20 +57,14 @@ def _named(text: str, subjects: Sequence[Subject]) -> list[Match]:
     return [each.match for each in subjects if asked.intersection(map(str.lower, each.names))]
 
 
-def _in_logs(paths: Sequence[str], subjects: Sequence[Subject]) -> tuple[list[Match], list[str]]:
+def _search_of(paths: Sequence[str], subjects: Sequence[Subject]) -> Search:
     search = Search(clue for subject in subjects for clue in subject.clues)
     for path in paths:
         if path != "-":
             search.read_path(path)
         elif sys.stdin:
             search.read_stream(sys.stdin.buffer)
-    return _sighted(subjects, search), search.unread
-
-
-def _in_message(text: str, subjects: Sequence[Subject]) -> list[Match]:
-    search = Search(clue for subject in subjects for clue in subject.clues)
-    search.read_stream(io.BytesIO(text.encode(errors="replace")))
-    return _sighted(subjects, search)
+    return search
 
 
 def _with_word(word: str, subjects: Sequence[Subject]) -> list[Match]:
@@ -77,9 +76,14 @@ def _with_word(word: str, subjects: Sequence[Subject]) -> list[Match]:
     return [each.match for each in subjects if any(pattern.search(c.text) for c in each.clues)]
 
 
-def _sighted(subjects: Sequence[Subject], search: Search) -> list[Match]:
-    matches = []
-    for subject in subjects:
-        if seen := [search.found[clue] for clue in subject.clues if clue in search.found]:
-            matches.append(subject.match._replace(line=seen[0].line, source=seen[0].source))
-    return matches
+def _described_by(text: str, subjects: Sequence[Subject]) -> list[Match]:
+    """A few plain words search the names and the reasons. The name of an error is too common."""
+    asked = _words(text)
+    if not 0 < len(asked) <= _MOST_WORDS or re.search(r"[:'\"]|Error\b|Exception\b", text):
+        return []
+    matches = (each.match for each in subjects)
+    return [match for match in matches if asked <= _words(f"{match.name} {match.reason}")]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))

@@ -11,15 +11,18 @@ from raypatch.node.catalog.builtin import security_fixes
 from raypatch.node.catalog.model import UNAFFECTED, UPSTREAM, Fix, Resolved
 from raypatch.node.catalog.pins import Pin, read_pins
 from raypatch.node.catalog.releases import release_number
+from raypatch.node.catalog.requirements import package_of
 from raypatch.node.catalog.selection import available
-from raypatch.node.explain.logs import Clue
+from raypatch.node.explain.logs import Clue, Search
 from raypatch.node.explain.tracebacks import LIBRARY, RAY
+from raypatch.node.explain.written import fixes_that_wrote
 from raypatch.node.files.names import name_of
 from raypatch.node.hints import command
 from raypatch.node.target.advice import cure_command, would_change
 from raypatch.node.target.audit import OPEN, RESTART, audit_release, judge_advisories
 from raypatch.node.target.listing import APPLIED, NEEDED, UNSUPPORTED, View
 from raypatch.node.target.locate import Install
+from raypatch.node.target.packages import missing_packages
 from raypatch.node.target.results import Advisory, Match
 from raypatch.node.target.status import fixes_in_place
 
@@ -54,6 +57,21 @@ class Subjects:
         else:
             yield from map(_of_advisory, audit_release(self._ray.release).advisories)
 
+    def sighted(self, subjects: Iterable[Subject], search: Search) -> list[Match]:
+        survey, matches = self._ray.survey, []
+        wrote = fixes_that_wrote(search.frames, survey) if survey else {}
+        for subject in subjects:
+            match = subject.match
+            if seen := [search.found[clue] for clue in subject.clues if clue in search.found]:
+                matches.append(match._replace(**seen[0]._asdict()))
+            elif match.name in wrote:
+                action = (
+                    "A traceback passes through a line that this fix wrote. "
+                    f"`{command('cure', 'SCRIPT.py')}` finds out whether the fix is at fault."
+                )
+                matches.append(match._replace(action=action, **wrote[match.name]._asdict()))
+        return matches
+
     def completed(self, match: Match) -> Match:
         if match.fix not in self._fixes:
             return match
@@ -80,8 +98,13 @@ class Subjects:
             state = UNSUPPORTED
         else:
             state = NEEDED if resolved.pairs else resolved.row.outcome
+        clues, tree = _clues(fix, (RAY,)), survey and survey.tree
+        applied = [resolved] if resolved and state == APPLIED else []
+        if isinstance(tree, Install) and (missing := missing_packages(tree, applied)):
+            action = f"It needs packages that are gone: {tree.install_command(*missing)}"
+            clues += tuple(Clue(f"No module named '{package_of(each)}'") for each in missing)
         match = Match(fix.name, fix.reason, state, action, None, fix=fix.name, link=fix.address)
-        return Subject(match, _names(fix), _clues(fix, (RAY,)))
+        return Subject(match, _names(fix), clues)
 
     def _of_pin(self, pin: Pin) -> Subject:
         about, release, cured_in = pin.about, self._ray.release, pin.cured_in

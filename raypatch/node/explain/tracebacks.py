@@ -19,6 +19,7 @@ _IN_RAY = re.compile(
     r"|experimental|llm|rllib|runtime_env|scripts|serve|train|tune|util|workflow)/)"
 )
 """For a Ray that is not in a site-packages, and for the relative paths of its Cython."""
+_ERROR = re.compile(rb"\b(\w{0,80}(Error|Exception)|[A-Z][a-z]{1,40}[A-Z]\w{1,80})(: |\s*$)")
 _HEADER = b"Traceback (most recent call last)"
 _MOST_LINES, _LONGEST_GAP, _LONGEST_LINE = 200, 12, 2000
 
@@ -27,7 +28,7 @@ class Traceback(NamedTuple):
     files: tuple[str, ...]
     """Of its frames, the innermost first."""
     ends_here: bool
-    """Only source lines lie between its last frame and the line, which is thus its error."""
+    """The line is its error: only source lines, or other processes' lines, lie between them."""
 
     @property
     def raised_by(self) -> str:
@@ -46,8 +47,9 @@ class Traceback(NamedTuple):
         return any(f"/{file}".endswith(f"/{name}") for file in self.files)
 
 
-def traceback_above(text: bytes, line_start: int) -> Traceback | None:
+def traceback_above(text: bytes, line_start: int, line_end: int) -> Traceback | None:
     files: list[str] = []
+    is_an_error = _ERROR.search(text[line_start:line_end][:_LONGEST_LINE])
     ends_here, gap = True, 0
     for line in islice(_lines_above(text, line_start), _MOST_LINES):
         if frame := _FRAME.search(line):
@@ -58,7 +60,7 @@ def traceback_above(text: bytes, line_start: int) -> Traceback | None:
         elif _HEADER in line or (gap := gap + 1) > _LONGEST_GAP:
             break
         elif not files and line.strip() and b"   " not in line and b"-> " not in line:
-            ends_here = False
+            ends_here = ends_here and bool(is_an_error) and not _ERROR.search(line)
     return Traceback(tuple(files), ends_here) if files else None
 
 

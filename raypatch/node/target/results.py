@@ -245,7 +245,7 @@ class Explanation(NamedTuple):
     """The command that applies all the needed fixes among them and keeps what is applied, or ""."""
     restart_needed: Tuple[int, ...]
     unread: Tuple[str, ...]
-    """The files of a folder that could not be read."""
+    """The files, and members of archives, that could not be read."""
 
     def to_json(self) -> Dict[str, object]:
         return _to_json(self)
