@@ -14,8 +14,8 @@ LAYERS = """
     node.files node.diffs node.catalog node.target node.explain node.sandbox node.bundle node.hook
     node.change
     node.repeat node.cluster node.operations
-    desk.__init__ desk.output desk.diffs desk.checks desk.stock desk.folder desk.port desk.author
-    desk.importing desk.ship desk.doctor desk.cure
+    desk.__init__ desk.output desk.diffs desk.source desk.checks desk.stock desk.folder desk.port
+    desk.author desk.importing desk.ship desk.doctor desk.cure
     api __init__ cli __main__
 """.split()  # noqa: SIM905
 MODULES = {

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import toy
-from tests.support.sandbox import wait_for
+from tests.support.sandbox import ADDRESS, wait_for
 
 PINNED, BETWEEN, LAST_BAD, CURED, NEWEST = "2.58.2", "2.59.0", "2.60.0", "2.60.1", "2.61.0"
 STATS = '''\
@@ -280,3 +280,31 @@ def test_bad_input_and_an_index_that_is_down(bare, cure, tmp_path):
         cure(SCRIPT, *words, code=2)
     assert "cannot be run" in cure(SCRIPT, "no-such-program", code=6)["error"]["message"]
     assert "No release of Ray can be fetched" in cure(SCRIPT, code=6)["error"]["message"]
+
+
+@pytest.mark.real
+@pytest.mark.slow
+@pytest.mark.long
+def test_neither_the_command_nor_a_saved_check_reaches_a_live_cluster(whole, sandbox):
+    sandbox.start_head(whole, "--num-cpus=1", '--resources={"live": 1}')
+    start = "import ray\nray.init(num_cpus=1, include_dashboard=False)\n"
+    named = f"import ray\nray.init({ADDRESS!r})\n"
+    files = {
+        "own.py": start + "assert 'live' not in ray.cluster_resources()\n",
+        "named.py": named,
+        "fixes/saved/check.py": named,
+    }
+
+    def raypatch(*words, code):
+        return sandbox.run(whole.command(*words), env={"RAY_ADDRESS": ADDRESS}, code=code)
+
+    diff = "--- /dev/null\n+++ b/ray/extra.py\n@@ -0,0 +1 @@\n+x = 1\n"
+    sandbox.run(whole.command("import", "-", "--name=saved", "--patches=fixes"), input=diff)
+    toy.write(sandbox.folder, files)
+    toy.describe(sandbox.folder / "fixes", "saved", check={"starts_cluster": True})
+    assert json.loads(raypatch("cure", "own.py", "--json", code=1).stdout)["outcome"] == "passes"
+    assert "not a cluster that it started" in raypatch("cure", "named.py", code=2).stderr
+    said = raypatch("doctor", "--patches=fixes", "--only=saved", code=1).stdout
+    assert f"It was stopped before it connected to {ADDRESS}" in said
+    jobs = f"import ray; ray.init({ADDRESS!r}); print(ray.get_runtime_context().get_job_id())"
+    assert sandbox.run([whole.python, "-c", jobs]).stdout.split() == ["01000000"]  # the first

@@ -57,6 +57,7 @@ class Parents(ExitStack):
 
     def __init__(self, install: Install, write_bytecode: bool = False) -> None:
         super().__init__()
+        self.install = install
         self.sandbox = partial(sandbox, install, write_bytecode=write_bytecode)
         self._started: dict[Sequence[str], Parent] = {}
         self._locks: dict[Sequence[str], threading.Lock] = defaultdict(threading.Lock)

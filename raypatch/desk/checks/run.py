@@ -8,14 +8,18 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import suppress
 from contextvars import copy_context
+from pathlib import Path
 from typing import Callable, NamedTuple, TypeVar
 
 from raypatch.desk.checks.forks import Parents
-from raypatch.errors import PatchError, seconds_setting
+from raypatch.desk.source.marks import notes_in, with_marks, write_inside
+from raypatch.desk.source.source import Source
+from raypatch.errors import PatchError, UnsupportedError, seconds_setting
 from raypatch.node.catalog.model import Contents, Fix, Row
 from raypatch.node.files.programs import Finished, end_all
 from raypatch.node.files.reading import as_utf8, read_file, sha256
 from raypatch.node.files.signals import unwinding_on_signals
+from raypatch.node.target.locate import release_of
 
 OK, DEFECT, ABSENT, SKIPPED, ERROR = "ok", "defect", "absent", "skipped", "error"
 _RESULTS = {0: OK, 10: DEFECT, 20: ABSENT, 77: SKIPPED}
@@ -52,6 +56,8 @@ class Checker(Parents):
             script = _script(fix)
         except (OSError, PatchError, ValueError) as error:
             return Verdict(ERROR, f"{fix.check} cannot be read: {error}")
+        if fix.check_needs.starts_cluster:
+            return self._run_guarded(script, contents, seconds)
         done = None
         # macOS's own libraries are not safe to use after a fork.
         if sys.platform == "linux" and (
@@ -62,6 +68,22 @@ class Checker(Parents):
         if done is None:
             with self.sandbox(contents, script) as box:
                 done = box.run((), seconds)
+        return _verdict(done, seconds)
+
+    def _run_guarded(self, script: bytes, contents: Contents, seconds: float) -> Verdict:
+        """As under `cure`, it must not find or reach a cluster that it did not start."""
+        try:
+            guarded = with_marks(Source(release_of(self.install), self.install.site, contents), ())
+        except UnsupportedError as error:
+            return Verdict(ERROR, error.message)
+        with self.sandbox(guarded.contents, script) as box:
+            tree = Path(box.folder, "tree")
+            write_inside(tree)
+            box.environment.pop("RAY_API_SERVER_ADDRESS", None)
+            box.environment["RAYPATCH_CURE_PID"] = str(os.getpid())
+            done = box.run((), seconds)
+            if foreign := notes_in(tree, "foreign"):
+                return Verdict(ERROR, f"It was stopped before it connected to {foreign}.")
         return _verdict(done, seconds)
 
 

@@ -14,8 +14,8 @@ from raypatch.desk.cure.graft import Difference, Grafted, graft
 from raypatch.desk.cure.locate import shrunk
 from raypatch.desk.cure.mergers import MERGERS
 from raypatch.desk.cure.runner import Runner
-from raypatch.desk.cure.source import Source
 from raypatch.desk.folder.new_row import new_row
+from raypatch.desk.source.source import Source
 from raypatch.errors import PatchError
 from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.model import Contents, Fix, Resolved, pairs_by_path

@@ -5,8 +5,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from raypatch.desk.cure.definitions import FUNCTIONS, Definition
-from raypatch.desk.cure.source import Place, Source
+from raypatch.desk.source.definitions import FUNCTIONS, Definition
+from raypatch.desk.source.source import Place, Source
 from raypatch.node.files.names import name_of
 
 

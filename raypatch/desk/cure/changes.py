@@ -6,8 +6,8 @@ import math
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from raypatch.desk.cure.definitions import FUNCTIONS, IMPORTS, MODULE, Definition, words_in
-from raypatch.desk.cure.source import Place, Source
+from raypatch.desk.source.definitions import FUNCTIONS, IMPORTS, MODULE, Definition, words_in
+from raypatch.desk.source.source import Place, Source
 
 _BUILD_FACTS = {"__version__", "__commit__"}
 

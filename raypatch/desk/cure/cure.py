@@ -19,13 +19,13 @@ from raypatch.desk.cure.changes import Change
 from raypatch.desk.cure.failure import Failure, failure_of
 from raypatch.desk.cure.fixes import FixSearch
 from raypatch.desk.cure.locate import UnsteadyError, locate
-from raypatch.desk.cure.marks import IMPORTED
 from raypatch.desk.cure.releases import MEGABYTES, Releases
 from raypatch.desk.cure.runner import CANNOT_TELL, Run, Runner
 from raypatch.desk.cure.script_check import check_for
 from raypatch.desk.cure.search import nearest
-from raypatch.desk.cure.source import Source
 from raypatch.desk.folder.store import known_fixes
+from raypatch.desk.source.marks import IMPORTED
+from raypatch.desk.source.source import Source
 from raypatch.errors import PatchError, UsageError
 from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.coverage import recorded_releases

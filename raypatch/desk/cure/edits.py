@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 
-from raypatch.desk.cure.definitions import (
+from raypatch.desk.source.definitions import (
     FUNCTIONS,
     IMPORTS,
     Definition,
@@ -14,7 +14,7 @@ from raypatch.desk.cure.definitions import (
     indented,
     is_docstring,
 )
-from raypatch.desk.cure.source import Place, Source
+from raypatch.desk.source.source import Place, Source
 
 
 class Edits:

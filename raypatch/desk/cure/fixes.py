@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.cure.search import fewest
-from raypatch.desk.cure.source import Source
+from raypatch.desk.source.source import Source
 from raypatch.errors import PatchError
 from raypatch.node.catalog.catalog import Catalog
 from raypatch.node.catalog.loading import load

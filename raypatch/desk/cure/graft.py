@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from raypatch.desk.cure.calls import called_as, callee, calls_in, fits
 from raypatch.desk.cure.changes import Change
-from raypatch.desk.cure.definitions import FUNCTIONS, IMPORTS, Definition, nodes_in, words_in
 from raypatch.desk.cure.edits import Edits
 from raypatch.desk.cure.mergers import Merger
-from raypatch.desk.cure.source import Place, Source
+from raypatch.desk.source.definitions import FUNCTIONS, IMPORTS, Definition, nodes_in, words_in
+from raypatch.desk.source.source import Place, Source
 from raypatch.node.files.names import module_of, name_of
 
 

@@ -9,8 +9,8 @@ from raypatch.desk.cure.graft import Difference, graft
 from raypatch.desk.cure.mergers import whole
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.cure.search import fewest, some_that_suffice
-from raypatch.desk.cure.source import Place, Source
 from raypatch.desk.diffs.compare import compare
+from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
 
 

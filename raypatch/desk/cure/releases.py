@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from raypatch.desk.cure.source import Source
+from raypatch.desk.source.source import Source
 from raypatch.desk.stock.installer import cache_path, find_installer
 from raypatch.errors import RefusedError
 from raypatch.node.catalog.builtin import builtin

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from raypatch.desk.cure.failure import Failure
-from raypatch.desk.cure.marks import IMPORTED, INSIDE, with_marks
-from raypatch.desk.cure.source import Place, Source
+from raypatch.desk.source.marks import IMPORTED, notes_in, with_marks, write_inside
+from raypatch.desk.source.source import Place, Source
 from raypatch.desk.stock.installer import cache_path
 from raypatch.errors import RefusedError, UsageError
 from raypatch.node.files.programs import started
@@ -94,10 +94,10 @@ class Runner(ExitStack):
             mirror(f"{source.site}/ray", f"{tree}/ray", with_marks(source, traced).contents, False)
             for info in glob.glob(f"{glob.escape(source.site)}/ray-*.dist-info"):
                 os.symlink(info, tree / os.path.basename(info))
-            (tree / f"{INSIDE}.py").write_text(script_text("desk/cure/inside.py"))
+            write_inside(tree)
             environment = self._environment([str(tree), *source.beside], str(temporary))
             code, output = self._supervise(command or self.command, environment, temporary)
-            ran, foreign = (_text(tree / name) for name in ("ran", "foreign"))
+            ran, foreign = (notes_in(tree, name) for name in ("ran", "foreign"))
         if foreign:
             raise UsageError(
                 f"The command connects to {foreign}, which is not a cluster that it started. "
@@ -144,7 +144,3 @@ class Runner(ExitStack):
 def _key(source: Source) -> str:
     files = sorted((path, digest(content)) for path, content in source.contents.items())
     return hash_of([source.site, [*source.beside], files])
-
-
-def _text(file: Path) -> str:
-    return file.read_text() if file.exists() else ""

@@ -15,11 +15,11 @@ from raypatch.desk.checks.run import check_hash
 from raypatch.desk.cure.changes import Change
 from raypatch.desk.cure.graft import Difference, graft
 from raypatch.desk.cure.mergers import with_markers
-from raypatch.desk.cure.source import Source
 from raypatch.desk.diffs.merge import marked, marker_lines
 from raypatch.desk.diffs.move import Conflict
 from raypatch.desk.folder.store import known_fixes
 from raypatch.desk.output import whole_file
+from raypatch.desk.source.source import Source
 from raypatch.desk.stock.rays import INSTALLED, StockRays
 from raypatch.errors import UsageError
 from raypatch.node.catalog.formats.folder import CHECK_FILE

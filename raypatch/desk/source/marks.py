@@ -7,13 +7,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
-from raypatch.desk.cure.definitions import MODULE, with_first_statements
-from raypatch.desk.cure.source import Place, Source
+from raypatch.desk.source.definitions import MODULE, with_first_statements
+from raypatch.desk.source.source import Place, Source
 from raypatch.errors import UnsupportedError
 from raypatch.node.files.names import name_of
+from raypatch.node.target.interpreter import script_text
 
-INSIDE = "raypatch_cure"
+_INSIDE = "raypatch_cure"
 IMPORTED = Place("__init__.py", MODULE)
 GUARDS = {
     Place("_private/services.py", "_find_address_from_flag"): "hide_other_processes()",
@@ -43,9 +45,19 @@ def with_marks(source: Source, traced: Sequence[Place]) -> Source:
                 "command cannot be kept away from a live cluster.",
                 "Use a release of Ray that raypatch supports.",
             )
-    inside = f"__import__({INSIDE!r})"
+    inside = f"__import__({_INSIDE!r})"
     contents = {}
     for path, by_name in calls.items():
         statements = {n: "; ".join(f"{inside}.{c}" for c in each) for n, each in by_name.items()}
         contents[path] = with_first_statements(source.read(path) or b"", statements)
     return source.changed(contents)
+
+
+def write_inside(tree: Path) -> None:
+    """`tree` is the folder on PYTHONPATH that holds the copy of Ray."""
+    (tree / f"{_INSIDE}.py").write_text(script_text("desk/source/inside.py"))
+
+
+def notes_in(tree: Path, name: str) -> str:
+    """What inside.py noted there: the marks that "ran", or a "foreign" address."""
+    return (tree / name).read_text() if (tree / name).exists() else ""

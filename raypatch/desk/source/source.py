@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from raypatch.desk.cure.definitions import FUNCTIONS, Definition, Module, module_with, words_in
+from raypatch.desk.source.definitions import FUNCTIONS, Definition, Module, module_with, words_in
 from raypatch.node.catalog.model import Contents
 from raypatch.node.files.names import vendored_folder
 
