@@ -44,7 +44,7 @@ def show_result(result: Result, console: Console, *, check: bool) -> None:
     show_field(console, "unproven", result.unproven)
     _show_files(result, console, check)
     if result.changed and not check:
-        show_restarts(result.status, console)
+        show_restarts(result.status, console, is_a_change=True)
     _show_warnings(result, console)
     if result.reopened and not check and (console.quiet or console.as_json):
         console.insist(f"these advisories are open again: {', '.join(result.reopened)}.")
@@ -183,12 +183,14 @@ def _verdict(result: Result, check: bool) -> str:
     return f"Patched: {fixes_and_fingerprint(result.status)}. Changed {files}{engine}."
 
 
-def show_restarts(status: Status, console: Console) -> None:
+def show_restarts(status: Status, console: Console, *, is_a_change: bool = False) -> None:
     if console.quiet or console.as_json:  # looking for them takes time
         return
     pids = shortened([str(pid) for pid in status.restart_needed], console)
     if pids:
         show_field(console, "restart", [f"these Ray processes still run the old code: {pids}"])
+    elif is_a_change:
+        show_field(console, "restart", "no running process of this Ray was found, so none is due")
 
 
 def run_or_check(change: Change, console: Console, *, check: bool) -> Result:

@@ -136,14 +136,14 @@ class LazyRows(Sequence[Row]):
     def __init__(
         self,
         read: Callable[[], Sequence[Row]],
-        read_some: Callable[[StockHash], Sequence[Row]] | None = None,
+        read_some: Callable[[str, StockHash], Sequence[Row]] | None = None,
     ) -> None:
-        """`read_some` gives at least the rows that may describe a Ray, and so saves time."""
+        """`read_some` gives fewer rows, with the one for a Ray among them, and so saves time."""
         self._read, self._read_some = read, read_some
 
-    def candidates(self, stock: StockHash) -> Sequence[Row]:
+    def candidates(self, release: str, stock: StockHash) -> Sequence[Row]:
         is_unread = "_rows" not in vars(self)
-        return self._read_some(stock) if self._read_some and is_unread else self._rows
+        return self._read_some(release, stock) if self._read_some and is_unread else self._rows
 
     @cached_property
     def _rows(self) -> Sequence[Row]:
@@ -288,7 +288,9 @@ class Fix(NamedTuple):
         return Resolved(self, row) if row and not row.is_outdated else None
 
     def row_for(self, release: str, stock: StockHash) -> Row | None:
-        known = self.rows.candidates(stock) if isinstance(self.rows, LazyRows) else self.rows
+        known = (
+            self.rows.candidates(release, stock) if isinstance(self.rows, LazyRows) else self.rows
+        )
         rows = [row for row in known if row.describes(release, stock)]
         return min(rows, key=lambda r: (r.is_declared, release not in r.releases), default=None)
 

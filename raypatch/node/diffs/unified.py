@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from raypatch.node.diffs.lines import Reader, file_name
 from raypatch.node.diffs.model import FileDiff, Hunk
@@ -21,6 +22,7 @@ _ABSENT = (
 _NEXT_PART = (b"@@", b"diff ", b"Index: ", b"```")
 
 
+@lru_cache(maxsize=256)  # a file that several fixes change has each pair parsed twice
 def parse_pair(data: bytes, source: str, *, recount: bool = False) -> tuple[Hunk, ...]:
     """The hunks of a pair's .diff, which is for one file and has nothing after them.
 
@@ -92,7 +94,9 @@ def _hunk(reader: Reader, crlf: bool, recount: bool) -> Hunk:
         line = reader.peek()
         if line in (b"\n", b"\r\n") and old_left:  # blank context whose space was stripped
             line = b" " + reader.take_content(crlf)
-        elif line.startswith((b" ", b"-", b"+")) and not _has_ended(reader, old_left, new_left):
+        elif line.startswith(b"--") and _has_ended(reader, old_left, new_left):
+            break
+        elif line.startswith((b" ", b"-", b"+")):
             line = reader.take_content(crlf)
         elif line.startswith((b"\xc2\xa0", b"\xa0")):
             raise reader.error("this line starts with a no-break space, as on a web page")

@@ -11,7 +11,7 @@ from functools import partial
 
 from raypatch.errors import PatchError, UsageError
 from raypatch.node.catalog.formats.fix_json import FIX_FILE, FORMAT, fix_from_json
-from raypatch.node.catalog.formats.hashes_json import HASHES_FILE, may_describe, rows_from_json
+from raypatch.node.catalog.formats.hashes_json import HASHES_FILE, likely_rows, rows_from_json
 from raypatch.node.catalog.model import (
     BUILTIN,
     PORTED,
@@ -89,8 +89,10 @@ def check_in(folder: str, name: str) -> str:
     return path if os.path.exists(path) else ""
 
 
-def read_rows(folder: str, fix: Fix, stock: StockHash | None = None) -> list[Row]:
-    """With `stock`, only the rows that may describe that Ray."""
+def read_rows(
+    folder: str, fix: Fix, release: str = "", stock: StockHash | None = None
+) -> list[Row]:
+    """With a release and its `stock`, only the rows that may describe that Ray."""
     place = f"{folder}/{fix.name}"
     if not (os.path.lexists(f"{place}/{HASHES_FILE}") or stored_diffs(folder, fix.name)):
         return []  # the fix has a description, but no diffs yet
@@ -108,7 +110,7 @@ def read_rows(folder: str, fix: Fix, stock: StockHash | None = None) -> list[Row
             return Pair("", None, None, PairFiles(folder, f"{place}/{key}", patch, diff)), diff
 
         entries = member(document, "rows", list)
-        rows = rows_from_json([e for e in entries if not stock or may_describe(e, stock)], stored)
+        rows = rows_from_json(likely_rows(entries, release, stock) if stock else entries, stored)
         if not stock and (unused := table.keys() - used):
             raise ValueError(f'in "pairs", no row uses "{min(unused)[:200]}"')
         _refuse_contradictions(rows)

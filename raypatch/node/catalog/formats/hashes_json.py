@@ -35,10 +35,17 @@ def rows_from_json(entries: Sequence[Any], stored: StoredPair) -> list[Row]:
     return rows
 
 
-def may_describe(entry: Any, stock: StockHash) -> bool:
-    """A quick test of a row that has not been checked yet. Raises ValueError."""
-    hashes = member(entry, "stock", dict).items()
-    return all(found in (UNKNOWN, stock(path)) for path, found in hashes)
+def likely_rows(entries: Sequence[Any], release: str, stock: StockHash) -> list[Any]:
+    """Of rows that have not been checked yet, those that may be this Ray's. Raises ValueError."""
+
+    def fits(entry: Any) -> bool:
+        hashes = {**member(entry, "witness", dict, {}), **member(entry, "stock", dict)}
+        return all(found in (UNKNOWN, stock(path)) for path, found in hashes.items())
+
+    own = (entry for entry in entries if release in member(entry, "releases", list))
+    return [entry for entry in own if fits(entry) and "checked" in entry] or [
+        *filter(fits, entries)
+    ]
 
 
 def row_from_json(entry: Any, stored: StoredPair) -> Row:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from raypatch.node.catalog.formats.fix_json import fix_from_json, fix_to_json
-from raypatch.node.catalog.formats.hashes_json import may_describe, rows_from_json, rows_to_json
+from raypatch.node.catalog.formats.hashes_json import likely_rows, rows_from_json, rows_to_json
 from raypatch.node.catalog.formats.state_entry import diff_from_text, diff_to_text
 from raypatch.node.catalog.model import CheckNeeds, Fix, LazyRows, Pair, Row, StockHash
 from raypatch.node.catalog.request import Request, Step
@@ -57,8 +57,8 @@ def _fix_from_json(name: str, entry: Any) -> Fix:
         diff = diff_from_text(entry["diffs"][key])
         return Pair("", None, None, diff=diff), sha256(diff)
 
-    def read_some(stock: StockHash) -> list[Row]:
-        return rows_from_json([row for row in rows if may_describe(row, stock)], stored)
+    def read_some(release: str, stock: StockHash) -> list[Row]:
+        return rows_from_json(likely_rows(rows, release, stock), stored)
 
     # The bundles of raypatch 0.3 have some keys of the description under "more".
     described = {**member(entry, "fix", dict), **member(entry, "more", dict, {})}
