@@ -391,7 +391,7 @@ def test_a_full_node_a_hook_and_a_runtime_env(cluster, tmp_path):
 
 @pytest.mark.long
 def test_the_commands_in_the_docs(cluster, laptop):
-    on_a_node, anywhere = docs.blocks("docs/cluster.md", "sh", "Two ways in")
+    on_a_node, anywhere = docs.blocks("docs/deployment.md", "sh", "Two ways in")
     for script, caller in ((on_a_node, cluster.head), (anywhere, laptop)):
         said = cluster.box.run(["bash", "-ec", script], env=docs.activate(caller)).stdout
         assert "3 nodes: patched" in said

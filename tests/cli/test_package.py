@@ -183,7 +183,7 @@ def assert_patched(sandbox, environment):
 @pytest.mark.installs
 def test_a_uv_project_for_three_pythons_and_three_platforms(shell, sandbox, tmp_path):
     project, clone = tmp_path / "project", tmp_path / "clone"
-    (settings,) = docs.blocks("docs/commands.md", "toml", "Project settings")
+    (settings,) = docs.blocks("docs/reference.md", "toml", "Project settings")
     toy.write(project, {"pyproject.toml": PROJECT + settings})
     (recipe,) = docs.blocks("docs/deployment.md", "sh", "One dependency")
     shell(

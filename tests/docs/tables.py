@@ -107,8 +107,7 @@ def versions():
 
 
 PAGES = {
-    needs.ROOT / "docs/fixes.md": [fixes, pins, details],
-    needs.ROOT / "docs/compat.md": [versions],
+    needs.ROOT / "docs/fixes.md": [fixes, pins, versions, details],
     needs.ROOT / "docs/security.md": [advisories],
 }
 

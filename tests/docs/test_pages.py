@@ -11,8 +11,8 @@ from tests.docs import tables
 from tests.support import docs, needs, real
 from tests.support.node import run
 
-PAGES = [needs.ROOT / "README.md", *sorted((needs.ROOT / "docs").glob("*.md"))]
-REFERENCE = (needs.ROOT / "docs/commands.md").read_text(encoding="utf-8")
+PAGES = [needs.ROOT / "README.md", *sorted((needs.ROOT / "docs").rglob("*.md")), needs.ROOT / "CHANGELOG.md"]
+REFERENCE = (needs.ROOT / "docs/reference.md").read_text(encoding="utf-8")
 
 
 def help_of(command, capfd):
@@ -81,11 +81,11 @@ def test_a_newcomers_day(slim, tmp_path):
     scripts = [
         "raypatch apply",
         everyday.replace("verify", "verify || :").replace("--check", "--check || [ $? = 1 ]"),
-        *docs.blocks("docs/fixes.md", "sh"),
+        docs.blocks("docs/fixes.md", "sh")[0],
         *docs.blocks("docs/deployment.md", "sh", "The bundle"),
         *docs.blocks("docs/deployment.md", "sh", "The import hook"),
         *docs.blocks("docs/deployment.md", "sh", "A patched wheel"),
-        *(f"python -c {shlex.quote(code)}" for code in docs.blocks("docs/commands.md", "python")),
+        *(f"python -c {shlex.quote(code)}" for code in docs.blocks("docs/reference.md", "python")),
         *docs.blocks("docs/authoring.md", "sh", "Write or amend a fix"),
         *docs.blocks("docs/authoring.md", "sh", "Edit a diff by hand"),
         "raypatch apply --patches fixes",
@@ -95,7 +95,7 @@ def test_a_newcomers_day(slim, tmp_path):
         run(["bash", "-ec", script], cwd=tmp_path, env={**env, "PYTHONPATH": slim.tools})
     status = slim.json("status", code=0)
     assert "more-open-logs" in status["fixes"]
-    (leave,) = docs.blocks("docs/safety.md", "sh", "Uninstalling")
+    (leave,) = docs.blocks("docs/troubleshooting.md", "sh", "Uninstalling")
     run(["bash", "-ec", leave], env=env)
     assert slim.state() == "stock"
     assert not list(slim.site.glob("*raypatch*"))

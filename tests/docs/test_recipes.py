@@ -1,4 +1,4 @@
-"""The shell lines of docs/recipes.md, with stand-ins for `ray`, `pip` and Slurm's commands."""
+"""The shell lines of docs/deployment.md, with stand-ins for `ray`, `pip` and Slurm's commands."""
 
 import os
 import re

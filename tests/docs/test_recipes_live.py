@@ -1,4 +1,4 @@
-"""docs/recipes.md on real Ray, with as much of each system as runs in a sandbox."""
+"""docs/deployment.md on real Ray, with as much of each system as runs in a sandbox."""
 
 import json
 import re

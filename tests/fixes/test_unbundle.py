@@ -105,8 +105,8 @@ def test_in_place(bare, scan, sandbox, tmp_path, name, release):
 def test_the_dockerfile_and_a_wheel(bare, scan, sandbox, tools, tmp_path):
     programs.installer("uv", bare, "install", "ray[default]==2.9.3", "pip")
     env = {**docs.activate(bare, pip=f'exec {bare.python} -m pip "$@"'), "PYTHONPATH": tools}
-    (make,) = docs.blocks("docs/unbundle.md", "sh", "An image with nothing bundled")
-    (dockerfile,) = docs.blocks("docs/unbundle.md", "dockerfile")
+    (make,) = docs.blocks("docs/fixes.md", "sh", "An image with nothing bundled")
+    (dockerfile,) = docs.blocks("docs/fixes.md", "dockerfile")
     lines = dockerfile.replace("/opt/", f"{tmp_path}/").partition("\nRUN ")[2]
     run(["sh", "-ec", make + lines], cwd=tmp_path, env=env)
     assert (scan(bare), list(bare.info.glob("raypatch-removed/*"))) == (set(), [])

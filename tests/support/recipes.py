@@ -1,4 +1,4 @@
-"""The text of docs/recipes.md, and what KubeRay and Ray's launcher make of it."""
+"""The text of docs/deployment.md, and what KubeRay and Ray's launcher make of it."""
 
 import re
 
@@ -6,7 +6,7 @@ import yaml
 
 from tests.support import docs, real
 
-PAGE = "docs/recipes.md"
+PAGE = "docs/deployment.md"
 RAY_START = "ray start --head --block"
 AUTOSCALER_START = "ray kuberay-autoscaler --cluster-name test --cluster-namespace default"
 BASH = ["/bin/bash", "-c", "--"]

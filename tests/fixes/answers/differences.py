@@ -1,4 +1,4 @@
-"""Every difference that the comparison accepts, with its reason. docs/compat.md lists them too.
+"""Every difference that the comparison accepts, with its reason. docs/fixes.md lists them too.
 
 Each function is given the release, the path of a part of an answer, and that part as it was then
 and as it is now. It says whether its own difference is all that separates the two.

@@ -123,6 +123,12 @@ def pipeline(draw):
     }
 
 
+def has_one_answer(pipeline):
+    """NaN and None are two groups to Arrow, and one to pandas."""
+    values = set(map(repr, pipeline["columns"][0]["values"]))
+    return not (("count_values",) in pipeline["steps"] and {"nan", "None"} <= values)
+
+
 SIMPLEST = 20
 """The first examples, which are left out: they have next to no data."""
 
@@ -150,4 +156,4 @@ def generate(count, number):
         found.setdefault(repr([kinds[0], each["sink"], sorted(map(repr, each["steps"]))]), each)
 
     collect()
-    return list(found.values())[SIMPLEST:][:count]
+    return list(filter(has_one_answer, list(found.values())[SIMPLEST:]))[:count]

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import re
 import signal
 from collections import Counter
 from pathlib import Path
@@ -67,7 +68,14 @@ def verdict(stock, patched):
         return STILL_WRONG if patched.get("is_right") is False else CURED
     if stock == patched:
         return SAME
+    if stock["values"] == patched.get("values") and is_pickled(stock) and not is_pickled(patched):
+        return CURED
     return REFUSED if names_a_switch(patched.get("error", "")) else HARMED
+
+
+def is_pickled(answer):
+    """A row that was not pickled has None for a missing value, and none of pandas' marks."""
+    return any(re.search("arrow_pickled_object|NaTType|NAType", each) for each in answer["types"])
 
 
 def names_a_switch(message):
@@ -85,6 +93,13 @@ def judge(label, pipelines, sides, decide):
     """`sides` are pairs of a driver and nodes. `decide` gets one answer of each. Gives failures."""
     first = zip(*(answers(*side, pipelines) for side in sides))
     verdicts = [decide(*(found for (found,) in each)) for each in first]
+    # The oracle cannot read every type back from JSON. So ask for the frames that are written.
+    as_json = [at for at, each in enumerate(pipelines) if each["sink"][0] == "write_json"]
+    as_json = [at for at in as_json if verdicts[at] == HARMED]
+    frames = [{**pipelines[at], "sink": ("iter_batches", "pandas", 100)} for at in as_json]
+    for at, each in zip(as_json, zip(*(answers(*side, frames) for side in sides))):
+        if each[0][0].get("is_right") is False and each[-1][0].get("is_right"):
+            verdicts[at] = CURED
     doubtful = [at for at, found in enumerate(verdicts) if found == HARMED]
     again = zip(*(answers(*side, [pipelines[at] for at in doubtful], TRIES) for side in sides))
     for at, tries in zip(doubtful, again):

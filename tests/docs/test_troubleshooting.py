@@ -1,4 +1,4 @@
-"""The commands of docs/explain.md, by their own lines."""
+"""The commands of docs/troubleshooting.md, by their own lines."""
 
 import json
 
@@ -7,7 +7,7 @@ import pytest
 from tests.support import docs, real
 from tests.support.node import Node, run
 
-PAGE = "docs/explain.md"
+PAGE = "docs/troubleshooting.md"
 
 
 def test_questions_that_need_no_ray(bare, tmp_path):
