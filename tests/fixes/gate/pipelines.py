@@ -91,14 +91,16 @@ def half_verdict(stock, patched, mixed):
 
 def judge(label, pipelines, sides, decide):
     """`sides` are pairs of a driver and nodes. `decide` gets one answer of each. Gives failures."""
-    first = zip(*(answers(*side, pipelines) for side in sides))
+    first = list(zip(*(answers(*side, pipelines) for side in sides)))
     verdicts = [decide(*(found for (found,) in each)) for each in first]
     # The oracle cannot read every type back from JSON. So ask for the frames that are written.
     as_json = [at for at, each in enumerate(pipelines) if each["sink"][0] == "write_json"]
     as_json = [at for at in as_json if verdicts[at] == HARMED]
     frames = [{**pipelines[at], "sink": ("iter_batches", "pandas", 100)} for at in as_json]
     for at, each in zip(as_json, zip(*(answers(*side, frames) for side in sides))):
-        if each[0][0].get("is_right") is False and each[-1][0].get("is_right"):
+        (stock,), *_, (last,) = each
+        is_written = sorted(last.get("values", ())) == first[at][-1][0].get("values")
+        if last.get("is_right") and (stock.get("is_right") is False or is_written):
             verdicts[at] = CURED
     doubtful = [at for at, found in enumerate(verdicts) if found == HARMED]
     again = zip(*(answers(*side, [pipelines[at] for at in doubtful], TRIES) for side in sides))
