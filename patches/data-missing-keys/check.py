@@ -26,7 +26,7 @@ table_block.SizeEstimator = lambda: mock.Mock(size_bytes=int)
 sort_task_spec.cached_remote_fn = lambda function: mock.Mock(remote=function)
 sort_task_spec.ProgressBar = lambda *_, **__: mock.Mock(fetch_until_complete=list)
 SortKey = sort_task_spec.SortKey
-DAYS = [datetime.datetime(2000, 1, day) for day in (1, 2, 3)]
+DAYS = [datetime.datetime(2000, 1, day, 12) for day in (1, 2, 3)]
 
 
 def expect(is_right, defect):
@@ -79,6 +79,10 @@ def counts(make, keys):
     own = accessor(make({"k": keys}))
     combine = getattr(own, "_aggregate", None) or own.combine
     key = SortKey("k") if "sort_key" in inspect.signature(combine).parameters else "k"
+    both = accessor(make({"k": keys, "j": [0] * len(keys)}))
+    two_keys = ["k", "j"] if key == "k" else SortKey(["k", "j"])
+    groups = len(getattr(both, combine.__name__)(two_keys, [count]))
+    expect(groups == 3, "Grouping by two columns takes each missing key for a group of its own.")
     merge = getattr(own, "_combine_aggregated_blocks", None) or own.aggregate_combined_blocks
     combine_rest = getattr(accessor(make({"k": keys[1:]})), combine.__name__)
     merged, _ = merge([combine(key, [count]), combine_rest(key, [count])], key, [count], True)

@@ -89,19 +89,30 @@ def half_verdict(stock, patched, mixed):
     return STILL_WRONG if found == HARMED and "error" in stock else found
 
 
+def by_a_simpler_one(pipeline, answer, sides, decide):
+    """The oracle knows no preprocessor, and cannot read every type back from JSON.
+
+    If stock Ray is wrong even without those, it was not right with them.
+    """
+    steps = [step for step in pipeline["steps"] if step[0] != "preprocess"]
+    is_json = pipeline["sink"][0] == "write_json"
+    for sink in [pipeline["sink"], *[("iter_batches", "pandas", 100)] * is_json]:
+        simpler = {**pipeline, "steps": steps, "sink": sink}
+        found = [answers(*side, [simpler])[0][0] for side in sides]
+        if found[0].get("is_right") is False:
+            return decide(*found)
+        if found[-1].get("is_right") and sorted(found[-1]["values"]) == answer.get("values"):
+            return CURED
+    return HARMED
+
+
 def judge(label, pipelines, sides, decide):
     """`sides` are pairs of a driver and nodes. `decide` gets one answer of each. Gives failures."""
     first = list(zip(*(answers(*side, pipelines) for side in sides)))
     verdicts = [decide(*(found for (found,) in each)) for each in first]
-    # The oracle cannot read every type back from JSON. So ask for the frames that are written.
-    as_json = [at for at, each in enumerate(pipelines) if each["sink"][0] == "write_json"]
-    as_json = [at for at in as_json if verdicts[at] == HARMED]
-    frames = [{**pipelines[at], "sink": ("iter_batches", "pandas", 100)} for at in as_json]
-    for at, each in zip(as_json, zip(*(answers(*side, frames) for side in sides))):
-        (stock,), *_, (last,) = each
-        is_written = sorted(last.get("values", ())) == first[at][-1][0].get("values")
-        if last.get("is_right") and (stock.get("is_right") is False or is_written):
-            verdicts[at] = CURED
+    for at, each in enumerate(pipelines):
+        if verdicts[at] == HARMED and first[at][0][0].get("is_right", True) is None:
+            verdicts[at] = by_a_simpler_one(each, first[at][-1][0], sides, decide)
     doubtful = [at for at, found in enumerate(verdicts) if found == HARMED]
     again = zip(*(answers(*side, [pipelines[at] for at in doubtful], TRIES) for side in sides))
     for at, tries in zip(doubtful, again):
