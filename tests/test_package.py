@@ -21,7 +21,10 @@ def checkout(tmp_path):
     return shutil.copytree(needs.ROOT, tmp_path / "checkout", ignore=ignored)
 
 
-@pytest.mark.parametrize("form", ["wheel", "sdist", "git", "editable"])
+@pytest.mark.parametrize(
+    "form",
+    ["wheel", "git", *(pytest.param(f, marks=pytest.mark.installs) for f in ("sdist", "editable"))],
+)
 def test_each_form_patches_ray_from_any_folder(slim, checkout, form):
     if form == "git":
         needs.program("git")

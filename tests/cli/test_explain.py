@@ -222,6 +222,7 @@ def test_nothing_of_a_log_reaches_the_terminal_or_the_command(ask, node, fixes, 
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_it_neither_imports_ray_nor_grows_with_the_log(ask, node, fixes):
     toy.write(node.ray, {"__init__.py": "raise SystemExit(9)\n"})
     script = 'ulimit -v 200000; head -c 300M /dev/zero | tr \'\\0\' @ | cat - "$0" | "$@"'

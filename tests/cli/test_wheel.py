@@ -79,6 +79,7 @@ def test_the_real_wheel(bare, tmp_path, tools, sandbox):
 
 @pytest.mark.real
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_macos_wheel_keeps_its_layout(bare, tmp_path):
     options = ["--platform=macosx_11_0_arm64", "--python-version=3.11"]
     built = build(bare, needs.download("ray==2.9.3", *options), tmp_path)

@@ -11,7 +11,11 @@ from tests.docs import tables
 from tests.support import docs, needs, real
 from tests.support.node import run
 
-PAGES = [needs.ROOT / "README.md", *sorted((needs.ROOT / "docs").rglob("*.md")), needs.ROOT / "CHANGELOG.md"]
+PAGES = [
+    needs.ROOT / "README.md",
+    *sorted((needs.ROOT / "docs").rglob("*.md")),
+    needs.ROOT / "CHANGELOG.md",
+]
 REFERENCE = (needs.ROOT / "docs/reference.md").read_text(encoding="utf-8")
 
 
@@ -37,7 +41,7 @@ def test_each_command_has_an_example_and_each_flag_is_in_the_reference(capfd):
 
 
 def test_the_public_api_is_what_the_reference_names():
-    section = REFERENCE.partition("## Python API")[2]
+    section = REFERENCE.partition("## Python API")[2].partition("\n## ")[0]
     assert set(re.findall(r"raypatch\.(\w+)", section)) == set(raypatch.__all__)
     for kind in (raypatch.Status, raypatch.Result, raypatch.Diagnosis, raypatch.Audit):
         assert all(f"`{name}`" in REFERENCE for name in kind._fields)

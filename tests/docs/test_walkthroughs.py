@@ -69,6 +69,7 @@ def test_a_hot_fix_found_on_a_node(whole, shell):
     assert (whole.ray / CONSTANTS).read_text() == file_of("2.9.3", CONSTANTS)
 
 
+@pytest.mark.long
 def test_a_team_with_three_releases(shell, tools, tmp_path):
     shell(docs.blocks(PAGE, "sh", "Write or amend a fix")[0])
     shell("raypatch port --patches fixes --check --to 2.40.0", code=1)

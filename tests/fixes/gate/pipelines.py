@@ -96,7 +96,7 @@ def by_a_simpler_one(pipeline, answer, sides, decide):
     """
     steps = [step for step in pipeline["steps"] if step[0] != "preprocess"]
     is_json = pipeline["sink"][0] == "write_json"
-    for sink in [pipeline["sink"], *[("iter_batches", "pandas", 100)] * is_json]:
+    for sink in [pipeline["sink"], *[("iter_batches", "pandas", 100), ("take_all",)] * is_json]:
         simpler = {**pipeline, "steps": steps, "sink": sink}
         found = [answers(*side, [simpler])[0][0] for side in sides]
         if found[0].get("is_right") is False:

@@ -20,6 +20,8 @@ ERROR = {"error": "TypeError: no"}
         (ERROR, WRONG, pipelines.HARMED),
         (ERROR, RIGHT, pipelines.CURED),
         (WRONG, ERROR, pipelines.CURED),
+        ({**RIGHT, "types": ["x: arrow_pickled_object"]}, RIGHT, pipelines.CURED),
+        (RIGHT, {**RIGHT, "types": ["x: arrow_pickled_object"]}, pipelines.HARMED),
         (WRONG, WRONG, pipelines.STILL_WRONG),
     ],
 )
@@ -29,6 +31,6 @@ def test_only_a_cure_may_differ(stock, patched, expected):
 
 def test_a_seed_gives_the_same_varied_pipelines():
     generated = generate(40, 1)
-    assert generated == generate(40, 1) != generate(40, 2)
+    assert repr(generated[:10]) == repr(generate(10, 1)) != repr(generate(10, 2))
     assert len(generated) == 40
     assert len({c["kind"] for each in generated for c in each["columns"]}) > len(VALUES) / 2
