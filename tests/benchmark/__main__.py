@@ -1,4 +1,4 @@
-"""Every figure in docs/contributing/evidence.md: `tox -e benchmark`, or with `-- SECTION ...` for some."""
+"""The figures of speed in the docs: `tox -e benchmark`, or with `-- SECTION ...` for some."""
 
 import os
 import platform
