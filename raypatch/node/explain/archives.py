@@ -7,8 +7,8 @@ import io
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, Callable
 
 NOT_LOGS = (".py", ".pyc", ".so", "runtime_resources")
 """A session's folder also holds the code of its jobs, and of whole environments."""
