@@ -60,6 +60,7 @@ GOING_ON = {
     "kuberay-token": _REFUSE_THE_TOKEN,
     "runtime-env-fd-leak": _RUN_OUT_OF_FILES,
     "serve-jinja2": "del sys.modules['jinja2']; import ray.serve",
+    "task-error-pickle": "import ray.util.client.client_pickler as c; c.loads_from_server(data)",
     "unpicklable-exceptions": "RayError.from_bytes(sent)",
     "working-dir-race": _UPLOAD_A_MODULE,
 }
