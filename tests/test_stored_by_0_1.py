@@ -23,7 +23,7 @@ def stock(node):
 
 def restore(node, name):
     toy.uninstall(node.site)
-    shutil.copytree(FORMAT_1 / name, node.site, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    toy.restore(node, FORMAT_1 / name)
 
 
 def test_a_folder(node, engine):

@@ -14,10 +14,6 @@ FINGERPRINT = "b05ea702f970"
 OWN = ("--no-builtin", "--patches", FIXTURES / "set")
 
 
-def restore(node, name):
-    shutil.copytree(FIXTURES / name, node.site, dirs_exist_ok=True, copy_function=shutil.copyfile)
-
-
 def test_a_folder(node, engine):
     node("refresh", "--check", *OWN[1:])
     node("port", "--check", *OWN)
@@ -34,7 +30,7 @@ def test_a_folder(node, engine):
 def test_a_nodes_state_and_backups(node, name, state):
     stock = node.snapshot()
     toy.uninstall(node.site)
-    restore(node, name)
+    toy.restore(node, FIXTURES / name)
     assert node.state() == state
     assert node.json("apply", code=0)["fingerprint"] == FINGERPRINT
     node("revert")
@@ -42,7 +38,7 @@ def test_a_nodes_state_and_backups(node, name, state):
 
 
 def test_a_hook(node):
-    restore(node, "hook")
+    toy.restore(node, FIXTURES / "hook")
     assert node.json("hook", "status")["fixes"] == sorted(toy.FIXES)
     assert node.json("apply", code=0)["fingerprint"] == FINGERPRINT
     toy.reinstall(node)

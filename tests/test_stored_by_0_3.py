@@ -16,10 +16,6 @@ FINGERPRINT = "40de19e95479"
 OWN = ("--no-builtin", "--patches", FIXTURES / "set")
 
 
-def restore(node, name):
-    shutil.copytree(FIXTURES / name, node.site, dirs_exist_ok=True, copy_function=shutil.copyfile)
-
-
 def is_unbundled(node):
     return bundling.version_in_use(node) == "2" and not (node.ray / "jars").exists()
 
@@ -36,7 +32,7 @@ def test_a_folder(laden):
 def test_a_nodes_state_and_removed_folders(laden, name, state):
     stock = laden.snapshot()
     toy.uninstall(laden.site)
-    restore(laden, name)
+    toy.restore(laden, FIXTURES / name)
     assert laden.state() == state
     assert laden.json("apply", code=0)["fingerprint"] == FINGERPRINT
     assert is_unbundled(laden)
@@ -45,7 +41,7 @@ def test_a_nodes_state_and_removed_folders(laden, name, state):
 
 
 def test_a_hook(laden):
-    restore(laden, "hook")
+    toy.restore(laden, FIXTURES / "hook")
     assert laden.json("hook", "status")["fixes"] == ["late", "no-copy", "no-jar"]
     assert is_unbundled(laden)
     assert laden.json("status", code=0)["fingerprint"] == FINGERPRINT
@@ -71,8 +67,8 @@ def test_a_kill_at_any_point_of_the_migration_loses_nothing(laden, tmp_path, mon
     monkeypatch.syspath_prepend(laden.site)
     stock = laden.snapshot(bytecode=False)
     toy.uninstall(laden.site)
-    restore(laden, "patched")
-    restore(laden, "hook")
+    toy.restore(laden, FIXTURES / "patched")
+    toy.restore(laden, FIXTURES / "hook")
     old = shutil.copytree(laden.site, tmp_path / "old")
     laden("exec", "--", laden.python, "-Bc", "import ray")
     assert laden.snapshot(bytecode=False) == snapshot(old, bytecode=False)
@@ -104,7 +100,7 @@ def hook_and_state(node):
 @pytest.mark.parametrize("damage", ["deleted", "../../escape"])
 def test_a_bad_journal_is_refused(laden, damage):
     toy.uninstall(laden.site)
-    restore(laden, "patched")
+    toy.restore(laden, FIXTURES / "patched")
     journal = laden.info / "raypatch-removed.json"
     journal.write_text(journal.read_text().replace("all.jar", damage))
     if damage == "deleted":
@@ -115,7 +111,7 @@ def test_a_bad_journal_is_refused(laden, damage):
 def test_a_journal_outlasts_a_bundle_that_did_not_know_of_it(laden):
     stock = laden.snapshot()
     toy.uninstall(laden.site)
-    restore(laden, "patched")
+    toy.restore(laden, FIXTURES / "patched")
     run([laden.python, FIXTURES.with_name("format-2") / "fixes.pyz", "revert"])
     assert laden.state() == "partial"
     laden("revert")

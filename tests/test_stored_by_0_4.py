@@ -1,6 +1,5 @@
 """What users stored with raypatch 0.4.0 still opens. The fixtures are never regenerated."""
 
-import shutil
 from pathlib import Path
 
 from tests.support import bundling, toy
@@ -12,14 +11,10 @@ FINGERPRINT = "40de19e95479"
 ALL = ["late", "no-copy", "no-jar"]
 
 
-def restore(node, name):
-    shutil.copytree(FIXTURES / name, node.site, dirs_exist_ok=True, copy_function=shutil.copyfile)
-
-
 def test_a_nodes_request_and_removed_folders(laden):
     stock = laden.snapshot()
     toy.uninstall(laden.site)
-    restore(laden, "patched")
+    toy.restore(laden, FIXTURES / "patched")
     found = laden.json("apply", code=0)
     assert (found["fixes"], found["changed"]) == (["no-copy", "no-jar"], False)
     laden("revert")
@@ -27,7 +22,7 @@ def test_a_nodes_request_and_removed_folders(laden):
 
 
 def test_a_hook(laden):
-    restore(laden, "hook")
+    toy.restore(laden, FIXTURES / "hook")
     assert laden.json("hook", "status")["fixes"] == ALL
     assert bundling.version_in_use(laden) == "2"
     assert laden.json("status", code=0)["fingerprint"] == FINGERPRINT

@@ -110,6 +110,11 @@ def uninstall(site):
             folder.rmdir()
 
 
+def restore(node, folder):
+    """Put the files that an earlier raypatch stored into site-packages."""
+    shutil.copytree(folder, node.site, dirs_exist_ok=True, copy_function=shutil.copyfile)
+
+
 def reinstall(node, files=FILES, version="1.0.0"):
     uninstall(node.site)
     install(node.site, files, version)

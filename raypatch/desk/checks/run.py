@@ -79,7 +79,6 @@ class Checker(Parents):
         with self.sandbox(guarded.contents, script) as box:
             tree = Path(box.folder, "tree")
             write_inside(tree)
-            box.environment.pop("RAY_API_SERVER_ADDRESS", None)
             box.environment["RAYPATCH_CURE_PID"] = str(os.getpid())
             done = box.run((), seconds)
             if foreign := notes_in(tree, "foreign"):

@@ -93,7 +93,7 @@ class Search:
                 self._note_unread(name)
 
     def _search(self, text: bytes, new_from: int, source: str | None) -> None:
-        words = set(text.split())  # which rules out most clues, at the cost of some 80 searches
+        words = set(text.split())  # one pass that rules out most clues, however many there are
         for clue, needle in list(self._wanted.items()):
             start = max(new_from - len(needle) + 1, 0)
             if self._words[clue] <= words and (line := _first_line(text, start, clue, needle)):

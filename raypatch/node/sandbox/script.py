@@ -92,7 +92,8 @@ def sandbox(
 def _environment(tree: str, work: str, user: User | None) -> dict[str, str]:
     isolated = sys.flags.ignore_environment
     inherited = {k: v for k, v in os.environ.items() if not (isolated and k.startswith("PYTHON"))}
-    inherited.pop("RAY_ADDRESS", None)  # no script may reach a cluster by accident
+    for name in ("RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"):
+        inherited.pop(name, None)  # no script may reach a cluster by accident
     paths = filter(None, inherited.get("PYTHONPATH", "").split(os.pathsep))
     own = {"PYTHONPATH": os.pathsep.join([tree, *map(os.path.abspath, paths)]), "TMPDIR": work}
     home = {"HOME": user.home} if user else {}

@@ -43,9 +43,8 @@ def likely_rows(entries: Sequence[Any], release: str, stock: StockHash) -> list[
         return all(found in (UNKNOWN, stock(path)) for path, found in hashes.items())
 
     own = (entry for entry in entries if release in member(entry, "releases", list))
-    return [entry for entry in own if fits(entry) and "checked" in entry] or [
-        *filter(fits, entries)
-    ]
+    decided = [entry for entry in own if fits(entry) and "checked" in entry]
+    return decided or list(filter(fits, entries))
 
 
 def row_from_json(entry: Any, stored: StoredPair) -> Row:
