@@ -48,6 +48,13 @@ def confine_ray_command(node):
     (node.folder / "bin" / "ray").write_text(f"#!{node.python}{_RAY_COMMAND}")
 
 
+def without_network(words):
+    """For a command that is started by one which needs the package index."""
+    as_root = [] if os.geteuid() == 0 else ["-r"]
+    script = f'{needs.program("ip")} link set lo up && exec "$@"'
+    return [needs.program("unshare"), *as_root, "-n", "sh", "-c", script, "-", *words]
+
+
 def wait_for(condition, what, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := condition()):

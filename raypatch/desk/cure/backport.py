@@ -9,8 +9,8 @@ from raypatch.desk.author.capture import without_fixes
 from raypatch.desk.checks.run import DEFECT, OK, Checker, in_parallel
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.calls import misfits
-from raypatch.desk.cure.changes import Change
-from raypatch.desk.cure.graft import Difference, Grafted, graft
+from raypatch.desk.cure.changes import Change, Difference
+from raypatch.desk.cure.graft import Grafted, graft
 from raypatch.desk.cure.locate import shrunk
 from raypatch.desk.cure.mergers import MERGERS
 from raypatch.desk.cure.runner import Runner

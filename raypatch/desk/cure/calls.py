@@ -79,7 +79,8 @@ def _fitting(source: Source, call: ast.Call) -> bool:
 
 
 def _functions(source: Source, name: str) -> Iterator[Definition]:
-    for place, definition in source.named(name) if name else ():
+    for place in source.named(name) if name else ():
+        definition = source.module(place.path).definitions[place.name]
         if isinstance(definition.node, FUNCTIONS):
             yield definition
         elif isinstance(definition.node, ast.ClassDef):

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from raypatch.desk.source.definitions import FUNCTIONS, IMPORTS, MODULE, Definition, words_in
-from raypatch.desk.source.source import Place, Source
+from raypatch.desk.source.source import Place, Source, is_portable
 
 _BUILD_FACTS = {"__version__", "__commit__"}
 
@@ -24,41 +24,56 @@ class Change(NamedTuple):
         return place if self.is_function else Place(place.path, MODULE)
 
 
-def changes_between(old: Source, new: Source) -> list[Change]:
+class Difference:
+    """Two releases. Their files are compared only when they are asked for."""
+
+    def __init__(self, old: Source, new: Source) -> None:
+        self.old, self.new = old, new
+        self._by_path: dict[str, list[Change]] = {}
+
+    def in_files(self, paths: Iterable[str]) -> list[Change]:
+        """The paths are those of the new release."""
+        found = []
+        for path in sorted(filter(is_portable, set(paths))):
+            if path not in self._by_path:
+                self._by_path[path] = list(_changes_in(path, self.old, self.new))
+            found += self._by_path[path]
+        return found
+
+
+def _changes_in(path: str, old: Source, new: Source) -> Iterator[Change]:
     """A new import, function or class is no change: it comes with the code that uses it."""
-    found = []
-    for path, content in new.texts.items():
-        if content == old.read(path):
+    if new.read(path) == old.read(path):
+        return
+    module = new.module(path)
+    for definition in module.definitions.values():
+        if isinstance(definition.node, IMPORTS) or definition.binds & _BUILD_FACTS:
             continue
-        module = new.module(path)
-        for definition in module.definitions.values():
-            if isinstance(definition.node, IMPORTS) or definition.binds & _BUILD_FACTS:
-                continue
-            place, after = Place(path, definition.name), module.text(definition)
-            is_function = isinstance(definition.node, FUNCTIONS)
-            if earlier := _earlier(place, definition, old, new):
-                was = old.module(earlier.path).definitions[earlier.name]
-                before = old.module(earlier.path).text(was)
-                if before != after and was.shape != definition.shape:
-                    found.append(Change(place, earlier, before, after, is_function))
-            elif _acts_unasked(definition, path, old):
-                found.append(Change(place, None, b"", after, is_function))
-    return found
+        place, after = Place(path, definition.name), module.text(definition)
+        is_function = isinstance(definition.node, FUNCTIONS)
+        if earlier := _earlier(place, definition, old, new):
+            was = old.module(earlier.path).definitions[earlier.name]
+            before = old.module(earlier.path).text(was)
+            if before != after and was.shape != definition.shape:
+                yield Change(place, earlier, before, after, is_function)
+        elif _acts_unasked(definition, path, old):
+            yield Change(place, None, b"", after, is_function)
 
 
 def _earlier(place: Place, definition: Definition, old: Source, new: Source) -> Place | None:
     if old.definition(place):
         return place
     # Following every new __init__ through all of Ray would take long, and find nothing.
-    is_common = definition.short_name.startswith("__") or definition.short_name not in old.words
-    return None if is_common else old.counterpart(place, new)
+    name = definition.short_name
+    is_followed = isinstance(definition.node, FUNCTIONS) and not name.startswith("__")
+    return old.counterpart(place, new) if is_followed and old.mentioning(name) else None
 
 
 def _acts_unasked(definition: Definition, path: str, old: Source) -> bool:
     """Such as a method that overrides another, or a statement that registers something."""
     if definition.owner:
-        is_known = definition.short_name in old.words or definition.short_name.startswith("__")
-        return is_known and bool(old.definition(Place(path, definition.owner)))
+        name, has_class = definition.short_name, bool(old.definition(Place(path, definition.owner)))
+        return has_class and (name.startswith("__") or bool(old.mentioning(name)))
     return not definition.binds and old.read(path) is not None
 
 

@@ -24,7 +24,6 @@ from raypatch.desk.cure.runner import CANNOT_TELL, Run, Runner
 from raypatch.desk.cure.script_check import check_for
 from raypatch.desk.cure.search import nearest
 from raypatch.desk.folder.store import known_fixes
-from raypatch.desk.source.marks import IMPORTED
 from raypatch.desk.source.source import Source
 from raypatch.errors import PatchError, UsageError
 from raypatch.node.catalog.builtin import builtin
@@ -126,9 +125,9 @@ class _Search:
     def _first_run(self) -> Run:
         run = self._runner.run(self._ray)
         how = failure_of(run.code, run.output) if run.code != 0 else "passes"
-        self._runner.say(f"  {self._runner.runs:>2}. Ray {self._ray.release} as it is: {how}")
+        self._runner.report(run, f"Ray {self._ray.release} as it is", str(how))
         last = run.output.strip().rpartition("\n")[2][:300]
-        if IMPORTED not in run.ran:
+        if not run.imported:
             raise UsageError(
                 f"The command never imported Ray from PYTHONPATH. Its last line: {last or 'none'}",
                 "It must run Ray on this machine, and without `python -I`, `-E` or a container.",
@@ -264,8 +263,13 @@ class _Search:
         file = Path(runner.folder, "wrapped.py")
         file.write_bytes(check)
         words = [self._install.interpreter.executable, str(file)]
-        codes = (runner.run(ray, command=words).code for ray in (self._ray, cured))
-        return check, next(codes) == _DEFECT and next(codes) == 0
+        for ray, what, wanted in ((self._ray, "without", _DEFECT), (cured, "with", 0)):
+            run = runner.run(ray, command=words)
+            result = "agrees" if run.code == wanted else "does not agree"
+            runner.report(run, f"the saved check, {what} the port", result)
+            if run.code != wanted:
+                return check, False
+        return check, True
 
     def _note(self, changes: Iterable[Change], diff: str) -> None:
         self._facts.update(definitions=tuple(Definition(*c.new) for c in changes), diff=diff)

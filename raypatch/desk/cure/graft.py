@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from importlib.util import resolve_name
 from typing import NamedTuple
 
-from raypatch.desk.cure.calls import called_as, callee, calls_in, fits
-from raypatch.desk.cure.changes import Change
+from raypatch.desk.cure.changes import Change, Difference
+from raypatch.desk.cure.companions import own_attribute, with_companions
 from raypatch.desk.cure.edits import Edits
 from raypatch.desk.cure.mergers import Merger
 from raypatch.desk.source.definitions import FUNCTIONS, IMPORTS, Definition, nodes_in, words_in
-from raypatch.desk.source.source import Place, Source
+from raypatch.desk.source.source import Place, Source, is_portable
 from raypatch.node.files.names import module_of, name_of
-
-
-class Difference(NamedTuple):
-    old: Source
-    new: Source
-    changes: Sequence[Change]
 
 
 class Grafted(NamedTuple):
@@ -35,66 +29,13 @@ class Grafted(NamedTuple):
 def graft(
     chosen: Iterable[Change], difference: Difference, target: Source, merger: Merger
 ) -> Grafted:
-    taken = _with_companions(chosen, difference)
+    taken = with_companions(chosen, difference)
     work = _Graft(difference, target)
     unmade = {change: why for change in taken if (why := work.make(change, merger))}
     while work.pending:
         work.supply(*work.pending.pop(0))
     problems = [f"{c.new.name} in {name_of(c.new.path)} {why}" for c, why in unmade.items()]
     return Grafted(work.edits.contents(), taken, unmade, [*problems, *work.problems])
-
-
-def _with_companions(chosen: Iterable[Change], difference: Difference) -> list[Change]:
-    taken = {change.new: change for change in chosen}
-    queue = list(taken.values())
-    for change in queue:
-        state = _new_state(change, difference)
-        for other in difference.changes:
-            if other.new not in taken and (
-                _shares(state, change, other)
-                or _must_match(change, other)
-                or _must_match(other, change)
-            ):
-                taken[other.new] = other
-                queue.append(other)
-    return queue
-
-
-def _new_state(change: Change, difference: Difference) -> set[str]:
-    """The attributes of `self` that it uses, and that are new in its file."""
-    used = set(filter(None, map(_own_attribute, nodes_in(change.after))))
-    owner = change.new.name.rpartition(".")[0]
-    known = words_in(difference.old.read((change.old or change.new).path) or b"") if used else set()
-    methods = difference.new.module(change.new.path).definitions
-    return {name for name in used - known if f"{owner}.{name}" not in methods}
-
-
-def _shares(state: set[str], change: Change, other: Change) -> bool:
-    """As when one method starts a thread, and another stops it."""
-    owners = {(each.new.path, each.new.name.rpartition(".")[0]) for each in (change, other)}
-    return bool(state) and len(owners) == 1 and not state.isdisjoint(words_in(other.after))
-
-
-def _must_match(caller: Change, called: Change) -> bool:
-    """Neither version of the caller's calls fits the other version of the function."""
-    name = called_as(called.new.name)
-    if not (called.old and called.is_function and name.encode() + b"(" in caller.after):
-        return False
-    was, now = (nodes_in(text)[1:2] for text in (called.before, called.after))
-    sides = ((caller.before, was, now), (caller.after, now, was))
-    return any(
-        callee(call) == name and fits(call, own[0]) and not fits(call, other[0])
-        for text, own, other in sides
-        if own and other
-        for call in calls_in(nodes_in(text))
-    )
-
-
-def _own_attribute(node: ast.AST) -> str:
-    """Its name, if it is an attribute of `self` or `cls`."""
-    if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in ("self", "cls"):
-        return node.attr
-    return ""
 
 
 class _Graft:
@@ -138,7 +79,7 @@ class _Graft:
             elif isinstance(node, ast.Attribute) and node.attr not in in_file:
                 owner, into = (each.name.rpartition(".")[0] for each in (origin, place))
                 classes = Place(origin.path, owner), Place(place.path, into)
-                is_own = owner and into and _own_attribute(node)
+                is_own = owner and into and own_attribute(node)
                 if not (is_own and self._supply_member(node.attr, *classes)):
                     self._supply_attribute(node.attr)
 
@@ -202,12 +143,12 @@ class _Graft:
         """The module that has this function or class in the target, if just one does."""
         if not isinstance(definition.node, (*FUNCTIONS, ast.ClassDef)):
             return ""
-        found = [place for place, each in self._target.named(definition.name) if not each.owner]
+        found = [place for place in self._target.named(definition.name) if "." not in place.name]
         is_moved = len(found) == 1 and not self._new.definition(found[0])
         return module_of(found[0].path) if is_moved else ""
 
     def _supply_file(self, path: str | None) -> None:
-        content = self._new.texts.get(path or "")
+        content = self._new.read(path) if path and is_portable(path) else None
         is_there = not path or path in self.edits.files or self._target.read(path) is not None
         if path and content is not None and not is_there:
             self.edits.files[path] = content
@@ -226,7 +167,7 @@ class _Graft:
         theirs = module.definitions[constructor]
         for node in getattr(theirs.node, "body", []):
             targets = getattr(node, "targets", [getattr(node, "target", node)])
-            if name in map(_own_attribute, targets):
+            if name in map(own_attribute, targets):
                 if f"self.{name}".encode() not in self.edits.text(ours):
                     span = theirs._replace(start=node.lineno - 1, end=node.end_lineno)
                     self.edits.replaced[ours] = self.edits.text(ours) + module.text(span)
@@ -238,7 +179,7 @@ class _Graft:
     def _supply_attribute(self, name: str) -> None:
         """Its object's type is not known, so only a name that the target lacks wholly counts."""
         done = Place("", name)
-        if name in self._target.words or done in self._supplied:
+        if done in self._supplied or self._target.mentioning(name):
             return
         self._supplied.add(done)
         is_defined = False
@@ -249,6 +190,5 @@ class _Graft:
                     is_defined |= self._supply_member(name, place, place)
                 if definition.name == name:
                     is_defined |= self._add(place, place)
-        word = name.encode()
-        if not is_defined and word in self._new.compiled and word not in self._target.compiled:
+        if not is_defined and self._new.is_compiled_in(name) > self._target.is_compiled_in(name):
             self.problems.append(f"{name} is only in the compiled part of Ray {self._new.release}")

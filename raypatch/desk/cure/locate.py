@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from raypatch.desk.cure.changes import Change, changes_between, ranked
-from raypatch.desk.cure.graft import Difference, graft
+from raypatch.desk.cure.changes import Change, Difference, ranked
+from raypatch.desk.cure.graft import graft
 from raypatch.desk.cure.mergers import whole
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.cure.search import fewest, some_that_suffice
@@ -22,12 +22,14 @@ def locate(
     failing: Source, passing: Source, runner: Runner, clues: bytes
 ) -> tuple[Difference, list[Change]]:
     """The list is empty if no change of Python code was found that does it."""
-    changes = changes_between(failing, passing)
+    forward = Difference(failing, passing)
+    changes = forward.in_files(runner.imported(failing) | runner.imported(passing))
     ran_old = _trace(failing, [c.mark(c.old) for c in changes if c.old], runner, passes=False)
     ran_new = _trace(passing, [c.mark(c.new) for c in changes], runner, passes=True)
-    forward = Difference(failing, passing, changes)
     candidates = ranked(changes, ran_old, ran_new, clues)
-    runner.say(f"{len(changes)} definitions differ, and {len(candidates)} of them ran.")
+    runner.say(
+        f"{len(changes)} definitions differ in its files, and {len(candidates)} of them ran."
+    )
     if found := some_that_suffice(candidates, lambda some: _passes_with(some, forward, runner)):
         return forward, found
     # The cure may lean on much else that changed. Then undo changes until the failure returns.
@@ -36,13 +38,13 @@ def locate(
         for each in candidates
         if each.old
     }
-    backward = Difference(passing, failing, list(undoing))
+    backward = Difference(passing, failing)
 
     def fails_with(some: list[Change]) -> bool | None:
         verdict = _passes_with(some, backward, runner)
         return None if verdict is None else not verdict
 
-    return forward, [undoing[each] for each in some_that_suffice(backward.changes, fails_with)]
+    return forward, [undoing[each] for each in some_that_suffice(list(undoing), fails_with)]
 
 
 def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> list[Change]:
@@ -67,7 +69,7 @@ def _trace(source: Source, marks: list[Place], runner: Runner, *, passes: bool) 
 
 
 def _passes_with(some: list[Change], difference: Difference, runner: Runner) -> bool | None:
-    old, new, _ = difference
+    old, new = difference.old, difference.new
     contents = graft(some, difference, old, whole).contents
     mixed = old.changed(contents)
     if not all(mixed.module(path).tree for path in contents):

@@ -8,13 +8,15 @@ import os
 import secrets
 import shutil
 import sys
+import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from raypatch.desk.cure.failure import Failure
-from raypatch.desk.source.marks import IMPORTED, notes_in, with_marks, write_inside
+from raypatch.desk.source.marks import notes_in, with_marks, write_inside
 from raypatch.desk.source.source import Place, Source
 from raypatch.desk.stock.installer import cache_path
 from raypatch.errors import RefusedError, UsageError
@@ -35,6 +37,9 @@ class Run(NamedTuple):
     """None if it hung."""
     output: str
     ran: set[Place]
+    imported: set[str]
+    """Paths in Ray, of which some may not exist."""
+    seconds: float
 
 
 class Runner(ExitStack):
@@ -44,11 +49,13 @@ class Runner(ExitStack):
         self.runs = 0
         self._failure = Failure(0)
         self._verdicts: dict[str, bool | None] = {}
+        self._imported: dict[str, set[str]] = {}
         self._journal = ""
         # Ray's sockets lie under this folder, and their paths must be short.
         self.folder = self.enter_context(temporary_folder("/tmp"))
         self._bytecode = cache_path("cure", "bytecode")
         self.callback(shutil.rmtree, self._bytecode + self.folder, ignore_errors=True)
+        self._remover = self.enter_context(ThreadPoolExecutor(1))
 
     def look_for(self, failure: Failure, circumstances: object) -> None:
         """An interrupted search for this failure, in the same circumstances, goes on."""
@@ -76,35 +83,55 @@ class Runner(ExitStack):
     def judge(self, run: Run, what: str) -> bool | None:
         is_same = self._failure.is_repeated_by(run.code, run.output)
         verdict = True if run.code == 0 else False if is_same else None
-        self.say(f"  {self.runs:>2}. {what}: {_WORDS[verdict]}")
+        self.report(run, what, _WORDS[verdict])
         if verdict is None and _DISK_FULL in run.output:
             hint = "Free some space, and run it again. The search goes on where it stopped."
             raise RefusedError("The command failed because a disk is full.", hint)
         return verdict
 
+    def report(self, run: Run, what: str, result: str) -> None:
+        self.say(f"  {self.runs:>2}. {what}: {result} ({run.seconds:.1f} s)")
+
     def run(self, source: Source, traced: Sequence[Place] = (), command: Sequence[str] = ()) -> Run:
         """`ran` has those of `traced` that ran, in any process."""
         self.runs += 1
-        traced = [IMPORTED, *traced]
-        tree, temporary = Path(self.folder, source.release), Path(self.folder, "t")
-        with ExitStack() as stack:
-            for folder in (tree, temporary):
-                folder.mkdir()
-                stack.callback(shutil.rmtree, folder, ignore_errors=True)
-            mirror(f"{source.site}/ray", f"{tree}/ray", with_marks(source, traced).contents, False)
-            for info in glob.glob(f"{glob.escape(source.site)}/ray-*.dist-info"):
-                os.symlink(info, tree / os.path.basename(info))
-            write_inside(tree)
-            environment = self._environment([str(tree), *source.beside], str(temporary))
-            code, output = self._supervise(command or self.command, environment, temporary)
-            ran, foreign = (notes_in(tree, name) for name in ("ran", "foreign"))
+        tree, temporary = (Path(self.folder, f"{self.runs}{end}") for end in ("", "t"))
+        for folder in (tree, temporary):
+            folder.mkdir()
+        mirror(f"{source.site}/ray", f"{tree}/ray", with_marks(source, traced).contents, False)
+        for info in glob.glob(f"{glob.escape(source.site)}/ray-*.dist-info"):
+            os.symlink(info, tree / os.path.basename(info))
+        write_inside(tree)
+        self._share_bytecode(tree, source)
+        environment = self._environment([str(tree), *source.beside], str(temporary))
+        began = time.monotonic()
+        code, output = self._supervise(command or self.command, environment, temporary)
+        seconds = time.monotonic() - began
+        ran, stems, foreign = (notes_in(tree, name) for name in ("ran", "imported", "foreign"))
+        for folder in (tree, temporary):
+            self._remover.submit(shutil.rmtree, folder, ignore_errors=True)
         if foreign:
             raise UsageError(
                 f"The command connects to {foreign}, which is not a cluster that it started. "
                 "It was stopped before it did.",
                 "Let it start a cluster of its own, as with ray.init() and no address.",
             )
-        return Run(code, output, {traced[int(number)] for number in ran.split()})
+        imported = {stem + end for stem in stems.split() for end in (".py", "/__init__.py")}
+        self._imported.setdefault(_key(source), imported)
+        return Run(code, output, {traced[int(number)] for number in ran.split()}, imported, seconds)
+
+    def imported(self, source: Source) -> set[str]:
+        """The files of this Ray that the command loads, in any process."""
+        if _key(source) not in self._imported:
+            self.judge(self.run(source), f"Ray {source.release}, to see which files it loads")
+        return self._imported[_key(source)]
+
+    def _share_bytecode(self, tree: Path, source: Source) -> None:
+        """Compiling Ray costs more than a small script does, so later searches get the result."""
+        link, kept = (Path(f"{self._bytecode}{each}") for each in (tree, source.site))
+        for folder in (link.parent, kept):
+            folder.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(kept)
 
     def _environment(self, folders: list[str], temporary: str) -> dict[str, str]:
         environment = dict(os.environ)

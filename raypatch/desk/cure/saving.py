@@ -12,8 +12,8 @@ from raypatch.desk.author.draft import Draft, new_draft
 from raypatch.desk.author.save import Saved, save_fix
 from raypatch.desk.author.work import Work
 from raypatch.desk.checks.run import check_hash
-from raypatch.desk.cure.changes import Change
-from raypatch.desk.cure.graft import Difference, graft
+from raypatch.desk.cure.changes import Change, Difference
+from raypatch.desk.cure.graft import graft
 from raypatch.desk.cure.mergers import with_markers
 from raypatch.desk.diffs.merge import marked, marker_lines
 from raypatch.desk.diffs.move import Conflict

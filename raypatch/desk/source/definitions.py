@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import copy
 import re
 import warnings
 from collections.abc import Iterator, Mapping
@@ -38,12 +37,12 @@ class Definition(NamedTuple):
         return self.node.end_lineno or self.end
 
     @property
-    def shape(self) -> str:
+    def shape(self) -> object:
         """The same for two that differ only in layout, comments, docstrings or annotations."""
         node = self.node
         if isinstance(node, ast.ClassDef):
-            return " ".join(map(ast.dump, [*node.decorator_list, *node.bases, *node.keywords]))
-        return ast.dump(_WithoutNotes().visit(copy.deepcopy(node)))
+            return _shape([*node.decorator_list, *node.bases, *node.keywords])
+        return _shape(node)
 
 
 class Module:
@@ -96,14 +95,16 @@ def parsed(text: bytes) -> ast.Module | None:
         return None
 
 
+@lru_cache(maxsize=1024)
 def nodes_in(text: bytes) -> list[ast.AST]:
     """Of a definition's text, which may be only the heading of a class."""
     tree = parsed(text) or parsed(text + b"    pass\n")
     return list(ast.walk(tree)) if tree else []
 
 
-def words_in(text: bytes) -> set[str]:
-    return {word.decode() for word in set(re.findall(rb"[A-Za-z_]\w*", text))}
+@lru_cache(maxsize=1024)
+def words_in(text: bytes) -> frozenset[str]:
+    return frozenset(map(bytes.decode, set(re.findall(rb"[A-Za-z_]\w*", text))))
 
 
 def indented(text: bytes, columns: int) -> bytes:
@@ -115,7 +116,7 @@ def first_line(node: ast.stmt) -> int:
     return min(each.lineno for each in [node, *getattr(node, "decorator_list", [])]) - 1
 
 
-def is_docstring(node: ast.stmt) -> bool:
+def is_docstring(node: object) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
@@ -152,10 +153,10 @@ def _bound_names(node: ast.AST) -> Iterator[str]:
             yield from _bound_names(child)
 
 
-class _WithoutNotes(ast.NodeTransformer):
-    def generic_visit(self, node: ast.AST) -> ast.AST:
-        if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
-            node.body = [each for each in node.body if not is_docstring(each)]
-        for field in {"annotation", "returns"}.intersection(node._fields):
-            setattr(node, field, None)
-        return super().generic_visit(node)
+def _shape(node: object) -> object:
+    if isinstance(node, list):
+        return [_shape(each) for each in node if not is_docstring(each)]
+    if isinstance(node, ast.AST):
+        fields = (name for name in node._fields if name not in ("annotation", "returns"))
+        return type(node), [_shape(getattr(node, name, None)) for name in fields]
+    return repr(node)

@@ -6,20 +6,39 @@ import errno
 import importlib
 import os
 import socket
+import sys
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 _FOLDER = os.path.dirname(os.path.abspath(__file__))
-_noted: set[int] = set()
+_noted: set[object] = set()
 
 
 def ran(number: int) -> None:
+    _note("ran", number)
+
+
+def note_imports() -> None:
+    """Note which of Ray's files this process loads, without their `.py`."""
+    program = getattr(sys.modules["__main__"], "__file__", None) or ""
+    for stem in ("__init__", program.rpartition("/ray/")[2][:-3]):
+        _note("imported", stem)
+    sys.meta_path.insert(0, _Imports())
+
+
+class _Imports:
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name.startswith("ray."):
+            _note("imported", name[4:].replace(".", "/"))
+
+
+def _note(name: str, value: object) -> None:
     """It is written at once, since Ray ends its workers with SIGKILL."""
-    if number not in _noted:
-        _noted.add(number)
-        with open(f"{_FOLDER}/ran", "a") as stream:
-            stream.write(f"{number}\n")
+    if value not in _noted:
+        _noted.add(value)
+        with open(f"{_FOLDER}/{name}", "a") as stream:
+            stream.write(f"{value}\n")
 
 
 def hide_other_processes() -> None:

@@ -16,7 +16,6 @@ from raypatch.node.files.names import name_of
 from raypatch.node.target.interpreter import script_text
 
 _INSIDE = "raypatch_cure"
-IMPORTED = Place("__init__.py", MODULE)
 GUARDS = {
     Place("_private/services.py", "_find_address_from_flag"): "hide_other_processes()",
     Place("scripts/scripts.py", "stop"): "hide_other_processes()",
@@ -36,6 +35,7 @@ def with_marks(source: Source, traced: Sequence[Place]) -> Source:
     calls: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for number, place in enumerate(traced):
         calls[place.path][place.name].append(f"ran({number})")
+    calls["__init__.py"][MODULE].append("note_imports()")
     for place, call in GUARDS.items():
         if source.definition(place):
             calls[place.path][place.name].append(call)
@@ -59,5 +59,5 @@ def write_inside(tree: Path) -> None:
 
 
 def notes_in(tree: Path, name: str) -> str:
-    """What inside.py noted there: the marks that "ran", or a "foreign" address."""
+    """What inside.py noted there: what "ran", what was "imported", or a "foreign" address."""
     return (tree / name).read_text() if (tree / name).exists() else ""

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from raypatch.desk.source.definitions import FUNCTIONS, Definition, Module, module_with, words_in
+from raypatch.desk.source.definitions import FUNCTIONS, Definition, Module, module_with
 from raypatch.node.catalog.model import Contents
 from raypatch.node.files.names import vendored_folder
 
@@ -23,21 +24,56 @@ class Place(NamedTuple):
     name: str
 
 
+class _Site:
+    """The files of a Ray on disk. Each is read once, for all the Sources that start from them."""
+
+    def __init__(self, folder: str) -> None:
+        self._top = Path(folder, "ray")
+        self.read = lru_cache(maxsize=None)(self._read)
+        self.mentioning = lru_cache(maxsize=None)(self._mentioning)
+
+    def _read(self, path: str) -> bytes | None:
+        file = self._top / path
+        return file.read_bytes() if file.is_file() else None
+
+    def _mentioning(self, word: str) -> list[str]:
+        return _with_word(word, self._texts)
+
+    @cached_property
+    def _texts(self) -> dict[str, bytes]:
+        paths = (str(file.relative_to(self._top)) for file in self._top.rglob("*.py"))
+        return {path: self.read(path) or b"" for path in paths if is_portable(path)}
+
+    @cached_property
+    def compiled(self) -> bytes:
+        return b"".join(file.read_bytes() for file in self._top.glob("*.so"))
+
+
+def is_portable(path: str) -> bool:
+    """Whether it is one of Ray's own Python files."""
+    return path.endswith(".py") and not (vendored_folder(path) or _NEVER_PORTED.fullmatch(path))
+
+
+def _with_word(word: str, texts: Contents) -> list[str]:
+    plain, whole = word.encode(), re.compile(rb"\b%s\b" % re.escape(word.encode()))
+    return [path for path, text in texts.items() if text and plain in text and whole.search(text)]
+
+
 class Source:
     def __init__(
         self, release: str, site: str, contents: Contents, beside: Sequence[str] = ()
     ) -> None:
         """`contents` replace files of the Ray in `site`. `beside` are folders of other packages."""
         self.release, self.site, self.contents, self.beside = release, site, contents, beside
+        self._site = _Site(site)
 
     def changed(self, contents: Contents) -> Source:
-        return Source(self.release, self.site, {**self.contents, **contents}, self.beside)
+        other = copy.copy(self)
+        other.contents = {**self.contents, **contents}
+        return other
 
     def read(self, path: str) -> bytes | None:
-        if path in self.contents:
-            return self.contents[path]
-        file = Path(self.site, "ray", path)
-        return file.read_bytes() if file.is_file() else None
+        return self.contents[path] if path in self.contents else self._site.read(path)
 
     def module(self, path: str) -> Module:
         return module_with(self.read(path) or b"")
@@ -45,37 +81,28 @@ class Source:
     def definition(self, place: Place) -> Definition | None:
         return self.module(place.path).definitions.get(place.name)
 
-    @cached_property
-    def texts(self) -> dict[str, bytes]:
-        """Ray's own Python files."""
-        top = Path(self.site, "ray")
-        paths = {str(file.relative_to(top)) for file in top.rglob("*.py")}.union(self.contents)
-        own = (p for p in sorted(paths) if not (vendored_folder(p) or _NEVER_PORTED.fullmatch(p)))
-        found = {path: self.read(path) for path in own if path.endswith(".py")}
-        return {path: text for path, text in found.items() if text is not None}
-
-    @cached_property
-    def words(self) -> set[str]:
-        return words_in(b"\n".join(self.texts.values()))
-
-    @cached_property
-    def compiled(self) -> bytes:
-        """Ray's extension modules, in which their names can be looked for."""
-        return b"".join(file.read_bytes() for file in Path(self.site, "ray").glob("*.so"))
+    def is_compiled_in(self, word: str) -> bool:
+        """Whether the name is in one of Ray's extension modules."""
+        return word.encode() in self._site.compiled
 
     def mentioning(self, word: str) -> list[str]:
-        plain, whole = word.encode(), re.compile(rb"\b%s\b" % re.escape(word.encode()))
-        return [path for path, text in self.texts.items() if plain in text and whole.search(text)]
+        """Of Ray's own Python files."""
+        kept = (path for path in self._site.mentioning(word) if path not in self.contents)
+        return sorted([*kept, *filter(is_portable, _with_word(word, self.contents))])
 
-    def named(self, short_name: str) -> Iterator[tuple[Place, Definition]]:
-        """The functions, classes, members and variables of this name, in any file."""
+    def named(self, short_name: str, other: Source | None = None) -> Iterator[Place]:
+        """The functions, classes, members and variables of this name, in any file.
+
+        With `other`, only in the files in which this Ray has more of them than that one has.
+        """
         name = re.escape(short_name.encode())
         defines = re.compile(rb"(?m)(?:def|class) %s\b|^(?:    )?%s ?[:=]" % (name, name))
         for path in self.mentioning(short_name):
-            if defines.search(self.texts[path]):
+            own, others = self.read(path) or b"", (other and other.read(path)) or b""
+            if own != others and len(defines.findall(own)) > len(defines.findall(others)):
                 for definition in self.module(path).definitions.values():
                     if definition.short_name == short_name:
-                        yield Place(path, definition.name), definition
+                        yield Place(path, definition.name)
 
     def counterpart(self, place: Place, other: Source) -> Place | None:
         """Where this Ray has the other's definition, which may have been moved or renamed."""
@@ -84,9 +111,8 @@ class Source:
         definition = other.definition(place)
         if definition is None or not isinstance(definition.node, FUNCTIONS):
             return None
-        found = [each for each, _ in self.named(definition.short_name)]
         # One that the other Ray has too is another function, however alike they look.
-        found = [each for each in found if not other.definition(each)]
+        found = [e for e in self.named(definition.short_name, other) if not other.definition(e)]
         moved = [each for each in found if each.name == place.name]
         if len(moved) == 1:
             return moved[0]

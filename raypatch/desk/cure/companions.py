@@ -1,0 +1,107 @@
+"""The changes that must be taken together with a chosen one."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+
+from raypatch.desk.cure.calls import called_as, callee, calls_in, fits
+from raypatch.desk.cure.changes import Change, Difference
+from raypatch.desk.source.definitions import nodes_in, words_in
+
+
+def with_companions(chosen: Iterable[Change], difference: Difference) -> list[Change]:
+    taken = {change.new: change for change in chosen}
+    queue = list(taken.values())
+    for change in queue:
+        for other in (*_sharing_state(change, difference), *_sharing_calls(change, difference)):
+            if other.new not in taken:
+                taken[other.new] = other
+                queue.append(other)
+    return queue
+
+
+def own_attribute(node: ast.AST) -> str:
+    """Its name, if it is an attribute of `self` or `cls`."""
+    if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in ("self", "cls"):
+        return node.attr
+    return ""
+
+
+def _sharing_state(change: Change, difference: Difference) -> Iterator[Change]:
+    """The methods that use the same new attribute, as when one starts a thread and one stops it."""
+    path, owner = change.new.path, change.new.name.rpartition(".")[0]
+    used = set(filter(None, map(own_attribute, nodes_in(change.after))))
+    known = words_in(difference.old.read((change.old or change.new).path) or b"")
+    methods = difference.new.module(path).definitions
+    state = {name for name in used - known if f"{owner}.{name}" not in methods}
+    for other in difference.in_files([path]):
+        if other.new.name.rpartition(".")[0] == owner and state & words_in(other.after):
+            yield other
+
+
+def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
+    """The functions that it calls in a new way, and its callers if it must be called so."""
+    for name in sorted({callee(call) for call in _new_calls(change)} - {""}):
+        paths = [
+            path for path in difference.new.mentioning(name) if _defines(path, name, difference)
+        ]
+        yield from (each for each in difference.in_files(paths) if _must_match(change, each))
+    if change.old and change.is_function and _refuses_old_calls(change):
+        paths = difference.new.mentioning(called_as(change.new.name))
+        yield from (each for each in difference.in_files(paths) if _must_match(each, change))
+
+
+def _defines(path: str, name: str, difference: Difference) -> bool:
+    """Whether its headings of that name differ, which is quicker to tell than to parse it."""
+    word = re.escape(name.encode())
+    old, new = (source.read(path) or b"" for source in (difference.old, difference.new))
+    if old == new or re.search(rb"class %s\b" % word, new):
+        return old != new
+    heading = re.compile(rb"(?ms)def %s\(.*?:$" % word)
+    return heading.findall(old) != heading.findall(new)
+
+
+def _new_calls(change: Change) -> list[ast.Call]:
+    """A call in a form that was there before needs no change to what it calls."""
+    known = set(map(_form, calls_in(nodes_in(change.before))))
+    return [call for call in calls_in(nodes_in(change.after)) if _form(call) not in known]
+
+
+def _form(call: ast.Call) -> object:
+    return callee(call), len(call.args), frozenset(each.arg for each in call.keywords)
+
+
+def _refuses_old_calls(change: Change) -> bool:
+    """Whether it has lost a parameter, or requires more of them."""
+    was, now = (
+        [each for each in nodes_in(text) if isinstance(each, ast.arguments)][:1]
+        for text in (change.before, change.after)
+    )
+    if not (was and now):
+        return False
+    return not _names(was[0]) <= _names(now[0]) or _required(now[0]) > _required(was[0])
+
+
+def _names(given: ast.arguments) -> set[str]:
+    return {each.arg for each in ast.iter_child_nodes(given) if isinstance(each, ast.arg)}
+
+
+def _required(given: ast.arguments) -> int:
+    return len(given.posonlyargs + given.args) - len(given.defaults) + given.kw_defaults.count(None)
+
+
+def _must_match(caller: Change, called: Change) -> bool:
+    """A call changed with the function, and one version of it does not fit the other's."""
+    name = called_as(called.new.name)
+    if not (called.old and called.is_function and name.encode() in caller.after):
+        return False
+    was, now = (nodes_in(text)[1:2] for text in (called.before, called.after))
+    undone = caller._replace(before=caller.after, after=caller.before)
+    return any(
+        callee(call) == name and fits(call, own[0]) and not fits(call, other[0])
+        for side, own, other in ((undone, was, now), (caller, now, was))
+        if own and other
+        for call in _new_calls(side)
+    )

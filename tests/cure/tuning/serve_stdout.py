@@ -1,0 +1,16 @@
+"""Ray 2.10.0, thread 44787: a replica's stdout has no encoding."""
+
+import sys
+
+import ray
+from ray import serve
+
+ray.init(num_cpus=1, include_dashboard=False, object_store_memory=10**8)
+
+
+@serve.deployment
+def encoding():
+    return getattr(sys.stdout, "encoding", None)
+
+
+assert serve.run(encoding.bind()).remote().result()
