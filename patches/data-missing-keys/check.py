@@ -53,8 +53,10 @@ def sorts(make, keys, descending):
         sampled.reverse()
     halves = accessor(block).sort_and_partition([(accessor(block).to_numpy()["k"][1],)], key)
     parts = accessor(block).sort_and_partition(sampled, key)
+    # A sample with missing values can leave the boundaries in any order.
+    scattered = accessor(block).sort_and_partition([(np.nan,), *sampled[:1]], key)
     is_cut = present[0] in values(halves[0]) and present[-1] in values(halves[1])
-    return is_cut and values(*parts) == values(*halves) == wanted
+    return is_cut and values(*parts) == values(*halves) == values(*scattered) == wanted
 
 
 def counts(make, keys):
@@ -85,7 +87,9 @@ def counts(make, keys):
     expect(groups == 3, "Grouping by two columns takes each missing key for a group of its own.")
     merge = getattr(own, "_combine_aggregated_blocks", None) or own.aggregate_combined_blocks
     combine_rest = getattr(accessor(make({"k": keys[1:]})), combine.__name__)
-    merged, _ = merge([combine(key, [count]), combine_rest(key, [count])], key, [count], True)
+    combine_last = getattr(accessor(own.slice(3, 4, True)), combine.__name__)
+    parts = [each(key, [count]) for each in (combine, combine_rest, combine_last)]
+    merged, _ = merge(parts, key, [count], True)
     return collections.Counter(zip(values(merged), accessor(merged).to_numpy()["n"].tolist()))
 
 
@@ -97,7 +101,7 @@ for make in (pa.table, pd.DataFrame):
         expect(is_right, "Sorting by a column with missing values repeats or misplaces rows.")
     for first, second, none in ((1.0, 2.0, np.nan), (*DAYS[:2], None)):
         found = counts(make, [first, second, none, none])
-        wanted = {(first, 1): 1, (second, 2): 1, (None, 4): 1}
+        wanted = {(first, 1): 1, (second, 2): 1, (None, 5): 1}
         expect(found == wanted, "Grouping by a column with missing values repeats a group.")
 
 for name in ("_get_block_boundaries", "_get_group_boundaries_sorted_numpy"):

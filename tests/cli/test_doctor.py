@@ -67,6 +67,13 @@ def test_with_no_selection_it_checks_the_default_recommended_and_applied_fixes(n
     assert results(node, "--patches", fixes, code=1).keys() == {*usual, *toy.FIXES}
 
 
+def test_a_stand_in_reports_no_defect_unless_its_library_is_installed(node, fixes, checked):
+    toy.describe(fixes, "early", check={"stands_in_for": ["torch>=2.6"]})
+    for version, wanted in (("2.5", "skipped"), ("2.6", "defect")):
+        toy.write(node.site, {"torch.dist-info/METADATA": f"Name: torch\nVersion: {version}\n"})
+        assert results(node, *checked, code=1)["early"] == wanted
+
+
 def test_a_terminal_shows_progress(node, checked):
     assert "Checking: 2 of 3 checks" in on_a_terminal(node.command("doctor", *checked))
 

@@ -38,7 +38,6 @@ class Run(NamedTuple):
     output: str
     ran: set[Place]
     imported: set[str]
-    """Paths in Ray, of which some may not exist."""
     seconds: float
 
 
@@ -107,7 +106,7 @@ class Runner(ExitStack):
         began = time.monotonic()
         code, output = self._supervise(command or self.command, environment, temporary)
         seconds = time.monotonic() - began
-        ran, stems, foreign = (notes_in(tree, name) for name in ("ran", "imported", "foreign"))
+        ran, paths, foreign = (notes_in(tree, name) for name in ("ran", "imported", "foreign"))
         for folder in (tree, temporary):
             self._remover.submit(shutil.rmtree, folder, ignore_errors=True)
         if foreign:
@@ -116,7 +115,7 @@ class Runner(ExitStack):
                 "It was stopped before it did.",
                 "Let it start a cluster of its own, as with ray.init() and no address.",
             )
-        imported = {stem + end for stem in stems.split() for end in (".py", "/__init__.py")}
+        imported = set(paths.splitlines())
         self._imported.setdefault(_key(source), imported)
         return Run(code, output, {traced[int(number)] for number in ran.split()}, imported, seconds)
 

@@ -16,7 +16,7 @@ from raypatch.node.target.advice import cure_command, would_change
 from raypatch.node.target.held_request import applied_fixes, selection_for
 from raypatch.node.target.listing import View
 from raypatch.node.target.locate import Install
-from raypatch.node.target.packages import missing_packages
+from raypatch.node.target.packages import find_packages, missing_packages
 from raypatch.node.target.results import Check, Diagnosis
 from raypatch.node.target.status import fixes_in_place, ray_of
 from raypatch.node.target.survey import Survey
@@ -51,11 +51,15 @@ def diagnose(
     examined = {fix.name for fix in fixes}
     known_pins, tested_with = read_pins()
     pins = known_pins if strict or (usual <= examined and flags.has_builtin) else []
+    libraries = find_packages(install, {n for fix in fixes for n in fix.check_needs.stands_in_for})
     with run.Checker(install) as checker:
 
         def check(fix: Fix) -> Verdict:
             if fix.check_needs.starts_cluster and fix.name not in (*flags.only, *flags.with_):
                 return Verdict(SKIPPED, f"It may start a cluster. To run it: --only {fix.name}")
+            wanted = fix.check_needs.stands_in_for
+            if wanted and not any(libraries[each] for each in wanted):
+                return Verdict(SKIPPED, f"It matters only with {' or '.join(wanted)} installed.")
             return checker.run(fix, {})
 
         verdicts = run.in_parallel(check, [*fixes, *(pin.about for pin in pins)], progress)

@@ -20,17 +20,20 @@ def ran(number: int) -> None:
 
 
 def note_imports() -> None:
-    """Note which of Ray's files this process loads, without their `.py`."""
-    program = getattr(sys.modules["__main__"], "__file__", None) or ""
-    for stem in ("__init__", program.rpartition("/ray/")[2][:-3]):
-        _note("imported", stem)
-    sys.meta_path.insert(0, _Imports())
+    """Note each of Ray's files that this process loads."""
+    _note_file(getattr(sys.modules["__main__"], "__file__", None) or "")
+    _note("imported", "__init__.py")
+    sys.addaudithook(_note_code)
 
 
-class _Imports:
-    def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name.startswith("ray."):
-            _note("imported", name[4:].replace(".", "/"))
+def _note_code(event: str, given: tuple[object, ...]) -> None:
+    if event == "exec":
+        _note_file(getattr(given[0], "co_filename", ""))
+
+
+def _note_file(path: str) -> None:
+    if "/ray/" in path:
+        _note("imported", path.rpartition("/ray/")[2])
 
 
 def _note(name: str, value: object) -> None:

@@ -174,6 +174,8 @@ class CheckNeeds(NamedTuple):
     """A path, or text in a hunk, whose loss the check cannot notice, and why."""
     starts_cluster: bool = False
     """Then only `port`, and a `doctor` that names the fix, run it."""
+    stands_in_for: tuple[str, ...] = ()
+    """Requirements of which the check makes a stand-in. With none installed, nothing is wrong."""
 
 
 class Symptom(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from raypatch.errors import UnsupportedError
@@ -20,8 +20,12 @@ if TYPE_CHECKING:
 
 
 def find_required(install: Install, fixes: Iterable[Resolved]) -> dict[str, Distribution | None]:
+    release = release_of(install)
+    return find_packages(install, {text for fix in fixes for text in fix.fix.required_on(release)})
+
+
+def find_packages(install: Install, required: Collection[str]) -> dict[str, Distribution | None]:
     """For each requirement, the installed package if that meets it."""
-    required = sorted({text for fix in fixes for text in fix.fix.required_on(release_of(install))})
     if not required:
         return {}
     from importlib.metadata import distributions
@@ -35,7 +39,7 @@ def find_required(install: Install, fixes: Iterable[Resolved]) -> dict[str, Dist
     path = [folder for folder in folders if not is_under(folder, [install.path("ray")])]
     path = [folder for folder in path if folder == install.site or not is_working_folder(folder)]
     found = {}
-    for text in required:
+    for text in sorted(required):
         first = next(iter(distributions(name=package_of(text), path=path)), None)
         found[text] = first if first and first.version and allows(text, first.version) else None
     return found

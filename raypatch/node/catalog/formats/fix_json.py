@@ -56,6 +56,7 @@ def _needs(document: Any, key: str) -> CheckNeeds:
             _reasons(entry, "absent", validation.check_span),
             _reasons(entry, "unnoticed", check_line),
             member(entry, "starts_cluster", bool, False),
+            strings(entry, "stands_in_for", check_required),
         )
 
 

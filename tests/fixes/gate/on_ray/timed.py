@@ -22,9 +22,9 @@ import ray.data
 from ray.data._internal import table_block
 from ray.data._internal.delegating_block_builder import DelegatingBlockBuilder
 from ray.data._internal.planner.exchange.sort_task_spec import SortKey
-from ray.data.aggregate import Count
 from ray.data.block import BlockAccessor
 
+from tests.fixes.answers.operations.aggregations import built_in
 from tests.fixes.answers.operations.preprocessors import make
 
 ROUNDS = 3
@@ -85,7 +85,7 @@ def keyed():
         yield f"merging 200 blocks of {kind}", partial(own.merge_sorted_blocks, [block] * 200, key)
         combine = getattr(own, "_aggregate", None) or own.combine
         by = key if "sort_key" in inspect.signature(combine).parameters else "key"
-        yield f"counting 300 groups of {kind}", partial(combine, by, [Count()])
+        yield f"counting 300 groups of {kind}", partial(combine, by, [built_in().Count()])
     values = {"x": [0.5, 1] * 5000, "text": ["a", "b"] * 5000}
     yield "a batch of lists", lambda: BlockAccessor.batch_to_block(values)
 
