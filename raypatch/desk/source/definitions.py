@@ -64,7 +64,7 @@ class Module:
 
     def _add(self, body: list[ast.stmt], owner: str) -> None:
         for node in body:
-            if is_docstring(node):
+            if is_docstring(node) or _is_overload(node):
                 continue
             binds, start, end = list(_bound_names(node)), first_line(node), node.end_lineno or 0
             heading = self.lines[node.lineno - 1].strip().decode(errors="replace")
@@ -135,6 +135,12 @@ def with_first_statements(content: bytes, statements: Mapping[str, str]) -> byte
         elif name == MODULE:
             lines.append(f"\n{statement}\n".encode())
     return b"".join(lines)
+
+
+def _is_overload(node: ast.stmt) -> bool:
+    """It is only for type checkers, and has the name of the function that follows it."""
+    decorators = getattr(node, "decorator_list", [])
+    return any(getattr(each, "attr", getattr(each, "id", "")) == "overload" for each in decorators)
 
 
 def _must_come_first(node: ast.stmt) -> bool:
