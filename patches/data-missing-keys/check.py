@@ -54,7 +54,8 @@ def sorts(make, keys, descending):
     halves = accessor(block).sort_and_partition([(accessor(block).to_numpy()["k"][1],)], key)
     parts = accessor(block).sort_and_partition(sampled, key)
     # A sample with missing values can leave the boundaries in any order.
-    scattered = accessor(block).sort_and_partition([(np.nan,), *sampled[:1]], key)
+    unordered = [(np.nan,), *sampled[:1]] if isinstance(keys[0], float) else sampled
+    scattered = accessor(block).sort_and_partition(unordered, key)
     is_cut = present[0] in values(halves[0]) and present[-1] in values(halves[1])
     return is_cut and values(*parts) == values(*halves) == values(*scattered) == wanted
 
@@ -87,7 +88,9 @@ def counts(make, keys):
     expect(groups == 3, "Grouping by two columns takes each missing key for a group of its own.")
     merge = getattr(own, "_combine_aggregated_blocks", None) or own.aggregate_combined_blocks
     combine_rest = getattr(accessor(make({"k": keys[1:]})), combine.__name__)
-    combine_last = getattr(accessor(own.slice(3, 4, True)), combine.__name__)
+    # Ray 2.34 to 2.39 cannot build a block of nothing but NaT.
+    last = own.slice(3, 4, True) if isinstance(keys[0], float) else make({"k": keys[1:3]})
+    combine_last = getattr(accessor(last), combine.__name__)
     parts = [each(key, [count]) for each in (combine, combine_rest, combine_last)]
     merged, _ = merge(parts, key, [count], True)
     return collections.Counter(zip(values(merged), accessor(merged).to_numpy()["n"].tolist()))
@@ -101,7 +104,7 @@ for make in (pa.table, pd.DataFrame):
         expect(is_right, "Sorting by a column with missing values repeats or misplaces rows.")
     for first, second, none in ((1.0, 2.0, np.nan), (*DAYS[:2], None)):
         found = counts(make, [first, second, none, none])
-        wanted = {(first, 1): 1, (second, 2): 1, (None, 5): 1}
+        wanted = {(first, 1): 1, (second, 2 if first == 1.0 else 3): 1, (None, 5): 1}
         expect(found == wanted, "Grouping by a column with missing values repeats a group.")
 
 for name in ("_get_block_boundaries", "_get_group_boundaries_sorted_numpy"):

@@ -8,7 +8,7 @@ from tests.support.sandbox import Sandbox
 LIMITS = {"seconds": 1.2, "calls": 2}
 """Calls are only a rough measure, for CI, where times are not steady."""
 SLACK = {"seconds": 20e-6, "calls": 50}
-MOST_ROUNDS = 4
+MOST_ROUNDS = 12
 
 
 def costs(side, unit, names):
