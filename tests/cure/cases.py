@@ -9,6 +9,12 @@ from raypatch.node.catalog.releases import in_order
 from tests.support.sandbox import without_network
 
 SETS = ["checks", "tuning", "held_out"]
+# A check starts no cluster, and expects an empty working folder. Its codes for "the code is not
+# there" and "cannot tell" become those that `cure` knows.
+_AS_A_SCRIPT = (
+    "import os, sys, tempfile; os.chdir(tempfile.mkdtemp(dir={!r})); "
+    "sys.exit = lambda code=0, leave=sys.exit: leave({{20: 0, 77: 125}}.get(code, code))"
+)
 
 
 class Case(NamedTuple):
@@ -21,10 +27,8 @@ class Case(NamedTuple):
         """What `cure` is given."""
         if self.set != "checks":
             return without_network([node.python, self.script])
-        # A check starts no cluster, and expects an empty working folder.
         script = folder / f"{self.name}.py"
-        first = f"import os, tempfile; os.chdir(tempfile.mkdtemp(dir={str(folder)!r}))\n"
-        script.write_text(first + self.script.read_text())
+        script.write_text(f"{_AS_A_SCRIPT.format(str(folder))}\n{self.script.read_text()}")
         return [script]
 
 

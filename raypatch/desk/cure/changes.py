@@ -3,10 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from raypatch.desk.source.definitions import FUNCTIONS, IMPORTS, MODULE, Definition, words_in
+from raypatch.desk.source.definitions import (
+    FUNCTIONS,
+    IMPORTS,
+    MODULE,
+    Definition,
+    Module,
+    words_in,
+)
 from raypatch.desk.source.source import Place, Source, is_portable
 
 _BUILD_FACTS = {"__version__", "__commit__"}
@@ -19,45 +27,55 @@ class Change(NamedTuple):
     after: bytes
     is_function: bool
 
-    def mark(self, place: Place) -> Place:
-        """What must have run for the change to matter: the function, or else its file."""
-        return place if self.is_function else Place(place.path, MODULE)
-
 
 class Difference:
     """Two releases. Their files are compared only when they are asked for."""
 
     def __init__(self, old: Source, new: Source) -> None:
         self.old, self.new = old, new
-        self._by_path: dict[str, list[Change]] = {}
+        self._differing = lru_cache(maxsize=None)(self._differing_in)
+        self.at = lru_cache(maxsize=None)(self._at)
+
+    def places(self, paths: Iterable[str]) -> list[Place]:
+        """The definitions of the new release that the old one lacks there, or has otherwise."""
+        portable = sorted(filter(is_portable, set(paths)))
+        return [place for path in portable for place in self._differing(path)]
 
     def in_files(self, paths: Iterable[str]) -> list[Change]:
-        """The paths are those of the new release."""
-        found = []
-        for path in sorted(filter(is_portable, set(paths))):
-            if path not in self._by_path:
-                self._by_path[path] = list(_changes_in(path, self.old, self.new))
-            found += self._by_path[path]
-        return found
+        return list(filter(None, map(self.at, self.places(paths))))
+
+    def _differing_in(self, path: str) -> list[Place]:
+        if self.new.read(path) == self.old.read(path):
+            return []
+        old, new = self.old.module(path), self.new.module(path)
+        return [
+            Place(path, name)
+            for name, now in new.definitions.items()
+            if not (isinstance(now.node, IMPORTS) or now.binds & _BUILD_FACTS)
+            and not ((was := old.definitions.get(name)) and _is_same(old, was, new, now))
+        ]
+
+    def _at(self, place: Place) -> Change | None:
+        """A new function or class is no change: it comes with the code that uses it."""
+        module = self.new.module(place.path)
+        now = module.definitions[place.name]
+        change = Change(place, None, b"", module.text(now), isinstance(now.node, FUNCTIONS))
+        if earlier := _earlier(place, now, self.old, self.new):
+            old = self.old.module(earlier.path)
+            was = old.definitions[earlier.name]
+            is_same = _is_same(old, was, module, now)
+            return None if is_same else change._replace(old=earlier, before=old.text(was))
+        return change if _acts_unasked(now, place.path, self.old) else None
 
 
-def _changes_in(path: str, old: Source, new: Source) -> Iterator[Change]:
-    """A new import, function or class is no change: it comes with the code that uses it."""
-    if new.read(path) == old.read(path):
-        return
-    module = new.module(path)
-    for definition in module.definitions.values():
-        if isinstance(definition.node, IMPORTS) or definition.binds & _BUILD_FACTS:
-            continue
-        place, after = Place(path, definition.name), module.text(definition)
-        is_function = isinstance(definition.node, FUNCTIONS)
-        if earlier := _earlier(place, definition, old, new):
-            was = old.module(earlier.path).definitions[earlier.name]
-            before = old.module(earlier.path).text(was)
-            if before != after and was.shape != definition.shape:
-                yield Change(place, earlier, before, after, is_function)
-        elif _acts_unasked(definition, path, old):
-            yield Change(place, None, b"", after, is_function)
+def mark_of(place: Place, source: Source) -> Place:
+    """What must have run for a definition to matter: the function, or else its file."""
+    node = source.module(place.path).definitions[place.name].node
+    return place if isinstance(node, FUNCTIONS) else Place(place.path, MODULE)
+
+
+def _is_same(old: Module, was: Definition, new: Module, now: Definition) -> bool:
+    return old.text(was) == new.text(now) or was.shape == now.shape
 
 
 def _earlier(place: Place, definition: Definition, old: Source, new: Source) -> Place | None:
@@ -77,14 +95,9 @@ def _acts_unasked(definition: Definition, path: str, old: Source) -> bool:
     return not definition.binds and old.read(path) is not None
 
 
-def ranked(
-    changes: Iterable[Change], ran_old: Collection[Place], ran_new: Collection[Place], clues: bytes
-) -> list[Change]:
-    """Those that ran, the likeliest first. `clues` are the user's script and its error."""
+def ranked(changes: Iterable[Change], ran_before: Collection[Place], clues: bytes) -> list[Change]:
+    """The likeliest first. `clues` are the user's script and its error."""
     words = words_in(clues)
-
-    def ran_before(change: Change) -> bool:
-        return change.old is not None and change.mark(change.old) in ran_old
 
     def score(change: Change) -> float:
         before, after = words_in(change.before), words_in(change.after)
@@ -92,12 +105,11 @@ def ranked(
         names = words_in(f"{change.new.path[:-3]} {change.new.name}".encode())
         return (
             3 * change.is_function
-            + 3 * ran_before(change)
+            + 3 * (change.new in ran_before)
             + 2 * min(len(names & words), 3)
             + min(len((before ^ after) & words), 3) / 2
             - math.log2(1 + len(lines)) / 2
             - math.log2(1 + len(after - before)) / 2
         )
 
-    ran = [each for each in changes if ran_before(each) or each.mark(each.new) in ran_new]
-    return sorted(ran, key=score, reverse=True)
+    return sorted(changes, key=score, reverse=True)

@@ -36,7 +36,7 @@ def _sharing_state(change: Change, difference: Difference) -> Iterator[Change]:
     known = words_in(difference.old.read((change.old or change.new).path) or b"")
     methods = difference.new.module(path).definitions
     state = {name for name in used - known if f"{owner}.{name}" not in methods}
-    for other in difference.in_files([path]):
+    for other in difference.in_files([path] if state else []):
         if other.new.name.rpartition(".")[0] == owner and state & words_in(other.after):
             yield other
 
@@ -44,10 +44,10 @@ def _sharing_state(change: Change, difference: Difference) -> Iterator[Change]:
 def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
     """The functions that it calls in a new way, and its callers if it must be called so."""
     for name in sorted({callee(call) for call in _new_calls(change)} - {""}):
-        paths = [
-            path for path in difference.new.mentioning(name) if _defines(path, name, difference)
-        ]
-        yield from (each for each in difference.in_files(paths) if _must_match(change, each))
+        paths = [p for p in difference.new.mentioning(name) if _defines(p, name, difference)]
+        places = [place for place in difference.places(paths) if called_as(place.name) == name]
+        called = filter(None, map(difference.at, places))
+        yield from (each for each in called if _must_match(change, each))
     if change.old and change.is_function and _refuses_old_calls(change):
         paths = difference.new.mentioning(called_as(change.new.name))
         yield from (each for each in difference.in_files(paths) if _must_match(each, change))

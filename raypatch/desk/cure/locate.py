@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from raypatch.desk.cure.changes import Change, Difference, ranked
+from raypatch.desk.cure.changes import Change, Difference, mark_of, ranked
 from raypatch.desk.cure.graft import graft
 from raypatch.desk.cure.mergers import whole
 from raypatch.desk.cure.runner import Runner
@@ -23,13 +23,7 @@ def locate(
 ) -> tuple[Difference, list[Change]]:
     """The list is empty if no change of Python code was found that does it."""
     forward = Difference(failing, passing)
-    changes = forward.in_files(runner.imported(failing) | runner.imported(passing))
-    ran_old = _trace(failing, [c.mark(c.old) for c in changes if c.old], runner, passes=False)
-    ran_new = _trace(passing, [c.mark(c.new) for c in changes], runner, passes=True)
-    candidates = ranked(changes, ran_old, ran_new, clues)
-    runner.say(
-        f"{len(changes)} definitions differ in its files, and {len(candidates)} of them ran."
-    )
+    candidates = _that_ran(forward, runner, clues)
     if found := some_that_suffice(candidates, lambda some: _passes_with(some, forward, runner)):
         return forward, found
     # The cure may lean on much else that changed. Then undo changes until the failure returns.
@@ -61,11 +55,28 @@ def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> l
     return made_of(fewest(hunks, lambda some: _passes_with(made_of(some), difference, runner)))
 
 
-def _trace(source: Source, marks: list[Place], runner: Runner, *, passes: bool) -> set[Place]:
-    run = runner.run(source, list(dict.fromkeys(marks)))
+def _that_ran(difference: Difference, runner: Runner, clues: bytes) -> list[Change]:
+    """Following a function that has moved takes long, so that is done only for those that ran."""
+    old, new = difference.old, difference.new
+    places = difference.places(runner.imported(old) | runner.imported(new))
+    ran = _trace(new, {place: place for place in places}, runner, passes=True)
+    changes = filter(None, (difference.at(p) for p in places if p in ran or old.definition(p)))
+    earlier = {change.new: change.old for change in changes if change.old}
+    ran_before = _trace(old, earlier, runner, passes=False)
+    found = list(filter(None, (difference.at(p) for p in places if p in ran or p in ran_before)))
+    runner.say(f"{len(places)} definitions differ in its files, and {len(found)} of them ran.")
+    return ranked(found, ran_before, clues)
+
+
+def _trace(
+    source: Source, places: Mapping[Place, Place], runner: Runner, *, passes: bool
+) -> set[Place]:
+    """The keys of those of this Ray's places that ran."""
+    marks = {key: mark_of(place, source) for key, place in places.items()}
+    run = runner.run(source, list(dict.fromkeys(marks.values())))
     if runner.judge(run, f"Ray {source.release}, to see which changed code runs") is not passes:
         raise UnsteadyError
-    return run.ran
+    return {key for key, mark in marks.items() if mark in run.ran}
 
 
 def _passes_with(some: list[Change], difference: Difference, runner: Runner) -> bool | None:
