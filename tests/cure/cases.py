@@ -26,7 +26,7 @@ class Case(NamedTuple):
     def command(self, node, folder):
         """What `cure` is given."""
         if self.set != "checks":
-            return without_network([node.python, self.script])
+            return ["--", *without_network([node.python, self.script])]
         script = folder / f"{self.name}.py"
         script.write_text(f"{_AS_A_SCRIPT.format(str(folder))}\n{self.script.read_text()}")
         return [script]

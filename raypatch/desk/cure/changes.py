@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -95,8 +95,17 @@ def _acts_unasked(definition: Definition, path: str, old: Source) -> bool:
     return not definition.binds and old.read(path) is not None
 
 
-def ranked(changes: Iterable[Change], ran_before: Collection[Place], clues: bytes) -> list[Change]:
-    """The likeliest first. `clues` are the user's script and its error."""
+def ranked(
+    changes: Iterable[Change],
+    ran_before: Mapping[Place, float],
+    ran_after: Mapping[Place, float],
+    clues: bytes,
+) -> list[Change]:
+    """The likeliest first. `clues` are the user's script and its error.
+
+    The mappings say how late each place first ran, from 0 to 1, in the failing release and in the
+    passing one. What runs early is mostly the start of Ray, which any script has.
+    """
     words = words_in(clues)
 
     def score(change: Change) -> float:
@@ -105,7 +114,8 @@ def ranked(changes: Iterable[Change], ran_before: Collection[Place], clues: byte
         names = words_in(f"{change.new.path[:-3]} {change.new.name}".encode())
         return (
             3 * change.is_function
-            + 3 * (change.new in ran_before)
+            + 3 * (change.new in ran_before or change.old is None)
+            + 4 * ran_before.get(change.new, ran_after.get(change.new, 0))
             + 2 * min(len(names & words), 3)
             + min(len((before ^ after) & words), 3) / 2
             - math.log2(1 + len(lines)) / 2

@@ -133,7 +133,9 @@ class _Graft:
         elif not self._target.module(file).binding(alias.name) and file not in self.edits.files:
             if home := self._home_of(definition):
                 return home
-            if self._target.read(file) is None:
+            if not is_portable(file):
+                self._note_compiled(alias.name)
+            elif self._target.read(file) is None:
                 self._supply_file(file)
             else:
                 self._supply_global(alias.name, file, file)
@@ -191,4 +193,7 @@ class _Graft:
                 if definition.name == name:
                     is_defined |= self._add(place, place)
         if not is_defined and self._new.is_compiled_in(name) > self._target.is_compiled_in(name):
-            self.problems.append(f"{name} is only in the compiled part of Ray {self._new.release}")
+            self._note_compiled(name)
+
+    def _note_compiled(self, name: str) -> None:
+        self.problems.append(f"{name} is only in the compiled part of Ray {self._new.release}")

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 
 from raypatch.desk.cure.changes import Change, Difference, mark_of, ranked
+from raypatch.desk.cure.companions import with_companions
 from raypatch.desk.cure.graft import graft
 from raypatch.desk.cure.mergers import whole
 from raypatch.desk.cure.runner import Runner
@@ -12,6 +14,9 @@ from raypatch.desk.cure.search import fewest, some_that_suffice
 from raypatch.desk.diffs.compare import compare
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
+
+# As Python prints it, or pytest.
+_FRAME = re.compile(r'(?m)^.*/ray/(\S+\.py)(?:", line \d+,|:\d+:) in (\S+)')
 
 
 class UnsteadyError(Exception):
@@ -24,7 +29,8 @@ def locate(
     """The list is empty if no change of Python code was found that does it."""
     forward = Difference(failing, passing)
     candidates = _that_ran(forward, runner, clues)
-    if found := some_that_suffice(candidates, lambda some: _passes_with(some, forward, runner)):
+    mixer = _Mixer(forward, runner)
+    if found := some_that_suffice(candidates, mixer.passes_with, mixer.is_suspect):
         return forward, found
     # The cure may lean on much else that changed. Then undo changes until the failure returns.
     undoing = {
@@ -32,13 +38,14 @@ def locate(
         for each in candidates
         if each.old
     }
-    backward = Difference(passing, failing)
+    backward = _Mixer(Difference(passing, failing), runner)
 
     def fails_with(some: list[Change]) -> bool | None:
-        verdict = _passes_with(some, backward, runner)
+        verdict = backward.passes_with(some)
         return None if verdict is None else not verdict
 
-    return forward, [undoing[each] for each in some_that_suffice(list(undoing), fails_with)]
+    found = some_that_suffice(list(undoing), fails_with, backward.is_suspect)
+    return forward, [undoing[each] for each in found]
 
 
 def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> list[Change]:
@@ -50,9 +57,10 @@ def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> l
         texts = {c: splice(split_lines(c.before), own) for c, own in edits.items() if own}
         return [change._replace(after=text) for change, text in texts.items()]
 
-    if not _passes_with(list(found), difference, runner):
+    mixer = _Mixer(difference, runner)
+    if not mixer.passes_with(list(found)):
         return list(found)
-    return made_of(fewest(hunks, lambda some: _passes_with(made_of(some), difference, runner)))
+    return made_of(fewest(hunks, lambda some: mixer.passes_with(made_of(some))))
 
 
 def _that_ran(difference: Difference, runner: Runner, clues: bytes) -> list[Change]:
@@ -65,25 +73,50 @@ def _that_ran(difference: Difference, runner: Runner, clues: bytes) -> list[Chan
     ran_before = _trace(old, earlier, runner, passes=False)
     found = list(filter(None, (difference.at(p) for p in places if p in ran or p in ran_before)))
     runner.say(f"{len(places)} definitions differ in its files, and {len(found)} of them ran.")
-    return ranked(found, ran_before, clues)
+    return ranked(found, ran_before, ran, clues)
 
 
 def _trace(
     source: Source, places: Mapping[Place, Place], runner: Runner, *, passes: bool
-) -> set[Place]:
-    """The keys of those of this Ray's places that ran."""
+) -> dict[Place, float]:
+    """The keys of those of this Ray's places that ran, and how late each did, from 0 to 1."""
     marks = {key: mark_of(place, source) for key, place in places.items()}
     run = runner.run(source, list(dict.fromkeys(marks.values())))
     if runner.judge(run, f"Ray {source.release}, to see which changed code runs") is not passes:
         raise UnsteadyError
-    return {key for key, mark in marks.items() if mark in run.ran}
+    lateness = {mark: number / len(run.ran) for number, mark in enumerate(run.ran)}
+    return {key: lateness[mark] for key, mark in marks.items() if mark in lateness}
 
 
-def _passes_with(some: list[Change], difference: Difference, runner: Runner) -> bool | None:
-    old, new = difference.old, difference.new
-    contents = graft(some, difference, old, whole).contents
-    mixed = old.changed(contents)
-    if not all(mixed.module(path).tree for path in contents):
-        return None
-    what = some[0].new.name if len(some) == 1 else f"{len(some)} definitions"
-    return runner.passes(mixed, f"Ray {old.release} with {what} of {new.release}")
+class _Mixer:
+    """Runs the old release with some changes of the new one, and learns which of them break it."""
+
+    def __init__(self, difference: Difference, runner: Runner) -> None:
+        self._difference, self._runner = difference, runner
+        self._blamed: set[Place] = set()
+
+    def passes_with(self, some: list[Change]) -> bool | None:
+        old, new, runs = self._difference.old, self._difference.new, self._runner.runs
+        grafted = graft(some, self._difference, old, whole)
+        mixed = old.changed(grafted.contents)
+        if not all(mixed.module(path).tree for path in grafted.contents):
+            return None
+        what = some[0].new.name if len(some) == 1 else f"{len(some)} definitions"
+        verdict = self._runner.passes(mixed, f"Ray {old.release} with {what} of {new.release}")
+        if verdict is None and self._runner.runs > runs:
+            self._blamed.update(_innermost(grafted.taken, self._runner.last_output))
+        return verdict
+
+    def is_suspect(self, change: Change) -> bool:
+        taken = with_companions([change], self._difference) if self._blamed else []
+        return any(each.new in self._blamed for each in taken)
+
+
+def _innermost(changes: Sequence[Change], output: str) -> list[Place]:
+    """Those in the last frame of a traceback that is in any of them."""
+    for path, function in reversed(_FRAME.findall(output)):
+        here = [each for each in changes if (each.old or each.new).path == path]
+        names = {each.new: (each.old or each.new).name.rpartition(".")[2] for each in here}
+        if found := [place for place, name in names.items() if function in (name, "<module>")]:
+            return found
+    return []

@@ -30,6 +30,11 @@ def by_words(before: bytes, ours: bytes, after: bytes) -> bytes | None:
     return merged and merged.replace(b"\n", b"").replace(b"\0", b"\n")
 
 
+def with_own_lines_at_conflicts(before: bytes, ours: bytes, after: bytes) -> bytes:
+    """A change to lines that this Ray has not got yet is often not needed here."""
+    return _CONFLICT.sub(rb"\1", with_markers(before, ours, after))
+
+
 def with_new_lines_at_conflicts(before: bytes, ours: bytes, after: bytes) -> bytes:
     return _CONFLICT.sub(rb"\2", with_markers(before, ours, after))
 
@@ -44,5 +49,11 @@ def with_markers(before: bytes, ours: bytes, after: bytes) -> bytes:
     return merge(before, ours, after)[0]
 
 
-MERGERS: tuple[Merger, ...] = (by_lines, by_words, with_new_lines_at_conflicts, whole)
+MERGERS: tuple[Merger, ...] = (
+    by_lines,
+    by_words,
+    with_own_lines_at_conflicts,
+    with_new_lines_at_conflicts,
+    whole,
+)
 """From the one that brings least of the other release, to the one that brings most."""

@@ -36,7 +36,8 @@ class Run(NamedTuple):
     code: int | None
     """None if it hung."""
     output: str
-    ran: set[Place]
+    ran: list[Place]
+    """In the order in which each first ran."""
     imported: set[str]
     seconds: float
 
@@ -45,7 +46,7 @@ class Runner(ExitStack):
     def __init__(self, command: Sequence[str], seconds: float, say: Callable[[str], None]) -> None:
         super().__init__()
         self.command, self.seconds, self.say = command, seconds, say
-        self.runs = 0
+        self.runs, self.last_output = 0, ""
         self._failure = Failure(0)
         self._verdicts: dict[str, bool | None] = {}
         self._imported: dict[str, set[str]] = {}
@@ -117,7 +118,9 @@ class Runner(ExitStack):
             )
         imported = set(paths.splitlines())
         self._imported.setdefault(_key(source), imported)
-        return Run(code, output, {traced[int(number)] for number in ran.split()}, imported, seconds)
+        places = [traced[int(number)] for number in dict.fromkeys(ran.split())]
+        self.last_output = output
+        return Run(code, output, places, imported, seconds)
 
     def imported(self, source: Source) -> set[str]:
         """The files of this Ray that the command loads, in any process."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
-MOST_SKIPS, MOST_GROUPS, FIRST_GROUP = 8, 20, 4
+MOST_SKIPS, MOST_GROUPS, MOST_RETRIES, FIRST_GROUP = 8, 24, 8, 4
 
 
 def nearest(items: Sequence[T], test: Callable[[T], bool | None]) -> tuple[T | None, T] | None:
@@ -53,30 +53,42 @@ def fewest(items: Sequence[T], suffices: Callable[[list[T]], bool | None]) -> li
     return kept
 
 
-def some_that_suffice(ranked: Sequence[T], suffices: Callable[[list[T]], bool | None]) -> list[T]:
+def some_that_suffice(
+    ranked: Sequence[T],
+    suffices: Callable[[list[T]], bool | None],
+    is_suspect: Callable[[T], bool] = lambda _: False,
+) -> list[T]:
     """For items of which some spoil a test, which then gives None. Empty if none are found.
 
-    Ever larger groups are added to those that did no harm, and a group that spoils is halved.
+    Ever larger groups are added to those that did no harm. A group that spoils is tried without
+    those that `is_suspect` then names, or else in halves.
     """
     groups, start = [], 0
     while start < len(ranked):
         groups.append(list(ranked[start : 2 * start + FIRST_GROUP]))
         start += len(groups[-1])
     harmless: list[T] = []
-    spoiling: list[T] = []
-    for _ in range(MOST_GROUPS):
-        # Those that spoil alone may only need each other, so they get one more try together.
-        is_last = not groups
-        group = spoiling if is_last else groups.pop(0)
-        result = suffices([*group, *harmless]) if group else None
+    aside: list[T] = []
+    tests = 0
+    while groups and tests < MOST_GROUPS:
+        aside += filter(is_suspect, groups[0])
+        if not (group := [each for each in groups.pop(0) if each not in aside]):
+            continue
+        tests += 1
+        result = suffices([*group, *harmless])
         if result:
             return fewest([*group, *harmless], suffices)
-        if is_last:
-            break
         if result is not None:
             harmless += group
+        elif any(map(is_suspect, group)):
+            groups.insert(0, group)
         elif len(group) > 1:
             groups[:0] = [group[: len(group) // 2], group[len(group) // 2 :]]
         else:
-            spoiling += group
+            aside += group
+    # One that spoiled may have needed a later one, or another that spoiled.
+    aside.sort(key=ranked.index)
+    for group in [*([each] for each in aside[:MOST_RETRIES]), aside] if aside else []:
+        if suffices([*group, *harmless]):
+            return fewest([*group, *harmless], suffices)
     return []

@@ -8,7 +8,6 @@ tests/fixes/answers needs.
 """
 
 import argparse
-import json
 import sys
 import tempfile
 import time
@@ -17,28 +16,14 @@ from pathlib import Path
 from raypatch.node.catalog.builtin import builtin
 from tests.fixes.workload import jobs
 from tests.fixes.workload.cluster import (
-    NoClusterError,
-    cluster,
     distinct_releases,
     install,
     resolve,
+    run_jobs,
     shown,
 )
 from tests.support import needs
 from tests.support.node import Node, make_tools
-
-
-def run_jobs(node, names, arguments):
-    try:
-        with cluster(node, cpus=3, dashboard=True) as box:
-            words = [node.python, jobs.__file__, arguments.time_limit, *names]
-            done = box.run(words, code=None, timeout=None)
-    except NoClusterError as error:
-        print(f"  {error}")
-        return []
-    if arguments.verbose or not done.stdout:
-        print(done.stderr, file=sys.stderr)
-    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
 def run_release(node, release, arguments):
@@ -54,7 +39,7 @@ def run_release(node, release, arguments):
     print(f"Ray {release} with", *shown(versions), flush=True)
     if not arguments.stock:
         node("apply", "--with", ",".join(groups))
-    results = run_jobs(node, names, arguments)
+    results = run_jobs(node, names, arguments.time_limit, verbose=arguments.verbose)
     for result in results:
         if result["error"]:
             print(f"  FAILED {result['name']}: {result['error']}")

@@ -1,11 +1,14 @@
 """Install any release of Ray, and start a small cluster of it."""
 
+import json
 import os
 import re
+import sys
 from contextlib import contextmanager
 
 from raypatch.node.catalog.builtin import builtin
 from raypatch.node.catalog.releases import in_order, release_number
+from tests.fixes.workload import jobs
 from tests.support import needs
 from tests.support.node import run
 from tests.support.sandbox import Sandbox
@@ -101,3 +104,15 @@ def cluster(node, *, cpus, dashboard, settings=()):
         except AssertionError as error:
             raise NoClusterError(f"`ray start` failed: {str(error).strip()[-400:]}") from None
         yield box
+
+
+def run_jobs(node, names, seconds=300, *, verbose=False):
+    """The name and the error of each, on a cluster of their own. The error is "" if it passed."""
+    try:
+        with cluster(node, cpus=3, dashboard=True) as box:
+            done = box.run([node.python, jobs.__file__, seconds, *names], code=None, timeout=None)
+    except NoClusterError as error:
+        return [{"name": name, "error": str(error)} for name in names]
+    if verbose or not done.stdout:
+        print(done.stderr, file=sys.stderr)
+    return [json.loads(line) for line in done.stdout.splitlines()]

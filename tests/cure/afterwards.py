@@ -1,0 +1,45 @@
+"""Apply the backports, and see that the built-in checks and the workload say what they said."""
+
+from tests.fixes.workload import jobs
+from tests.fixes.workload.cluster import run_jobs
+
+
+def harm_done_by(node, folders):
+    """Gives the number of cases of harm. Backports that change the same lines take turns."""
+    left = [each / "fixes" for each in folders if list(each.glob("fixes/*/hashes.json"))]
+    before, harm = _verdicts(node) if left else {}, []
+    while left:
+        applied = [folder for folder in left if _joins(node, folder)]
+        assert applied, f"{left[0]} cannot be applied to stock Ray"
+        left = [folder for folder in left if folder not in applied]
+        after, failed = _verdicts(node), _failing_jobs(node, jobs.JOBS)
+        node("revert")
+        found = [
+            f"the check of {name} said {was}, and now says {after[name]}"
+            for name, was in before.items()
+            if was != after[name] and (was, after[name]) != ("defect", "ok")
+        ]
+        on_stock = _failing_jobs(node, failed) if failed else {}
+        found += [f"job {name}: {error}" for name, error in failed.items() if name not in on_stock]
+        print(
+            f"Ray {node.version} with {len(applied)} backports: {len(after)} checks, and"
+            f" {len(jobs.JOBS)} jobs of which {len(on_stock)} fail on stock too",
+            *(f"  HARM {each}" for each in found),
+            sep="\n",
+            flush=True,
+        )
+        harm += found
+    return len(harm)
+
+
+def _joins(node, folder):
+    return node("apply", "--no-builtin", "--patches", folder, code=None).returncode == 0
+
+
+def _verdicts(node):
+    checks = node.json("doctor", "--defaults", "--with", "all", timeout=None)["checks"]
+    return {check["fix"]: check["result"] for check in checks}
+
+
+def _failing_jobs(node, names):
+    return {each["name"]: each["error"] for each in run_jobs(node, [*names]) if each["error"]}
