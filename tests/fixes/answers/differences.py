@@ -104,6 +104,30 @@ def tensors_on_wrong_rows(release, path, then, now):
     )
 
 
+def missing_keys(release, path, then, now):
+    """Stock could not compare None with text. data-missing-keys puts it last."""
+    operations = ("sort_by_missing:", "group_by_missing:", "unique:")
+    if not (path.startswith(operations) and "'<' not supported" in str(then)):
+        return False
+    if not (isinstance(now, list) and list(then) == ["error"]):
+        return False
+    keys = [each["text"] if isinstance(each, dict) else each for each in now]
+    text = sorted(filter(None, keys))
+    is_ordered = keys[: len(text)] in (text, text[::-1]) or path.startswith("unique:")
+    return is_ordered and set(keys) == {None, "a", "b a", "d"}
+
+
+def times_that_were_pickled(release, path, then, now):
+    """Stock pickled a column of times that has a None. With data-missing-marks it keeps its type."""
+    pairs = [
+        ("object", "datetime64[us]"),
+        ("python_object()", "datetime64[us]"),
+        (None, "<time NaT>"),
+        ("extension<ray.data.arrow_pickled_object<ArrowPythonObjectType>>", "timestamp[us]"),
+    ]
+    return path.startswith("rarer_types:items/") and (then, now) in pairs
+
+
 DIFFERENCES = [
     text_in_a_frame,
     text_in_a_schema,
@@ -117,4 +141,6 @@ DIFFERENCES = [
     width_of_categories,
     order_of_fields,
     tensors_on_wrong_rows,
+    missing_keys,
+    times_that_were_pickled,
 ]

@@ -162,7 +162,10 @@ def images():
     from PIL import Image
 
     data = ray.data.from_numpy(np.arange(24, dtype="uint8").reshape(2, 2, 2, 3))
-    return round_trip(data, "images", lambda path: np.asarray(Image.open(path)), column="data")
+    found = round_trip(data, "images", lambda path: np.asarray(Image.open(path)), column="data")
+    if isinstance(found["read"], list):  # Ray reads images in several threads, in any order
+        found["read"].sort(key=str)
+    return found
 
 
 @operation("pandas-full")
