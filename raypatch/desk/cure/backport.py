@@ -56,7 +56,7 @@ class Backporter(NamedTuple):
 
     def _attempts(self, found: Sequence[Change]) -> Iterator[Grafted]:
         """Shrinking costs runs, and comes before the mergers that drop this Ray's own lines."""
-        for merger in MERGERS[:2]:
+        for merger in MERGERS[:3]:
             yield graft(found, self.difference, self.ray, merger)
         smaller = shrunk(found, self.difference, self.runner)
         for merger in MERGERS:

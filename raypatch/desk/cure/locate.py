@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 
+from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.changes import Change, Difference, mark_of, ranked
 from raypatch.desk.cure.companions import with_companions
 from raypatch.desk.cure.graft import graft
 from raypatch.desk.cure.mergers import whole
 from raypatch.desk.cure.runner import Runner
-from raypatch.desk.cure.search import fewest, some_that_suffice
+from raypatch.desk.cure.search import some_that_suffice, without_needless
 from raypatch.desk.diffs.compare import compare
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
@@ -57,10 +58,13 @@ def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> l
         texts = {c: splice(split_lines(c.before), own) for c, own in edits.items() if own}
         return [change._replace(after=text) for change, text in texts.items()]
 
+    def passes_with(some: list[tuple[Change, Edit]]) -> bool | None:
+        contents = graft(made_of(some), difference, difference.old, whole).contents
+        is_whole = not undefined_name_warnings(contents, difference.old.read)
+        return is_whole and mixer.passes_with(made_of(some))
+
     mixer = _Mixer(difference, runner)
-    if not mixer.passes_with(list(found)):
-        return list(found)
-    return made_of(fewest(hunks, lambda some: mixer.passes_with(made_of(some))))
+    return made_of(without_needless(hunks, passes_with)) if passes_with(hunks) else list(found)
 
 
 def _that_ran(difference: Difference, runner: Runner, clues: bytes) -> list[Change]:

@@ -1,4 +1,4 @@
-"""Three searches that take few runs. They know nothing of Ray."""
+"""Searches that take few runs. They know nothing of Ray."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
-MOST_SKIPS, MOST_GROUPS, MOST_RETRIES, FIRST_GROUP = 8, 24, 8, 4
+MOST_SKIPS, MOST_GROUPS, MOST_RETRIES, FIRST_GROUP, FEW = 8, 24, 8, 4, 12
 
 
 def nearest(items: Sequence[T], test: Callable[[T], bool | None]) -> tuple[T | None, T] | None:
@@ -50,6 +50,17 @@ def fewest(items: Sequence[T], suffices: Callable[[list[T]], bool | None]) -> li
                 too_few = middle
         kept.append(rest[enough - 1])
         rest = rest[: enough - 1]
+    return kept
+
+
+def without_needless(items: Sequence[T], suffices: Callable[[list[T]], bool | None]) -> list[T]:
+    """Like `fewest`, but it takes fewer tests where the items are few and many are needed."""
+    if len(items) > FEW:
+        return fewest(items, suffices)
+    kept = list(items)
+    for item in reversed(items):
+        rest = [each for each in kept if each is not item]
+        kept = rest if rest and suffices(rest) else kept
     return kept
 
 
