@@ -118,14 +118,22 @@ def missing_keys(release, path, then, now):
 
 
 def times_that_were_pickled(release, path, then, now):
-    """Stock pickled a column of times that has a None. With data-missing-marks it keeps its type."""
+    """Stock pickled a column of times that has a None. data-missing-marks keeps its type."""
     pairs = [
         ("object", "datetime64[us]"),
         ("python_object()", "datetime64[us]"),
+        ("python_object()", "timestamp[us][pyarrow]"),
         (None, "<time NaT>"),
         ("extension<ray.data.arrow_pickled_object<ArrowPythonObjectType>>", "timestamp[us]"),
     ]
     return path.startswith("rarer_types:items/") and (then, now) in pairs
+
+
+def lists_that_were_pickled(release, path, then, now):
+    """So it did with lists beside pandas' NA. They are now a column of lists, with a null."""
+    is_null = (then, now) == ("<NAType <NA>>", None)
+    is_list = now == {"numpy": "object", "values": then}
+    return path.startswith("Tokenizer_of_missing:arrow-gaps/dataset/") and (is_null or is_list)
 
 
 DIFFERENCES = [
@@ -143,4 +151,5 @@ DIFFERENCES = [
     tensors_on_wrong_rows,
     missing_keys,
     times_that_were_pickled,
+    lists_that_were_pickled,
 ]
