@@ -54,7 +54,7 @@ def sorts(make, keys, descending):
     halves = accessor(block).sort_and_partition([(accessor(block).to_numpy()["k"][1],)], key)
     parts = accessor(block).sort_and_partition(sampled, key)
     # A sample with missing values can leave the boundaries in any order.
-    unordered = [(np.nan,), *sampled[:1]] if isinstance(keys[0], float) else sampled
+    unordered = [(np.nan,), (2.0,)] if isinstance(keys[0], float) else sampled
     scattered = accessor(block).sort_and_partition(unordered, key)
     is_cut = present[0] in values(halves[0]) and present[-1] in values(halves[1])
     return is_cut and values(*parts) == values(*halves) == values(*scattered) == wanted
