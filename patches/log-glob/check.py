@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 SWITCH = "RAY_DASHBOARD_ALLOW_ANY_LOG_GLOB"
 os.environ.pop(SWITCH, None)
@@ -12,6 +13,8 @@ try:
     import grpc
     from ray.core.generated.reporter_pb2 import ListLogsRequest
     from ray.dashboard.modules.log.log_agent import LogAgentV1Grpc
+    from ray.util.state.exception import DataSourceUnavailable
+    from ray.util.state.state_manager import StateDataSourceClient
 except ImportError as error:
     print(f"The log agent cannot be imported: {error}.")
     sys.exit(77)
@@ -36,6 +39,19 @@ def list_logs(pattern):
         return []
 
 
+def told_to_the_caller(refusal):
+    """The dashboard passes on the text of this one error, and from Ray 2.45 of no other."""
+    code, none = grpc.StatusCode.INVALID_ARGUMENT, grpc.aio.Metadata()
+    error = grpc.aio.AioRpcError(code, none, none, refusal)
+    stub = SimpleNamespace(ListLogs=mock.AsyncMock(side_effect=error))
+    node, get_stub = "0" * 56, mock.AsyncMock(return_value=stub)
+    head = SimpleNamespace(_log_agent_stub={node: stub}, get_log_service_stub=get_stub)
+    try:
+        asyncio.run(StateDataSourceClient.list_logs(head, node, "../outside.*"))
+    except DataSourceUnavailable as told:
+        return str(told)
+
+
 logs, refusals = Path("logs").absolute(), []
 (logs / "old").mkdir(parents=True)
 (logs / "old" / "a..log").touch()
@@ -48,5 +64,6 @@ for pattern in ["../outside.*", "old/../../outside.*"]:
         print(f"The glob {pattern} listed a file outside the log folder.")
         sys.exit(10)
 if any(SWITCH in refusal for refusal in refusals):  # Ray's own cure has no switch
+    assert SWITCH in told_to_the_caller(refusals[0])
     os.environ[SWITCH] = "1"
     assert list_logs("../outside.*") == ["../outside.txt"]
