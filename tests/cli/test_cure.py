@@ -129,6 +129,40 @@ def test_a_function_that_has_moved(bare, cure):
     assert applied(bare, cure, found) == STATS.replace(*GUARD)
 
 
+def test_a_cure_in_a_function_that_was_split_off_brings_all_that_its_caller_uses(bare, cure):
+    """`_scaled` takes a percentage from some release on, and the script does not show that."""
+    scaled = "def _scaled(value, by):\n    return value * by\n\n\ndef mean("
+    pinned = [("def mean(", scaled), ("return total / count", "return _scaled(total, 1) / count")]
+    divide = "def _divide(part, whole):\n    return part / whole\n\n\ndef mean("
+    split = [("value * by", "value * by / 100"), ("def mean(", divide)]
+    split.append(("_scaled(total, 1) / count", "_divide(_scaled(total, 100), count)"))
+    before, after = (
+        stats(*pinned, *split, *last) for last in ([], [("/ whole", "/ whole if whole else None")])
+    )
+    found = cure(SCRIPT, pinned=stats(*pinned), before=before, after=after)
+    assert (found["outcome"], names(found)) == ("backported", ["mean", "_scaled"])
+    applied(bare, cure, found)
+    assert bare.eval("import ray.stats; print(ray.stats.mean([2, 4]))") == "3.0"
+
+
+@pytest.mark.long
+def test_a_function_that_becomes_a_coroutine_brings_its_caller(bare, cure):
+    old = "def _read():\n    return 0\n\n\nasync def read():\n    return _read()\n"
+    new = "async def _read():\n    return 1\n\n\nasync def read():\n    return await _read()\n"
+    script = "import asyncio, ray.logs\n\nassert asyncio.run(ray.logs.read()) + 1 == 2\n"
+    found = cure(script, before=stats(logs=old), after=stats(logs=new))
+    assert (found["outcome"], sorted(names(found))) == ("backported", ["_read", "read"])
+
+
+@pytest.mark.long
+def test_a_helper_goes_before_the_constant_that_calls_it(bare, cure):
+    helper = "\n\ndef _limit():\n    return 20\n\n\nLIMIT = _limit()\n"
+    after = {**stats(), "stats.py": STATS.replace("LIMIT = 10\n", "") + helper}
+    found = cure("import ray.stats\n\nassert ray.stats.LIMIT == 20\n", after=after)
+    assert found["outcome"] == "backported"
+    applied(bare, cure, found)
+
+
 def test_what_stops_new_state_comes_with_what_starts_it(bare, cure):
     after = stats(
         ("        self.values = []\n", "        self.values = []\n        self.timer = None\n"),

@@ -11,8 +11,8 @@ from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.calls import misfits
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.graft import Grafted, graft
-from raypatch.desk.cure.locate import shrunk
-from raypatch.desk.cure.mergers import MERGERS
+from raypatch.desk.cure.locate import shrunk, with_groundwork
+from raypatch.desk.cure.mergers import MERGERS, whole
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.folder.new_row import new_row
 from raypatch.desk.source.source import Source
@@ -40,6 +40,7 @@ class Backporter(NamedTuple):
     runner: Runner
     difference: Difference
     name: str
+    clues: bytes
 
     def port(self, found: Sequence[Change]) -> Port | list[str]:
         """The first port that is proven, or else what is wrong with the plainest one."""
@@ -52,6 +53,8 @@ class Backporter(NamedTuple):
                 if isinstance(outcome, Port):
                     return outcome
                 refusals.append(outcome)
+                if len(tried) > 1:
+                    self.runner.say(f"      Refused: {outcome}")  # DEBUG
         return refusals[0]
 
     def _attempts(self, found: Sequence[Change]) -> Iterator[Grafted]:
@@ -61,6 +64,10 @@ class Backporter(NamedTuple):
         smaller = shrunk(found, self.difference, self.runner)
         for merger in MERGERS:
             yield graft(smaller, self.difference, self.ray, merger)
+        if self.difference.old is not self.ray:
+            direct = Difference(self.ray, self.difference.new)
+            if larger := with_groundwork(found, direct, self.runner, self.clues):
+                yield graft(larger, direct, self.ray, whole)
 
     def _prove(self, grafted: Grafted) -> Port | list[str]:
         """The cheap tests come first."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -41,8 +41,14 @@ class Difference:
         portable = sorted(filter(is_portable, set(paths)))
         return [place for path in portable for place in self._differing(path)]
 
-    def in_files(self, paths: Iterable[str]) -> list[Change]:
-        return list(filter(None, map(self.at, self.places(paths))))
+    def in_files(self, paths: Iterable[str], wanted: Callable[[Place], object]) -> list[Change]:
+        """`wanted` is asked first, since following a function that has moved takes long."""
+        return list(filter(None, map(self.at, filter(wanted, self.places(paths)))))
+
+    def words_at(self, place: Place) -> frozenset[str]:
+        """In the new release."""
+        module = self.new.module(place.path)
+        return words_in(module.text(module.definitions[place.name]))
 
     def _differing_in(self, path: str) -> list[Place]:
         if self.new.read(path) == self.old.read(path):

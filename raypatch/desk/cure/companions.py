@@ -5,21 +5,52 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from raypatch.desk.cure.calls import called_as, callee, calls_in, fits
 from raypatch.desk.cure.changes import Change, Difference
-from raypatch.desk.source.definitions import nodes_in, words_in
+from raypatch.desk.source.definitions import FUNCTIONS, nodes_in, words_in
+from raypatch.desk.source.source import Place, Source
 
 
-def with_companions(chosen: Iterable[Change], difference: Difference) -> list[Change]:
-    taken = {change.new: change for change in chosen}
-    queue = list(taken.values())
+def with_companions(chosen: Iterable[Change], difference: Difference) -> Iterator[Change]:
+    queue = list(chosen)
+    taken = {change.new for change in queue}
     for change in queue:
-        for other in (*_sharing_state(change, difference), *_sharing_calls(change, difference)):
+        yield change
+        for other in _companions(change, difference):
             if other.new not in taken:
-                taken[other.new] = other
+                taken.add(other.new)
                 queue.append(other)
-    return queue
+
+
+@lru_cache(maxsize=1024)
+def _companions(change: Change, difference: Difference) -> list[Change]:
+    return [*_sharing_state(change, difference), *_sharing_calls(change, difference)]
+
+
+def with_callees(chosen: Iterable[Change], difference: Difference) -> list[Change]:
+    """And all that they use of their own files, directly or not, and that has changed too.
+
+    Across many releases, a call that still fits says little about what it means.
+    """
+    taken = {change.new: change for change in chosen}
+    for place in list(taken):
+        used = _used_by(place, difference.new)
+        taken.update((c.new, c) for c in difference.in_files([place.path], used.__contains__))
+    return list(taken.values())
+
+
+def _used_by(start: Place, source: Source) -> list[Place]:
+    module, used = source.module(start.path), [start]
+    owners = ("", module.definitions[start.name].owner)
+    near = [each for each in module.definitions.values() if each.owner in owners]
+    for place in used:
+        nodes = nodes_in(module.text(module.definitions[place.name]))
+        names = {getattr(node, "id", "") or own_attribute(node) for node in nodes}
+        found = (Place(place.path, each.name) for each in near if each.short_name in names)
+        used += [each for each in found if each not in used]
+    return used
 
 
 def own_attribute(node: ast.AST) -> str:
@@ -29,16 +60,18 @@ def own_attribute(node: ast.AST) -> str:
     return ""
 
 
-def _sharing_state(change: Change, difference: Difference) -> Iterator[Change]:
+def _sharing_state(change: Change, difference: Difference) -> list[Change]:
     """The methods that use the same new attribute, as when one starts a thread and one stops it."""
     path, owner = change.new.path, change.new.name.rpartition(".")[0]
     used = set(filter(None, map(own_attribute, nodes_in(change.after))))
     known = words_in(difference.old.read((change.old or change.new).path) or b"")
     methods = difference.new.module(path).definitions
     state = {name for name in used - known if f"{owner}.{name}" not in methods}
-    for other in difference.in_files([path] if state else []):
-        if other.new.name.rpartition(".")[0] == owner and state & words_in(other.after):
-            yield other
+
+    def shares(place: Place) -> bool:
+        return place.name.rpartition(".")[0] == owner and bool(state & difference.words_at(place))
+
+    return difference.in_files([path] if state else [], shares)
 
 
 def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
@@ -49,10 +82,13 @@ def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
         called = filter(None, map(difference.at, places))
         yield from (each for each in called if _must_match(change, each))
     if change.old and change.is_function and _refuses_old_calls(change):
-        paths = difference.new.mentioning(called_as(change.new.name))
-        yield from (each for each in difference.in_files(paths) if _must_match(each, change))
+        own = called_as(change.new.name)
+        paths = difference.new.mentioning(own)
+        callers = difference.in_files(paths, lambda place: own in difference.words_at(place))
+        yield from (each for each in callers if _must_match(each, change))
 
 
+@lru_cache(maxsize=None)
 def _defines(path: str, name: str, difference: Difference) -> bool:
     """Whether its headings of that name differ, which is quicker to tell than to parse it."""
     word = re.escape(name.encode())
@@ -63,6 +99,7 @@ def _defines(path: str, name: str, difference: Difference) -> bool:
     return heading.findall(old) != heading.findall(new)
 
 
+@lru_cache(maxsize=1024)
 def _new_calls(change: Change) -> list[ast.Call]:
     """A call in a form that was there before needs no change to what it calls."""
     known = set(map(_form, calls_in(nodes_in(change.before))))
@@ -92,12 +129,32 @@ def _required(given: ast.arguments) -> int:
     return len(given.posonlyargs + given.args) - len(given.defaults) + given.kw_defaults.count(None)
 
 
+def _is_renamed(change: Change) -> bool:
+    """Whether a parameter has another name, and so perhaps another meaning, though calls fit."""
+    was, now = (
+        [
+            arg.arg
+            for each in nodes_in(text)[1:2]
+            if isinstance(each, FUNCTIONS)
+            for arg in each.args.args
+        ]
+        for text in (change.before, change.after)
+    )
+    return any(old not in now and new not in was for old, new in zip(was, now))
+
+
+def _calls_of(name: str, text: bytes) -> list[str]:
+    return [ast.dump(call) for call in calls_in(nodes_in(text)) if callee(call) == name]
+
+
 def _must_match(caller: Change, called: Change) -> bool:
     """A call changed with the function, and one version of it does not fit the other's."""
     name = called_as(called.new.name)
     if not (called.old and called.is_function and name.encode() in caller.after):
         return False
     was, now = (nodes_in(text)[1:2] for text in (called.before, called.after))
+    if _is_renamed(called) and _calls_of(name, caller.before) != _calls_of(name, caller.after):
+        return True
     undone = caller._replace(before=caller.after, after=caller.before)
     return any(
         callee(call) == name and fits(call, own[0]) and not fits(call, other[0])

@@ -228,7 +228,7 @@ class _Search:
             return self._result("needs-release", f"{said}. No change of Python code does it alone.")
         work, survey = self._work, self._survey
         backporter = Backporter(
-            self._ray, self._install, survey, self._runner, difference, work.name
+            self._ray, self._install, survey, self._runner, difference, work.name, clues
         )
         port = backporter.port(found)
         if isinstance(port, Port):

@@ -16,6 +16,8 @@ from raypatch.desk.source.definitions import FUNCTIONS, IMPORTS, Definition, nod
 from raypatch.desk.source.source import Place, Source, is_portable
 from raypatch.node.files.names import module_of, name_of
 
+_MOST_LINES = 3000
+
 
 class Grafted(NamedTuple):
     contents: dict[str, bytes]
@@ -29,11 +31,18 @@ class Grafted(NamedTuple):
 def graft(
     chosen: Iterable[Change], difference: Difference, target: Source, merger: Merger
 ) -> Grafted:
-    taken = with_companions(chosen, difference)
+    taken = list(with_companions(chosen, difference))
     work = _Graft(difference, target)
     unmade = {change: why for change in taken if (why := work.make(change, merger))}
-    while work.pending:
-        work.supply(*work.pending.pop(0))
+    lines = 0
+    for text, origin, place in work.pending:
+        lines += text.count(b"\n")
+        if lines > _MOST_LINES:
+            work.problems.append(
+                f"it needs over {_MOST_LINES} lines of Ray {difference.new.release}"
+            )
+            break
+        work.supply(text, origin, place)
     problems = [f"{c.new.name} in {name_of(c.new.path)} {why}" for c, why in unmade.items()]
     return Grafted(work.edits.contents(), taken, unmade, [*problems, *work.problems])
 
@@ -44,7 +53,7 @@ class _Graft:
         self.edits = Edits(target)
         self.problems: list[str] = []
         self.pending: list[tuple[bytes, Place, Place]] = []
-        """Texts whose needs are not yet supplied, with the places that they came from and go to."""
+        """Texts whose needs must be supplied, with the places that they came from and go to."""
         self._supplied: set[Place] = set()
 
     def make(self, change: Change, merger: Merger) -> str:
@@ -71,6 +80,8 @@ class _Graft:
         if place.path not in self.edits.files:
             for name in sorted({node.id for node in names} - local):
                 self._supply_global(name, origin.path, place.path)
+                if _comes_before(name, origin, self._new):
+                    self.edits.keep_before(Place(place.path, name), place)
         in_file = words_in(self._target.read(place.path) or b"")
         for node in nodes:
             if isinstance(node, IMPORTS):
@@ -94,7 +105,7 @@ class _Graft:
         if place not in self._supplied and not self._target.definition(place):
             self._supplied.add(place)
             text = module.text(definition, whole=True)
-            self.edits.add(place.path, owner, text, definition, module)
+            self.edits.add(place, owner, text, definition, module)
             self.pending.append((text, origin, place))
         return True
 
@@ -117,7 +128,7 @@ class _Graft:
             self._add(Place(origin, definition.name), Place(path, definition.name))
             return
         as_import = definition._replace(node=ast.Import([]))
-        self.edits.add(path, "", f"{text}\n".encode(), as_import, module)
+        self.edits.add(done, "", f"{text}\n".encode(), as_import, module)
 
     def _supply_import(self, node: ast.Import | ast.ImportFrom, alias: ast.alias, path: str) -> str:
         """Gives the module from which the target can import the name, if it is a `from` import."""
@@ -197,3 +208,8 @@ class _Graft:
 
     def _note_compiled(self, name: str) -> None:
         self.problems.append(f"{name} is only in the compiled part of Ray {self._new.release}")
+
+
+def _comes_before(name: str, user: Place, source: Source) -> bool:
+    used, using = source.definition(user._replace(name=name)), source.definition(user)
+    return bool(used and using and used.start < using.start)

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
+from raypatch.desk.cure.calls import called_as
 from raypatch.desk.cure.changes import Change, Difference, mark_of, ranked
-from raypatch.desk.cure.companions import with_companions
+from raypatch.desk.cure.companions import with_callees, with_companions
 from raypatch.desk.cure.graft import graft
 from raypatch.desk.cure.mergers import whole
+from raypatch.desk.cure.mixer import Mixer
 from raypatch.desk.cure.runner import Runner
-from raypatch.desk.cure.search import some_that_suffice, without_needless
+from raypatch.desk.cure.search import without_needless
 from raypatch.desk.diffs.compare import compare
+from raypatch.desk.source.definitions import words_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
 
-# As Python prints it, or pytest.
-_FRAME = re.compile(r'(?m)^.*/ray/(\S+\.py)(?:", line \d+,|:\d+:) in (\S+)')
+_MOST_NEAR, _MOST_TAKEN = 28, 12
 
 
 class UnsteadyError(Exception):
@@ -30,8 +32,7 @@ def locate(
     """The list is empty if no change of Python code was found that does it."""
     forward = Difference(failing, passing)
     candidates = _that_ran(forward, runner, clues)
-    mixer = _Mixer(forward, runner)
-    if found := some_that_suffice(candidates, mixer.passes_with, mixer.is_suspect):
+    if found := Mixer(forward, runner).some_that_give(True, candidates):
         return forward, found
     # The cure may lean on much else that changed. Then undo changes until the failure returns.
     undoing = {
@@ -39,14 +40,33 @@ def locate(
         for each in candidates
         if each.old
     }
-    backward = _Mixer(Difference(passing, failing), runner)
-
-    def fails_with(some: list[Change]) -> bool | None:
-        verdict = backward.passes_with(some)
-        return None if verdict is None else not verdict
-
-    found = some_that_suffice(list(undoing), fails_with, backward.is_suspect)
+    found = Mixer(Difference(passing, failing), runner).some_that_give(False, list(undoing))
     return forward, [undoing[each] for each in found]
+
+
+def with_groundwork(
+    found: Sequence[Change], direct: Difference, runner: Runner, clues: bytes
+) -> list[Change]:
+    """Whole definitions of the passing release with which this Ray passes, if there are any.
+
+    A cure may lie in a function that was split off after this Ray, or need an earlier cure too.
+    `direct` is the difference from this Ray, and only its changes near the cure are tried.
+    """
+    places = {change.new for change in found}
+    names = {called_as(place.name) for place in places}
+    paths = {place.path for place in places}
+
+    def distance(change: Change) -> tuple[bool, ...]:
+        calls_it = not names.isdisjoint(words_in(change.after))
+        return change.new not in places, not calls_it, change.new.path not in paths
+
+    def is_small(change: Change) -> bool:
+        return not any(islice(with_companions([change], direct), _MOST_TAKEN, None))
+
+    near = sorted(_that_ran(direct, runner, clues), key=distance)[:_MOST_NEAR]
+    needed = Mixer(direct, runner).some_that_give(True, list(filter(is_small, near)))
+    taken = with_callees(with_companions(needed, direct), direct)
+    return taken if len(taken) <= _MOST_TAKEN else []
 
 
 def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> list[Change]:
@@ -63,7 +83,7 @@ def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> l
         is_whole = not undefined_name_warnings(contents, difference.old.read)
         return is_whole and mixer.passes_with(made_of(some))
 
-    mixer = _Mixer(difference, runner)
+    mixer = Mixer(difference, runner)
     return made_of(without_needless(hunks, passes_with)) if passes_with(hunks) else list(found)
 
 
@@ -90,37 +110,3 @@ def _trace(
         raise UnsteadyError
     lateness = {mark: number / len(run.ran) for number, mark in enumerate(run.ran)}
     return {key: lateness[mark] for key, mark in marks.items() if mark in lateness}
-
-
-class _Mixer:
-    """Runs the old release with some changes of the new one, and learns which of them break it."""
-
-    def __init__(self, difference: Difference, runner: Runner) -> None:
-        self._difference, self._runner = difference, runner
-        self._blamed: set[Place] = set()
-
-    def passes_with(self, some: list[Change]) -> bool | None:
-        old, new, runs = self._difference.old, self._difference.new, self._runner.runs
-        grafted = graft(some, self._difference, old, whole)
-        mixed = old.changed(grafted.contents)
-        if not all(mixed.module(path).tree for path in grafted.contents):
-            return None
-        what = some[0].new.name if len(some) == 1 else f"{len(some)} definitions"
-        verdict = self._runner.passes(mixed, f"Ray {old.release} with {what} of {new.release}")
-        if verdict is None and self._runner.runs > runs:
-            self._blamed.update(_innermost(grafted.taken, self._runner.last_output))
-        return verdict
-
-    def is_suspect(self, change: Change) -> bool:
-        taken = with_companions([change], self._difference) if self._blamed else []
-        return any(each.new in self._blamed for each in taken)
-
-
-def _innermost(changes: Sequence[Change], output: str) -> list[Place]:
-    """Those in the last frame of a traceback that is in any of them."""
-    for path, function in reversed(_FRAME.findall(output)):
-        here = [each for each in changes if (each.old or each.new).path == path]
-        names = {each.new: (each.old or each.new).name.rpartition(".")[2] for each in here}
-        if found := [place for place, name in names.items() if function in (name, "<module>")]:
-            return found
-    return []

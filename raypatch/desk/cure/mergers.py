@@ -11,7 +11,7 @@ Merger = Callable[[bytes, bytes, bytes], Optional[bytes]]
 """It gets the text before the change, this Ray's text, and the text after the change."""
 
 _CONFLICT = re.compile(rb"(?ms)^<{7} [^\n]*\n(.*?)^\|{7} .*?^={7}\n(.*?)^>{7} [^\n]*\n")
-_NAME = re.compile(rb"(?m)^(?:async )?def \w+")
+_NAME = re.compile(rb"(?m)^((?:async )?def )(\w+)")
 
 
 def by_lines(before: bytes, ours: bytes, after: bytes) -> bytes | None:
@@ -42,7 +42,7 @@ def with_new_lines_at_conflicts(before: bytes, ours: bytes, after: bytes) -> byt
 def whole(before: bytes, ours: bytes, after: bytes) -> bytes:
     """The new text, under the name that this Ray calls it by."""
     name = _NAME.search(ours)
-    return _NAME.sub(name[0], after, count=1) if name else after
+    return _NAME.sub(rb"\g<1>" + name[2], after, count=1) if name else after
 
 
 def with_markers(before: bytes, ours: bytes, after: bytes) -> bytes:

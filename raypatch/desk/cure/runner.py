@@ -46,10 +46,11 @@ class Runner(ExitStack):
     def __init__(self, command: Sequence[str], seconds: float, say: Callable[[str], None]) -> None:
         super().__init__()
         self.command, self.seconds, self.say = command, seconds, say
-        self.runs, self.last_output = 0, ""
+        self.runs = 0
         self._failure = Failure(0)
         self._verdicts: dict[str, bool | None] = {}
         self._imported: dict[str, set[str]] = {}
+        self._outputs: dict[str, str] = {}
         self._journal = ""
         # Ray's sockets lie under this folder, and their paths must be short.
         self.folder = self.enter_context(temporary_folder("/tmp"))
@@ -74,11 +75,18 @@ class Runner(ExitStack):
         """None if the run tells nothing. The same Ray is not run twice."""
         key = _key(source)
         if key not in self._verdicts:
-            self._verdicts[key] = self.judge(self.run(source), what)
-            if self._verdicts[key] is not None:
+            run = self.run(source)
+            self._verdicts[key] = self.judge(run, what)
+            if self._verdicts[key] is None:
+                self._outputs[key] = run.output
+            else:
                 with open(self._journal, "a") as stream:
                     stream.write(json.dumps([key, self._verdicts[key]]) + "\n")
         return self._verdicts[key]
+
+    def odd_output(self, source: Source) -> str:
+        """Of the run on this Ray, if `passes` found that it tells nothing."""
+        return self._outputs.get(_key(source), "")
 
     def judge(self, run: Run, what: str) -> bool | None:
         is_same = self._failure.is_repeated_by(run.code, run.output)
@@ -119,7 +127,6 @@ class Runner(ExitStack):
         imported = set(paths.splitlines())
         self._imported.setdefault(_key(source), imported)
         places = [traced[int(number)] for number in dict.fromkeys(ran.split())]
-        self.last_output = output
         return Run(code, output, places, imported, seconds)
 
     def imported(self, source: Source) -> set[str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
-MOST_SKIPS, MOST_GROUPS, MOST_RETRIES, FIRST_GROUP, FEW = 8, 24, 8, 4, 12
+MOST_SKIPS, MOST_GROUPS, MOST_RETRIES, FIRST_GROUP, FEW = 8, 24, 10, 4, 12
 
 
 def nearest(items: Sequence[T], test: Callable[[T], bool | None]) -> tuple[T | None, T] | None:
@@ -68,11 +68,13 @@ def some_that_suffice(
     ranked: Sequence[T],
     suffices: Callable[[list[T]], bool | None],
     is_suspect: Callable[[T], bool] = lambda _: False,
+    lacking: Callable[[], list[T]] = list,
 ) -> list[T]:
     """For items of which some spoil a test, which then gives None. Empty if none are found.
 
     Ever larger groups are added to those that did no harm. A group that spoils is tried without
-    those that `is_suspect` then names, or else in halves.
+    those that `is_suspect` then names, or else in halves. Those that were set aside are tried
+    again at the end, each with the items that `lacking` names after it has spoiled a test.
     """
     groups, start = [], 0
     while start < len(ranked):
@@ -97,9 +99,22 @@ def some_that_suffice(
             groups[:0] = [group[: len(group) // 2], group[len(group) // 2 :]]
         else:
             aside += group
-    # One that spoiled may have needed a later one, or another that spoiled.
-    aside.sort(key=ranked.index)
-    for group in [*([each] for each in aside[:MOST_RETRIES]), aside] if aside else []:
-        if suffices([*group, *harmless]):
+    return _once_more(sorted(aside, key=ranked.index), harmless, suffices, lacking)
+
+
+def _once_more(
+    aside: list[T],
+    harmless: list[T],
+    suffices: Callable[[list[T]], bool | None],
+    lacking: Callable[[], list[T]],
+) -> list[T]:
+    groups, tests = [[each] for each in aside], 0
+    while groups and tests < MOST_RETRIES:
+        group, tests = groups.pop(0), tests + 1
+        result = suffices([*group, *harmless])
+        if result:
             return fewest([*group, *harmless], suffices)
-    return []
+        if result is None and len(group) < FIRST_GROUP and (more := lacking()):
+            groups.insert(0, [*group, *more])
+    # They may only need each other.
+    return fewest([*aside, *harmless], suffices) if aside and suffices([*aside, *harmless]) else []

@@ -31,6 +31,7 @@ class _Site:
         self._top = Path(folder, "ray")
         self.read = lru_cache(maxsize=None)(self._read)
         self.mentioning = lru_cache(maxsize=None)(self._mentioning)
+        self.has_compiled = lru_cache(maxsize=None)(lambda word: word.encode() in self._compiled)
 
     def _read(self, path: str) -> bytes | None:
         file = self._top / path
@@ -45,7 +46,7 @@ class _Site:
         return {path: self.read(path) or b"" for path in paths if is_portable(path)}
 
     @cached_property
-    def compiled(self) -> bytes:
+    def _compiled(self) -> bytes:
         return b"".join(file.read_bytes() for file in self._top.glob("*.so"))
 
 
@@ -83,7 +84,7 @@ class Source:
 
     def is_compiled_in(self, word: str) -> bool:
         """Whether the name is in one of Ray's extension modules."""
-        return word.encode() in self._site.compiled
+        return self._site.has_compiled(word)
 
     def mentioning(self, word: str) -> list[str]:
         """Of Ray's own Python files."""

@@ -1,0 +1,76 @@
+"""Run one release with some changes of another, and learn from the runs that this breaks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from raypatch.desk.cure.changes import Change, Difference
+from raypatch.desk.cure.companions import with_companions
+from raypatch.desk.cure.graft import graft
+from raypatch.desk.cure.mergers import whole
+from raypatch.desk.cure.runner import Runner
+from raypatch.desk.cure.search import some_that_suffice
+from raypatch.desk.source.definitions import words_in
+from raypatch.desk.source.source import Place
+
+# As Python prints it, or pytest.
+_FRAME = re.compile(r'(?m)^.*/ray/(\S+\.py)(?:", line \d+,|:\d+:) in (\S+)')
+_MISSING = re.compile(r"(?:has no attribute|keyword argument|arguments?:|import name) '(\w+)'")
+
+
+class Mixer:
+    def __init__(self, difference: Difference, runner: Runner) -> None:
+        self._difference, self._runner = difference, runner
+        self._blamed: set[Place] = set()
+        self._taken: list[Change] = []
+        self._output = ""
+        """Of the last run, if it told nothing."""
+
+    def some_that_give(self, verdict: bool, ranked: Sequence[Change]) -> list[Change]:
+        def suffices(some: list[Change]) -> bool | None:
+            found = self.passes_with(some)
+            return None if found is None else found is verdict
+
+        return some_that_suffice(ranked, suffices, self._is_suspect, lambda: self._lacking(ranked))
+
+    def passes_with(self, some: list[Change]) -> bool | None:
+        old, new = self._difference.old, self._difference.new
+        grafted = graft(some, self._difference, old, whole)
+        mixed, verdict = old.changed(grafted.contents), None
+        if all(mixed.module(path).tree for path in grafted.contents):
+            what = some[0].new.name if len(some) == 1 else f"{len(some)} definitions"
+            verdict = self._runner.passes(mixed, f"Ray {old.release} with {what} of {new.release}")
+        self._taken, self._output = grafted.taken, self._runner.odd_output(mixed)
+        self._blamed.update(each.new for each in _innermost(self._taken, self._output))
+        return verdict
+
+    def _is_suspect(self, change: Change) -> bool:
+        taken = with_companions([change], self._difference) if self._blamed else []
+        return any(each.new in self._blamed for each in taken)
+
+    def _lacking(self, ranked: Sequence[Change]) -> list[Change]:
+        """The change that brings the name which the last run missed, or else one that it ran."""
+        others = [each for each in ranked if each not in self._taken]
+        missing = set(_MISSING.findall(self._output))
+        bringing = [c for c in others if missing & (words_in(c.after) ^ words_in(c.before))]
+        return (bringing or _innermost(others, self._output))[:1]
+
+
+def _innermost(changes: Sequence[Change], output: str) -> list[Change]:
+    """Those in the last frame of a traceback that is in any of them.
+
+    A file that only imports the one that failed is not to blame.
+    """
+    frames = _FRAME.findall(output)
+    frames = [*(each for each in frames[:-1] if each[1] != "<module>"), *frames[-1:]]
+    for path, function in reversed(frames):
+        places = {change: change.old or change.new for change in changes}
+        found = [
+            change
+            for change, place in places.items()
+            if place.path == path and function in (place.name.rpartition(".")[2], "<module>")
+        ]
+        if found:
+            return found
+    return []
