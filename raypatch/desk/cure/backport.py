@@ -53,8 +53,6 @@ class Backporter(NamedTuple):
                 if isinstance(outcome, Port):
                     return outcome
                 refusals.append(outcome)
-                if len(tried) > 1:
-                    self.runner.say(f"      Refused: {outcome}")  # DEBUG
         return refusals[0]
 
     def _attempts(self, found: Sequence[Change]) -> Iterator[Grafted]:
