@@ -63,10 +63,15 @@ def copy_slim(node, site=SITE):
     return node
 
 
+def reinstall(node):
+    for name in (f"ray-{version()}.dist-info", "ray"):
+        shutil.rmtree(node.site / name, ignore_errors=True)
+        shutil.copytree(SITE / name, node.site / name)
+
+
 def copy_whole(node):
     """A Ray that runs, with its `ray` command, and with neither raypatch nor the library."""
-    for name in (f"ray-{version()}.dist-info", "ray"):
-        shutil.copytree(SITE / name, node.site / name)
+    reinstall(node)
     link_dependencies(node)
     script = node.folder / "bin" / "ray"
     script.write_text(f"#!{node.python}\nfrom ray.scripts.scripts import main\nmain()\n")

@@ -85,7 +85,7 @@ def plan_removal(survey: Survey, fixes: Sequence[Resolved], *, purge: bool, forc
     }
     kept = {} if purge else {name: usable[name] for name in usable if name not in returning}
     added = {} if purge else {name: Backup(leaving[name], sizes[name]) for name in leaving}
-    final = final._replace(backups={**kept, **added})
+    final = final._replace(backups=dict(sorted({**kept, **added}.items())))
     spare = stored.keys() - {backup_name(tree, name) for name in [*kept, *returning]}
     purged = [
         folder

@@ -1,4 +1,4 @@
-"""Ray 2.10.0, thread 44787: a replica's stdout has no encoding."""
+"""Ray 2.11.0, thread 44787: a replica's stdout has no encoding."""
 
 import sys
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import recipes
+from tests.support import real, recipes
 
 pytestmark = [pytest.mark.slow, pytest.mark.long]
 
@@ -18,7 +18,7 @@ def test_it_passes_until_ray_is_changed_under_its_processes(whole, sandbox, tmp_
     probe = [whole.python, bundle, *words]
     if route == "hook":
         whole("hook", "install", "--strict")
-        whole("revert")
+        real.reinstall(whole)
     sandbox.run(probe, code=1)
     prefix = [whole.python, bundle, "exec", "--"] if route == "exec" else []
     sandbox.start_head(whole, "--num-cpus=1", prefix=prefix)
