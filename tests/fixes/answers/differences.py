@@ -124,9 +124,11 @@ def times_that_were_pickled(release, path, then, now):
         ("python_object()", "datetime64[us]"),
         ("python_object()", "timestamp[us][pyarrow]"),
         (None, "<time NaT>"),
+        (None, "<NAType <NA>>"),
         ("extension<ray.data.arrow_pickled_object<ArrowPythonObjectType>>", "timestamp[us]"),
     ]
-    return path.startswith("rarer_types:items/") and (then, now) in pairs
+    is_times = re.match(r"rarer_types:items/.*(/time|/columns/1)/", path + "/")
+    return bool(is_times) and (then, now) in pairs
 
 
 def lists_that_were_pickled(release, path, then, now):
