@@ -44,3 +44,9 @@ def failure_of(code: int | None, output: str) -> Failure:
     names = re.findall(r"\w+", message.partition(":")[0])
     lines = tuple(f"{os.path.basename(path)}:{line}" for path, line in own)
     return Failure(code, lines, names[-1] if names else "")
+
+
+def wording_of(output: str) -> list[str]:
+    """The first plain words of the script's error. Releases differ in them, but runs do not."""
+    messages = [message for _, message in _SCRIPTS_TRACEBACK.findall(output)]
+    return [word for each in messages[-1:] for word in each.split() if word.isalpha()][:2]

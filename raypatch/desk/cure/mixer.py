@@ -10,7 +10,7 @@ from raypatch.desk.cure.companions import with_companions
 from raypatch.desk.cure.graft import graft
 from raypatch.desk.cure.mergers import whole
 from raypatch.desk.cure.runner import Runner
-from raypatch.desk.cure.search import some_that_suffice
+from raypatch.desk.cure.search import some_that_suffice, without_needless
 from raypatch.desk.source.definitions import words_in
 from raypatch.desk.source.source import Place
 
@@ -32,7 +32,9 @@ class Mixer:
             found = self.passes_with(some)
             return None if found is None else found is verdict
 
-        return some_that_suffice(ranked, suffices, self._is_suspect, lambda: self._lacking(ranked))
+        found = some_that_suffice(ranked, suffices, self._is_suspect, lambda: self._lacking(ranked))
+        # One may have been needed only by another that was dropped after it.
+        return without_needless(found, suffices)
 
     def passes_with(self, some: list[Change]) -> bool | None:
         old, new = self._difference.old, self._difference.new

@@ -15,7 +15,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from raypatch.desk.cure.failure import Failure
+from raypatch.desk.cure.failure import Failure, wording_of
 from raypatch.desk.source.marks import notes_in, with_marks, write_inside
 from raypatch.desk.source.source import Place, Source
 from raypatch.desk.stock.installer import cache_path
@@ -40,6 +40,7 @@ class Run(NamedTuple):
     """In the order in which each first ran."""
     imported: set[str]
     seconds: float
+    release: str
 
 
 class Runner(ExitStack):
@@ -51,6 +52,7 @@ class Runner(ExitStack):
         self._verdicts: dict[str, bool | None] = {}
         self._imported: dict[str, set[str]] = {}
         self._outputs: dict[str, str] = {}
+        self._wordings: dict[str, list[str]] = {}
         self._journal = ""
         # Ray's sockets lie under this folder, and their paths must be short.
         self.folder = self.enter_context(temporary_folder("/tmp"))
@@ -76,7 +78,7 @@ class Runner(ExitStack):
         key = _key(source)
         if key not in self._verdicts:
             run = self.run(source)
-            self._verdicts[key] = self.judge(run, what)
+            self._verdicts[key] = self.judge(run, what, by_wording=True)
             if self._verdicts[key] is None:
                 self._outputs[key] = run.output
             else:
@@ -88,8 +90,11 @@ class Runner(ExitStack):
         """Of the run on this Ray, if `passes` found that it tells nothing."""
         return self._outputs.get(_key(source), "")
 
-    def judge(self, run: Run, what: str) -> bool | None:
-        is_same = self._failure.is_repeated_by(run.code, run.output)
+    def judge(self, run: Run, what: str, *, by_wording: bool = False) -> bool | None:
+        """`by_wording` tells two errors of one name apart, by the first run of the same release."""
+        if is_same := self._failure.is_repeated_by(run.code, run.output):
+            wording = wording_of(run.output)
+            is_same = self._wordings.setdefault(run.release, wording) == wording or not by_wording
         verdict = True if run.code == 0 else False if is_same else None
         self.report(run, what, _WORDS[verdict])
         if verdict is None and _DISK_FULL in run.output:
@@ -127,7 +132,7 @@ class Runner(ExitStack):
         imported = set(paths.splitlines())
         self._imported.setdefault(_key(source), imported)
         places = [traced[int(number)] for number in dict.fromkeys(ran.split())]
-        return Run(code, output, places, imported, seconds)
+        return Run(code, output, places, imported, seconds, source.release)
 
     def imported(self, source: Source) -> set[str]:
         """The files of this Ray that the command loads, in any process."""

@@ -1,0 +1,11 @@
+from raypatch.desk.cure.failure import wording_of
+
+TRACEBACK = 'Traceback (most recent call last):\n  File "bug.py", line 3, in <module>\n    go()\n'
+
+
+def test_two_errors_of_one_name_differ_in_their_words_and_not_in_their_ids():
+    first, again, other = (
+        wording_of(f"{TRACEBACK}ValueError: {message}\n")
+        for message in ("Task 4f2a has no schema", "Task 91c0 has no schema", "The bundle is gone")
+    )
+    assert first == again != other
