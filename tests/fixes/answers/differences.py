@@ -127,7 +127,7 @@ def times_that_were_pickled(release, path, then, now):
         (None, "<NAType <NA>>"),
         ("extension<ray.data.arrow_pickled_object<ArrowPythonObjectType>>", "timestamp[us]"),
     ]
-    is_times = re.match(r"rarer_types:items/.*(/time|/columns/1)/", path + "/")
+    is_times = re.match(r"rarer_types:items/.*(/time|/1/1)/", path + "/")
     return bool(is_times) and (then, now) in pairs
 
 
