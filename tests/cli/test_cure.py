@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 from functools import partial
@@ -145,13 +146,37 @@ def test_a_cure_in_a_function_that_was_split_off_brings_all_that_its_caller_uses
     assert bare.eval("import ray.stats; print(ray.stats.mean([2, 4]))") == "3.0"
 
 
-@pytest.mark.long
-def test_a_function_that_becomes_a_coroutine_brings_its_caller(bare, cure):
-    old = "def _read():\n    return 0\n\n\nasync def read():\n    return _read()\n"
-    new = "async def _read():\n    return 1\n\n\nasync def read():\n    return await _read()\n"
-    script = "import asyncio, ray.logs\n\nassert asyncio.run(ray.logs.read()) + 1 == 2\n"
-    found = cure(script, before=stats(logs=old), after=stats(logs=new))
-    assert (found["outcome"], sorted(names(found))) == ("backported", ["_read", "read"])
+LOGS = """\
+def _read():
+    return 0
+
+
+def _reader():
+    return _read()
+
+
+async def first():
+    return _read() + 0
+
+
+async def last():
+    return _reader() + 0
+"""
+
+
+@pytest.mark.parametrize("has_own_user", [False, pytest.param(True, marks=pytest.mark.long)])
+def test_a_function_that_becomes_a_coroutine_brings_every_user(bare, cure, has_own_user):
+    """The script runs only `first`, and `last` gets the result through another function."""
+    new = LOGS.replace("def _read():\n    return 0", "async def _read():\n    return 1")
+    new = re.sub(r"(\w+\(\) \+ 0)", r"await \1", new)
+    pinned = stats(logs=LOGS + "\n\ndef size():\n    return _read() * 2\n" * has_own_user)
+    script = "import asyncio, ray.logs\n\nassert asyncio.run(ray.logs.first()) == 1\n"
+    rays = {"pinned": pinned, "before": stats(logs=LOGS), "after": stats(logs=new)}
+    found = cure(script, **rays, code=5 * has_own_user)
+    if has_own_user:
+        assert "size in ray/logs.py expects the old result of _read" in found["detail"]
+    else:
+        assert sorted(names(found)) == ["_read", "first", "last"]
 
 
 @pytest.mark.long

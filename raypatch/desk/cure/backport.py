@@ -13,6 +13,7 @@ from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.graft import Grafted, graft
 from raypatch.desk.cure.locate import shrunk, with_groundwork
 from raypatch.desk.cure.mergers import MERGERS, whole
+from raypatch.desk.cure.results import left_behind
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.folder.new_row import new_row
 from raypatch.desk.source.source import Source
@@ -77,7 +78,8 @@ class Backporter(NamedTuple):
         if edited := [p for p in paths if self.survey.file(p).state not in (STOCK, PATCHED)]:
             return [f"{name_of(edited[0])} has edits that no applied fix made"]
         problems = undefined_name_warnings(grafted.contents, self.ray.read)
-        if problems := problems or list(misfits(self.ray, cured, self.difference.new, paths)):
+        rays = self.ray, cured, self.difference.new
+        if problems := problems or [*misfits(*rays, paths), *left_behind(*rays, paths)]:
             return problems
         applied = pairs_by_path(self.survey.state.fixes)
         try:

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from raypatch.desk.cure.calls import called_as, callee, calls_in, fits
 from raypatch.desk.cure.changes import Change, Difference
+from raypatch.desk.cure.results import changes_form, users_of
 from raypatch.desk.source.definitions import FUNCTIONS, nodes_in, words_in
 from raypatch.desk.source.source import Place, Source
 
@@ -26,7 +27,10 @@ def with_companions(chosen: Iterable[Change], difference: Difference) -> Iterato
 
 @lru_cache(maxsize=1024)
 def _companions(change: Change, difference: Difference) -> list[Change]:
-    return [*_sharing_state(change, difference), *_sharing_calls(change, difference)]
+    is_reshaped = changes_form(change.before, change.after)
+    users = set(users_of(change.new.name, difference.new)) if is_reshaped else set()
+    using = difference.in_files((user.path for user in users), users.__contains__)
+    return [*_sharing_state(change, difference), *_sharing_calls(change, difference), *using]
 
 
 def with_callees(chosen: Iterable[Change], difference: Difference) -> list[Change]:

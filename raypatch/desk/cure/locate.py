@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Mapping, Sequence
 
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.calls import called_as
@@ -19,7 +18,7 @@ from raypatch.desk.source.definitions import words_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
 
-_MOST_NEAR, _MOST_TAKEN = 28, 12
+_MOST_TAKEN = 12
 
 
 class UnsteadyError(Exception):
@@ -31,7 +30,8 @@ def locate(
 ) -> tuple[Difference, list[Change]]:
     """The list is empty if no change of Python code was found that does it."""
     forward = Difference(failing, passing)
-    candidates = _that_ran(forward, runner, clues)
+    paths = runner.imported(failing) | runner.imported(passing)
+    candidates = _that_ran(forward, paths, runner, clues)
     if found := Mixer(forward, runner).some_that_give(True, candidates):
         return forward, found
     # The cure may lean on much else that changed. Then undo changes until the failure returns.
@@ -50,23 +50,23 @@ def with_groundwork(
     """Whole definitions of the passing release with which this Ray passes, if there are any.
 
     A cure may lie in a function that was split off after this Ray, or need an earlier cure too.
-    `direct` is the difference from this Ray, and only its changes near the cure are tried.
+    `direct` is the difference from this Ray. One script says little about so much new code, so
+    the definitions must be few, and in the cure's own files.
     """
-    places = {change.new for change in found}
+    places, paths = {change.new for change in found}, {change.new.path for change in found}
     names = {called_as(place.name) for place in places}
-    paths = {place.path for place in places}
 
-    def distance(change: Change) -> tuple[bool, ...]:
-        calls_it = not names.isdisjoint(words_in(change.after))
-        return change.new not in places, not calls_it, change.new.path not in paths
+    def distance(change: Change) -> tuple[bool, bool]:
+        return change.new not in places, names.isdisjoint(words_in(change.after))
 
-    def is_small(change: Change) -> bool:
-        return not any(islice(with_companions([change], direct), _MOST_TAKEN, None))
+    def is_small(changes: Iterable[Change]) -> bool:
+        return all(n < _MOST_TAKEN and each.new.path in paths for n, each in enumerate(changes))
 
-    near = sorted(_that_ran(direct, runner, clues), key=distance)[:_MOST_NEAR]
-    needed = Mixer(direct, runner).some_that_give(True, list(filter(is_small, near)))
+    near = sorted(_that_ran(direct, paths, runner, clues), key=distance)
+    small = [change for change in near if is_small(with_companions([change], direct))]
+    needed = Mixer(direct, runner).some_that_give(True, small)
     taken = with_callees(with_companions(needed, direct), direct)
-    return taken if len(taken) <= _MOST_TAKEN else []
+    return taken if is_small(with_companions(taken, direct)) else []
 
 
 def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> list[Change]:
@@ -87,10 +87,12 @@ def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> l
     return made_of(without_needless(hunks, passes_with)) if passes_with(hunks) else list(found)
 
 
-def _that_ran(difference: Difference, runner: Runner, clues: bytes) -> list[Change]:
+def _that_ran(
+    difference: Difference, paths: set[str], runner: Runner, clues: bytes
+) -> list[Change]:
     """Following a function that has moved takes long, so that is done only for those that ran."""
     old, new = difference.old, difference.new
-    places = difference.places(runner.imported(old) | runner.imported(new))
+    places = difference.places(paths)
     ran = _trace(new, {place: place for place in places}, runner, passes=True)
     changes = filter(None, (difference.at(p) for p in places if p in ran or old.definition(p)))
     earlier = {change.new: change.old for change in changes if change.old}

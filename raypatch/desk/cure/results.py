@@ -1,0 +1,68 @@
+"""Find the users of a function whose result takes another form, such as a coroutine or a pair.
+
+Their calls still fit, and the user's command may run only some of them.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from raypatch.desk.cure.calls import called_as, callee, calls_in
+from raypatch.desk.source.definitions import FUNCTIONS, nodes_in
+from raypatch.desk.source.source import Place, Source
+from raypatch.node.files.names import name_of
+
+
+def changes_form(before: bytes, after: bytes) -> bool:
+    """For two texts of a definition."""
+    was, now = (
+        [n for n in nodes_in(text)[1:2] if isinstance(n, FUNCTIONS)] for text in (before, after)
+    )
+    if not (was and now):
+        return False
+    old, new = _lengths(was[0]), _lengths(now[0])
+    return type(was[0]) is not type(now[0]) or bool(old and new and old != new)
+
+
+def _lengths(function: ast.AST) -> set[int]:
+    """Of the tuples that it returns or yields."""
+    results = (n.value for n in ast.walk(function) if isinstance(n, (ast.Return, ast.Yield)))
+    return {len(each.elts) for each in results if isinstance(each, ast.Tuple)}
+
+
+def users_of(name: str, source: Source) -> Iterator[Place]:
+    """The functions that call it. One that only returns the result counts through its own users."""
+    names = [called_as(name)]
+    for called in names:
+        for path in source.mentioning(called):
+            module = source.module(path)
+            for definition in module.definitions.values():
+                text = module.text(definition)
+                nodes = nodes_in(text) if called.encode() in text else []
+                calls = [call for call in calls_in(nodes) if callee(call) == called]
+                returned = [node.value for node in nodes if isinstance(node, ast.Return)]
+                if any(call not in returned for call in calls):
+                    yield Place(path, definition.name)
+                elif calls and definition.short_name not in names:
+                    names.append(definition.short_name)
+
+
+def left_behind(before: Source, after: Source, origin: Source, paths: Iterable[str]) -> list[str]:
+    """The users that are as they were, though `origin` has them otherwise or not at all."""
+    found = []
+    for path in paths:
+        old, new = before.module(path), after.module(path)
+        for name in sorted(old.definitions.keys() & new.definitions.keys()):
+            if changes_form(old.text(old.definitions[name]), new.text(new.definitions[name])):
+                found += [
+                    f"{user.name} in {name_of(user.path)} expects the old result of {name}"
+                    for user in users_of(name, after)
+                    if _shape(user, before) == _shape(user, after) != _shape(user, origin)
+                ]
+    return found
+
+
+def _shape(place: Place, source: Source) -> object:
+    definition = source.definition(place)
+    return definition and definition.shape
