@@ -188,6 +188,15 @@ def test_a_helper_goes_before_the_constant_that_calls_it(bare, cure):
     applied(bare, cure, found)
 
 
+def test_a_new_parameter_brings_the_list_of_arguments_that_gives_it(bare, cure):
+    """The script calls `reduce` itself, and Ray does so only through `arguments`."""
+    old = "def arguments():\n    return []\n\n\ndef reduce(*parts):\n    return len(parts)\n"
+    new = old.replace("[]", "[kind := 'rows']").replace("(*parts)", "(kind, *parts)")
+    script = "import ray.tasks\n\nassert ray.tasks.reduce('rows', 1) == 1\n"
+    found = cure(script, before=stats(tasks=old), after=stats(tasks=new))
+    assert (found["outcome"], names(found)) == ("backported", ["reduce", "arguments"])
+
+
 def test_what_stops_new_state_comes_with_what_starts_it(bare, cure):
     after = stats(
         ("        self.values = []\n", "        self.values = []\n        self.timer = None\n"),

@@ -58,8 +58,12 @@ class Backporter(NamedTuple):
 
     def _attempts(self, found: Sequence[Change]) -> Iterator[Grafted]:
         """Shrinking costs runs, and comes before the mergers that drop this Ray's own lines."""
-        for merger in MERGERS[:3]:
-            yield graft(found, self.difference, self.ray, merger)
+        released = Difference(*map(self._as_released, (self.difference.old, self.difference.new)))
+        places = {change.new for change in found}
+        rays_own = released.in_files((place.path for place in places), places.__contains__)
+        for changes, difference in ((rays_own, released), (found, self.difference)):
+            for merger in MERGERS[:3] if changes else ():
+                yield graft(changes, difference, self.ray, merger)
         smaller = shrunk(found, self.difference, self.runner)
         for merger in MERGERS:
             yield graft(smaller, self.difference, self.ray, merger)
@@ -67,6 +71,13 @@ class Backporter(NamedTuple):
             direct = Difference(self.ray, self.difference.new)
             if larger := with_groundwork(found, direct, self.runner, self.clues):
                 yield graft(larger, direct, self.ray, whole)
+
+    def _as_released(self, source: Source) -> Source:
+        """Without the fixes that it runs with, so that their lines are not taken for Ray's."""
+        if source is not self.ray:
+            return Source(source.release, source.site, {})
+        paths = pairs_by_path(self.survey.state.fixes)
+        return source.changed({path: self.survey.stock(path) for path in paths})
 
     def _prove(self, grafted: Grafted) -> Port | list[str]:
         """The cheap tests come first."""

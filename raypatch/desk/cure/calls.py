@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from raypatch.desk.source.definitions import FUNCTIONS, Definition
+from raypatch.desk.source.definitions import FUNCTIONS, Definition, words_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.files.names import name_of
 
@@ -58,6 +58,34 @@ def misfits(before: Source, after: Source, origin: Source, paths: Iterable[str])
             was, now = old.definitions[name].node, new.definitions[name].node
             if _signature(was) != _signature(now):
                 yield from _broken_callers(after, Place(path, name), was, now)
+                gained = newly_required(was, now)
+                if gained and not _is_given(gained, Place(path, name), before, after):
+                    yield f"nothing gives {name} in {name_of(path)} its new {min(gained)}"
+
+
+def newly_required(was: ast.AST, now: ast.AST) -> set[str]:
+    """The new parameters of a function that takes more of them by position."""
+    if not (isinstance(was, FUNCTIONS) and isinstance(now, FUNCTIONS)):
+        return set()
+    old, new = ([each.arg for each in function.args.args] for function in (was, now))
+    required = new[: len(new) - len(now.args.defaults)]
+    return {*required} - {*old} if len(required) > len(old) - len(was.args.defaults) else set()
+
+
+def _is_given(names: set[str], place: Place, before: Source, after: Source) -> bool:
+    """Whether another changed definition calls it or has those names.
+
+    A function may be called through a list of arguments, and then no call shows a misfit.
+    """
+    wanted = {called_as(place.name), *names}
+    for path in after.contents:
+        old, new = before.module(path), after.module(path)
+        for name, definition in new.definitions.items():
+            text, was = new.text(definition), old.definitions.get(name)
+            is_changed = not was or old.text(was) != text
+            if is_changed and Place(path, name) != place and wanted & words_in(text):
+                return True
+    return False
 
 
 def _broken_callers(source: Source, place: Place, was: ast.AST, now: ast.AST) -> Iterator[str]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from raypatch.desk.cure.calls import called_as, callee, calls_in, fits
+from raypatch.desk.cure.calls import called_as, callee, calls_in, fits, newly_required
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.results import changes_form, users_of
 from raypatch.desk.source.definitions import FUNCTIONS, nodes_in, words_in
@@ -30,7 +30,8 @@ def _companions(change: Change, difference: Difference) -> list[Change]:
     is_reshaped = changes_form(change.before, change.after)
     users = set(users_of(change.new.name, difference.new)) if is_reshaped else set()
     using = difference.in_files((user.path for user in users), users.__contains__)
-    return [*_sharing_state(change, difference), *_sharing_calls(change, difference), *using]
+    sharing = (_sharing_state, _sharing_calls, _sharing_parameters)
+    return [*(other for find in sharing for other in find(change, difference)), *using]
 
 
 def with_callees(chosen: Iterable[Change], difference: Difference) -> list[Change]:
@@ -76,6 +77,15 @@ def _sharing_state(change: Change, difference: Difference) -> list[Change]:
         return place.name.rpartition(".")[0] == owner and bool(state & difference.words_at(place))
 
     return difference.in_files([path] if state else [], shares)
+
+
+def _sharing_parameters(change: Change, difference: Difference) -> list[Change]:
+    """Those of its file that gain the name of a parameter which it now requires."""
+    was, now = (nodes_in(text)[1:2] for text in (change.before, change.after))
+    names = newly_required(was[0], now[0]) if was and now else set()
+    paths = [change.new.path] if names else []
+    found = difference.in_files(paths, lambda place: names & difference.words_at(place))
+    return [each for each in found if names - words_in(each.before)]
 
 
 def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
