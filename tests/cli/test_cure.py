@@ -197,6 +197,13 @@ def test_a_new_parameter_brings_the_list_of_arguments_that_gives_it(bare, cure):
     assert (found["outcome"], names(found)) == ("backported", ["reduce", "arguments"])
 
 
+@pytest.mark.long
+def test_a_new_method_that_is_found_by_its_name(cure):
+    after = stats(("    def close(", "    def on_empty(self):\n        pass\n\n    def close("))
+    script = "import ray.stats\n\ngetattr(ray.stats.Window(), 'on_' + 'empty')()\n"
+    assert names(cure(script, after=after)) == ["Window.on_empty"]
+
+
 def test_what_stops_new_state_comes_with_what_starts_it(bare, cure):
     after = stats(
         ("        self.values = []\n", "        self.values = []\n        self.timer = None\n"),

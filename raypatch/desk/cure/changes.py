@@ -71,7 +71,7 @@ class Difference:
             was = old.definitions[earlier.name]
             is_same = _is_same(old, was, module, now)
             return None if is_same else change._replace(old=earlier, before=old.text(was))
-        return change if _acts_unasked(now, place.path, self.old) else None
+        return change if _acts_unasked(now, place.path, self.old, self.new) else None
 
 
 def mark_of(place: Place, source: Source) -> Place:
@@ -93,11 +93,16 @@ def _earlier(place: Place, definition: Definition, old: Source, new: Source) -> 
     return old.counterpart(place, new) if is_followed and old.mentioning(name) else None
 
 
-def _acts_unasked(definition: Definition, path: str, old: Source) -> bool:
-    """Such as a method that overrides another, or a statement that registers something."""
+def _acts_unasked(definition: Definition, path: str, old: Source, new: Source) -> bool:
+    """Such as a method that overrides another or is found by its name, or a registration."""
     if definition.owner:
         name, has_class = definition.short_name, bool(old.definition(Place(path, definition.owner)))
-        return has_class and (name.startswith("__") or bool(old.mentioning(name)))
+        is_unnamed = (new.read(path) or b"").count(name.encode()) == 1
+        return has_class and (
+            name.startswith("__")
+            or bool(old.mentioning(name))
+            or (is_unnamed and new.mentioning(name) == [path])
+        )
     return not definition.binds and old.read(path) is not None
 
 

@@ -23,6 +23,7 @@ class Mixer:
     def __init__(self, difference: Difference, runner: Runner) -> None:
         self._difference, self._runner = difference, runner
         self._blamed: set[Place] = set()
+        self._harmless: set[Change] = set()
         self._taken: list[Change] = []
         self._output = ""
         """Of the last run, if it told nothing."""
@@ -45,6 +46,10 @@ class Mixer:
             verdict = self._runner.passes(mixed, f"Ray {old.release} with {what} of {new.release}")
         self._taken, self._output = grafted.taken, self._runner.odd_output(mixed)
         self._blamed.update(each.new for each in _innermost(self._taken, self._output))
+        if verdict is not None:
+            self._harmless.update(some)
+        elif len(untried := set(some) - self._harmless) == 1:
+            self._blamed.add(untried.pop().new)
         return verdict
 
     def _is_suspect(self, change: Change) -> bool:
