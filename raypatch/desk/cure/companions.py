@@ -10,7 +10,7 @@ from functools import lru_cache
 from raypatch.desk.cure.calls import called_as, callee, calls_in, fits, newly_required
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.results import changes_form, users_of
-from raypatch.desk.source.definitions import FUNCTIONS, nodes_in, words_in
+from raypatch.desk.source.definitions import function_in, nodes_in, words_in
 from raypatch.desk.source.source import Place, Source
 
 
@@ -81,8 +81,8 @@ def _sharing_state(change: Change, difference: Difference) -> list[Change]:
 
 def _sharing_parameters(change: Change, difference: Difference) -> list[Change]:
     """Those of its file that gain the name of a parameter which it now requires."""
-    was, now = (nodes_in(text)[1:2] for text in (change.before, change.after))
-    names = newly_required(was[0], now[0]) if was and now else set()
+    was, now = function_in(change.before), function_in(change.after)
+    names = newly_required(was, now) if was and now else set()
     paths = [change.new.path] if names else []
     found = difference.in_files(paths, lambda place: names & difference.words_at(place))
     return [each for each in found if names - words_in(each.before)]
@@ -145,15 +145,8 @@ def _required(given: ast.arguments) -> int:
 
 def _is_renamed(change: Change) -> bool:
     """Whether a parameter has another name, and so perhaps another meaning, though calls fit."""
-    was, now = (
-        [
-            arg.arg
-            for each in nodes_in(text)[1:2]
-            if isinstance(each, FUNCTIONS)
-            for arg in each.args.args
-        ]
-        for text in (change.before, change.after)
-    )
+    functions = function_in(change.before), function_in(change.after)
+    was, now = ([arg.arg for arg in each.args.args] if each else [] for each in functions)
     return any(old not in now and new not in was for old, new in zip(was, now))
 
 

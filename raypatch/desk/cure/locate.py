@@ -94,10 +94,10 @@ def _that_ran(
     old, new = difference.old, difference.new
     places = difference.places(paths)
     ran = _trace(new, {place: place for place in places}, runner, passes=True)
-    changes = filter(None, (difference.at(p) for p in places if p in ran or old.definition(p)))
+    changes = difference.in_files(paths, lambda place: place in ran or old.definition(place))
     earlier = {change.new: change.old for change in changes if change.old}
     ran_before = _trace(old, earlier, runner, passes=False)
-    found = list(filter(None, (difference.at(p) for p in places if p in ran or p in ran_before)))
+    found = difference.in_files(paths, lambda place: place in ran or place in ran_before)
     runner.say(f"{len(places)} definitions differ in its files, and {len(found)} of them ran.")
     return ranked(found, ran_before, ran, clues)
 

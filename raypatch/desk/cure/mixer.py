@@ -71,8 +71,8 @@ def _innermost(changes: Sequence[Change], output: str) -> list[Change]:
     """
     frames = _FRAME.findall(output)
     frames = [*(each for each in frames[:-1] if each[1] != "<module>"), *frames[-1:]]
+    places = {change: change.old or change.new for change in changes}
     for path, function in reversed(frames):
-        places = {change: change.old or change.new for change in changes}
         found = [
             change
             for change, place in places.items()

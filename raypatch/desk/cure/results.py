@@ -9,20 +9,18 @@ import ast
 from collections.abc import Iterable, Iterator
 
 from raypatch.desk.cure.calls import called_as, callee, calls_in
-from raypatch.desk.source.definitions import FUNCTIONS, nodes_in
+from raypatch.desk.source.definitions import function_in, nodes_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.files.names import name_of
 
 
 def changes_form(before: bytes, after: bytes) -> bool:
     """For two texts of a definition."""
-    was, now = (
-        [n for n in nodes_in(text)[1:2] if isinstance(n, FUNCTIONS)] for text in (before, after)
-    )
+    was, now = function_in(before), function_in(after)
     if not (was and now):
         return False
-    old, new = _lengths(was[0]), _lengths(now[0])
-    return type(was[0]) is not type(now[0]) or bool(old and new and old != new)
+    old, new = _lengths(was), _lengths(now)
+    return type(was) is not type(now) or bool(old and new and old != new)
 
 
 def _lengths(function: ast.AST) -> set[int]:

@@ -102,6 +102,11 @@ def nodes_in(text: bytes) -> list[ast.AST]:
     return list(ast.walk(tree)) if tree else []
 
 
+def function_in(text: bytes) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
+    """None if it is the text of another kind of definition."""
+    return next((node for node in nodes_in(text)[1:2] if isinstance(node, FUNCTIONS)), None)
+
+
 @lru_cache(maxsize=1024)
 def words_in(text: bytes) -> frozenset[str]:
     return frozenset(map(bytes.decode, set(re.findall(rb"[A-Za-z_]\w*", text))))
