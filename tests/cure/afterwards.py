@@ -1,5 +1,7 @@
 """Apply the backports, and see that the built-in checks and the workload say what they said."""
 
+import json
+
 from tests.fixes.workload import jobs
 from tests.fixes.workload.cluster import run_jobs
 
@@ -9,7 +11,7 @@ def harm_done_by(node, folders):
     left = [each / "fixes" for each in folders if list(each.glob("fixes/*/hashes.json"))]
     before, harm = _verdicts(node) if left else {}, []
     while left:
-        applied = [folder for folder in left if _joins(node, folder)]
+        applied = _applied_together(node, left)
         assert applied, f"{left[0]} cannot be applied to stock Ray"
         left = [folder for folder in left if folder not in applied]
         after, failed = _verdicts(node), _failing_jobs(node, jobs.JOBS)
@@ -32,8 +34,16 @@ def harm_done_by(node, folders):
     return len(harm)
 
 
-def _joins(node, folder):
-    return node("apply", "--no-builtin", "--patches", folder, code=None).returncode == 0
+def _applied_together(node, folders):
+    """Gives those that fit. Each `--no-builtin` starts a new selection, so it names them all."""
+    applied = []
+    for folder in folders:
+        words = [word for each in (*applied, folder) for word in ("--patches", each)]
+        if node("apply", "--no-builtin", *words, code=None).returncode == 0:
+            applied.append(folder)
+    in_force = json.loads((node.info / "raypatch.json").read_text())["fixes"] if applied else []
+    assert len(in_force) == len(applied)
+    return applied
 
 
 def _verdicts(node):
