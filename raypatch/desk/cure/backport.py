@@ -11,7 +11,7 @@ from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.calls import misfits
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.graft import Grafted, graft
-from raypatch.desk.cure.locate import shrunk, with_groundwork
+from raypatch.desk.cure.locate import UnsteadyError, shrunk, with_groundwork
 from raypatch.desk.cure.mergers import MERGERS, whole
 from raypatch.desk.cure.results import left_behind
 from raypatch.desk.cure.runner import Runner
@@ -115,7 +115,9 @@ class Backporter(NamedTuple):
         if not guessed:
             return []
         run = self.runner.run(cured, guessed)
-        self.runner.judge(run, "with the port, to see that it runs what did not merge cleanly")
+        what = "with the port, to see that it runs what did not merge cleanly"
+        if not self.runner.judge(run, what):
+            raise UnsteadyError
         return [place for place in guessed if place not in run.ran]
 
     def _changed_checks(self, contents: Contents) -> list[str]:

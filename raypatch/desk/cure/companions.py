@@ -153,13 +153,10 @@ def _form(call: ast.Call) -> object:
 
 def _refuses_old_calls(change: Change) -> bool:
     """Whether it has lost a parameter, or requires more of them."""
-    was, now = (
-        [each for each in nodes_in(text) if isinstance(each, ast.arguments)][:1]
-        for text in (change.before, change.after)
-    )
+    was, now = function_in(change.before), function_in(change.after)
     if not (was and now):
         return False
-    return not _names(was[0]) <= _names(now[0]) or _required(now[0]) > _required(was[0])
+    return not _names(was.args) <= _names(now.args) or _required(now.args) > _required(was.args)
 
 
 def _names(given: ast.arguments) -> set[str]:
@@ -184,15 +181,16 @@ def _calls_of(name: str, text: bytes) -> list[str]:
 def _must_match(caller: Change, called: Change) -> bool:
     """A call changed with the function, and one version of it does not fit the other's."""
     name = called_as(called.new.name)
-    if not (called.old and called.is_function and name.encode() in caller.after):
+    if name.encode() not in caller.after:
         return False
-    was, now = (nodes_in(text)[1:2] for text in (called.before, called.after))
+    was, now = function_in(called.before), function_in(called.after)
+    if not (was and now):
+        return False
     if _is_renamed(called) and _calls_of(name, caller.before) != _calls_of(name, caller.after):
         return True
     undone = caller._replace(before=caller.after, after=caller.before)
     return any(
-        callee(call) == name and fits(call, own[0]) and not fits(call, other[0])
+        callee(call) == name and fits(call, own) and not fits(call, other)
         for side, own, other in ((undone, was, now), (caller, now, was))
-        if own and other
         for call in _new_calls(side)
     )

@@ -37,17 +37,12 @@ def graft(
     taken = list(with_companions(chosen, difference))
     work = _Graft(difference, target)
     unmade = {change: why for change in taken if (why := work.make(change, merger))}
-    lines = 0
-    for number, (text, origin, place) in enumerate(work.pending, 1):
-        lines += text.count(b"\n")
-        if lines > _MOST_LINES:
-            work.problems.append(
-                f"it needs over {_MOST_LINES} lines of Ray {difference.new.release}"
-            )
-            break
-        work.supply(text, origin, place)
-        if number == len(work.pending):
+    while work.pending and not work.is_too_large:
+        work.supply(*work.pending.pop(0))
+        if not work.pending:
             work.supply_fields(taken)
+    if work.is_too_large:
+        work.problems.append(f"it needs over {_MOST_LINES} lines of Ray {difference.new.release}")
     problems = [f"{c.new.name} in {name_of(c.new.path)} {why}" for c, why in unmade.items()]
     return Grafted(work.edits.contents(), taken, unmade, [*problems, *work.problems], work.guessed)
 
@@ -61,6 +56,11 @@ class _Graft:
         self.pending: list[tuple[bytes, Place, Place]] = []
         """Texts whose needs must be supplied, with the places that they came from and go to."""
         self._supplied: set[Place] = set()
+        self._lines = 0
+
+    @property
+    def is_too_large(self) -> bool:
+        return self._lines > _MOST_LINES
 
     def make(self, change: Change, merger: Merger) -> str:
         """Gives the reason if it cannot."""
@@ -82,6 +82,7 @@ class _Graft:
 
     def supply(self, text: bytes, origin: Place, place: Place) -> None:
         """The imports, constants, helpers, methods and attributes that the target lacks."""
+        self._lines += text.count(b"\n")
         nodes = nodes_in(text)
         names = [node for node in nodes if isinstance(node, ast.Name)]
         local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
@@ -214,8 +215,10 @@ class _Graft:
         """Its object's type is not known. So the target must lack the name wholly, or else have no
         function of that name, when the cure's own release adds one."""
         done = Place("", name)
+        if done in self._supplied:
+            return
         is_new = is_called and not any(any(each.named(name)) for each in (self._target, self._old))
-        if done in self._supplied or (self._target.mentioning(name) and not is_new):
+        if self._target.mentioning(name) and not is_new:
             return
         self._supplied.add(done)
         is_defined = False
