@@ -88,6 +88,8 @@ def keyed():
         yield f"counting 300 groups of {kind}", partial(combine, by, [built_in().Count()])
     values = {"x": [0.5, 1] * 5000, "text": ["a", "b"] * 5000}
     yield "a batch of lists", lambda: BlockAccessor.batch_to_block(values)
+    times = {"x": list(pd.date_range("2020", periods=5000, freq="s").to_pydatetime())}
+    yield "a batch of times", lambda: BlockAccessor.batch_to_block(dict(times))
 
 
 def aggregates():
@@ -97,6 +99,11 @@ def aggregates():
             function = getattr(built_in(), name)("x", ignore_nulls=skips)
             call = partial(function.accumulate_block, function.init(None), floats)
             yield f"{name} of a million floats, with ignore_nulls={skips}", call
+    function = built_in().Mean("x")
+    for make_block in (pa.table, pd.DataFrame):
+        block = make_block({"x": np.arange(10**6)})
+        call = partial(function.accumulate_block, function.init(None), block)
+        yield f"Mean of a million integers in a {type(block).__name__}", call
 
 
 def hashing():
