@@ -20,6 +20,7 @@ COLUMNS = [
 for values in COLUMNS:
     found = ArrowBlockBuilder._table_from_pydict({"x": list(values)})["x"].to_pylist()
     is_same = list(map(pd.Timestamp, found)) == list(map(pd.Timestamp, values))
-    if not is_same or type(found[-1]) is datetime.date != type(values[-1]):
+    has_time = [isinstance(each[-1], datetime.datetime) for each in (found, values)]
+    if not is_same or has_time[0] != has_time[1]:
         print(f"The rows {values} become {found}.")
         sys.exit(10)

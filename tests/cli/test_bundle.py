@@ -19,7 +19,7 @@ def test_a_bundle_is_small_reproducible_and_carries_the_librarys_notice(bare, tm
     words = ["bundle", "--with", "recommended,click-sentinel", "-o", tmp_path / "two"]
     bare(*words, env={"TZ": "Asia/Tokyo"}, preexec_fn=lambda: os.umask(0o077))
     assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
-    assert (tmp_path / "one").stat().st_size < 768 * 1024
+    assert (tmp_path / "one").stat().st_size < 1000 * 1024
     notice = zipfile.ZipFile(tmp_path / "one").read("NOTICE")
     assert b"anatoly techtonik" in notice
     assert b"Permission is hereby granted" in notice

@@ -12,8 +12,8 @@ from raypatch.node.catalog.coverage import resolve_recorded, supported_releases,
 from raypatch.node.catalog.loading import load_every_row
 from raypatch.node.catalog.request import Request, Selection
 
-SIZE_GOAL = 768 * 1024
-"""What fills a ConfigMap's 1 MiB, once it is in base64."""
+SIZE_GOAL = 1000 * 1024
+"""A ConfigMap holds 1 MiB, counted before base64. This leaves room for a script beside it."""
 
 
 def build_bundle(selection: Selection, *, replaces: bool, releases: Collection[str] = ()) -> bytes:
