@@ -16,6 +16,7 @@ from tests.support import needs
 
 SAME, CURED, STILL_FAILS, STILL_WRONG = "same", "cured", "fail on both", "wrong on both"
 REFUSED, UNSTEADY, HARMED = "refused by a guard", "unsteady on stock too", "HARMED"
+OTHER_BLOCKS = "in other blocks"
 WRONG, HUNG = "WRONG", "HUNG"
 TRIES = 4
 """Some answers depend on the blocks that a sort happens to make, so a difference must repeat."""
@@ -109,12 +110,27 @@ def by_a_simpler_one(pipeline, answer, sides, decide):
 
 
 def by_its_blocks(pipeline, answered, sides, decide):
-    """A NumPy batch or a frame shows a pickled column as objects. Arrow batches show what it is."""
+    """A batch may hide that stock pickled a column, and so may a later step. Arrow shows it."""
     if "error" in answered[0] or answered[0]["values"] != answered[-1].get("values"):
         return HARMED
-    in_arrow = {**pipeline, "sink": ("iter_batches", "pyarrow", 100)}
-    found = [answers(*side, [in_arrow])[0][0] for side in sides]
-    return CURED if found[0].get("is_right") and decide(*found) == CURED else HARMED
+    steps, sink = pipeline["steps"], ("iter_batches", "pyarrow", 100)
+    starts = [{**pipeline, "steps": steps[:n], "sink": sink} for n in range(len(steps) + 1)]
+    for each in zip(*(answers(*side, starts) for side in sides)):
+        found = [answer for (answer,) in each]
+        if found[0].get("is_right") and decide(*found) == CURED:
+            return CURED
+    return HARMED
+
+
+def is_only_in_other_blocks(pipeline, stock, patched):
+    """`data-hash-keys` moves keys between blocks, and a block of missing values has no type."""
+
+    def typed(answer):
+        types = [each for each in answer.get("types", ()) if not each.endswith(": null")]
+        return {**answer, "types": types}
+
+    is_hashed = pipeline["shuffle"] == "hash" and any("groups" in s[0] for s in pipeline["steps"])
+    return is_hashed and typed(stock) == typed(patched)
 
 
 def judge(label, pipelines, sides, decide):
@@ -126,6 +142,9 @@ def judge(label, pipelines, sides, decide):
             verdicts[at] = by_a_simpler_one(each, first[at][-1][0], sides, decide)
         if verdicts[at] == HARMED and "write" not in each["sink"][0]:
             verdicts[at] = by_its_blocks(each, [found for (found,) in first[at]], sides, decide)
+        ends = first[at][0][0], first[at][-1][0]
+        if verdicts[at] == HARMED and is_only_in_other_blocks(each, *ends):
+            verdicts[at] = OTHER_BLOCKS
     doubtful = [at for at, found in enumerate(verdicts) if found == HARMED]
     again = zip(*(answers(*side, [pipelines[at] for at in doubtful], TRIES) for side in sides))
     for at, tries in zip(doubtful, again):

@@ -45,6 +45,20 @@ def test_the_oracle_prints_each_wrong_answer_and_hang(monkeypatch, capsys, answe
     assert capsys.readouterr().out.count("its sink") == failures
 
 
+@pytest.mark.parametrize(
+    ("shuffle", "types", "expected"),
+    [
+        ("hash", ["x: list", "x: null"], True),
+        ("pull", ["x: list", "x: null"], False),
+        ("hash", ["x: null"], False),
+        ("hash", ["x: list", "x: struct"], False),
+    ],
+)
+def test_a_shuffle_by_hash_may_give_a_block_of_missing_values(shuffle, types, expected):
+    pipeline = {"shuffle": shuffle, "steps": [("map_groups", "pandas", ["key"])]}
+    assert pipelines.is_only_in_other_blocks(pipeline, RIGHT, {**RIGHT, "types": types}) is expected
+
+
 def test_a_seed_gives_the_same_varied_pipelines():
     generated = generate(40, 1)
     assert repr(generated[:10]) == repr(generate(10, 1)) != repr(generate(10, 2))
