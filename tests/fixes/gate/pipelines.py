@@ -133,18 +133,41 @@ def is_only_in_other_blocks(pipeline, stock, patched):
     return is_hashed and typed(stock) == typed(patched)
 
 
+def has_its_input(pipeline, answer):
+    """Whether each row has its generated `x`. A preprocessor changes ids, so any will do."""
+    values, steps = pipeline["columns"][0]["values"], [step[0] for step in pipeline["steps"]]
+
+    def allowed(row):
+        if "preprocess" in steps or "id" not in row:
+            return values
+        is_left_out = "leave_out_values" in steps and row["id"] % 3 == 0
+        return [None if is_left_out else values[row["id"] % 100]]
+
+    return all(row.get("x") in allowed(row) for row in map(json.loads, answer["values"]))
+
+
+def on_a_closer_look(pipeline, answered, sides, decide):
+    """The verdict on answers that differ, though the oracle did not call stock's wrong."""
+    stock, patched = answered[0], answered[-1]
+    found = HARMED
+    if stock.get("is_right", True) is None:
+        is_alike = len(stock["values"]) == len(patched.get("values", ())) > 0
+        if is_alike and has_its_input(pipeline, patched) and not has_its_input(pipeline, stock):
+            return CURED
+        found = by_a_simpler_one(pipeline, patched, sides, decide)
+    if found == HARMED and "write" not in pipeline["sink"][0]:
+        found = by_its_blocks(pipeline, answered, sides, decide)
+    is_moved = found == HARMED and is_only_in_other_blocks(pipeline, stock, patched)
+    return OTHER_BLOCKS if is_moved else found
+
+
 def judge(label, pipelines, sides, decide):
     """`sides` are pairs of a driver and nodes. `decide` gets one answer of each. Gives failures."""
     first = list(zip(*(answers(*side, pipelines) for side in sides)))
     verdicts = [decide(*(found for (found,) in each)) for each in first]
     for at, each in enumerate(pipelines):
-        if verdicts[at] == HARMED and first[at][0][0].get("is_right", True) is None:
-            verdicts[at] = by_a_simpler_one(each, first[at][-1][0], sides, decide)
-        if verdicts[at] == HARMED and "write" not in each["sink"][0]:
-            verdicts[at] = by_its_blocks(each, [found for (found,) in first[at]], sides, decide)
-        ends = first[at][0][0], first[at][-1][0]
-        if verdicts[at] == HARMED and is_only_in_other_blocks(each, *ends):
-            verdicts[at] = OTHER_BLOCKS
+        if verdicts[at] == HARMED:
+            verdicts[at] = on_a_closer_look(each, [found for (found,) in first[at]], sides, decide)
     doubtful = [at for at, found in enumerate(verdicts) if found == HARMED]
     again = zip(*(answers(*side, [pipelines[at] for at in doubtful], TRIES) for side in sides))
     for at, tries in zip(doubtful, again):

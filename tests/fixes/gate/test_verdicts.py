@@ -59,6 +59,13 @@ def test_a_shuffle_by_hash_may_give_a_block_of_missing_values(shuffle, types, ex
     assert pipelines.is_only_in_other_blocks(pipeline, RIGHT, {**RIGHT, "types": types}) is expected
 
 
+@pytest.mark.parametrize(("found", "expected"), [("[]", True), ("null", False), ("[1]", False)])
+def test_a_row_must_have_the_value_that_was_generated_for_it(found, expected):
+    pipeline = {"columns": [{"values": [[1], []]}], "steps": [("map",)]}
+    answer = {"values": ['{"id": 0, "x": [1]}', f'{{"id": 101, "x": {found}}}']}
+    assert pipelines.has_its_input(pipeline, answer) is expected
+
+
 def test_a_seed_gives_the_same_varied_pipelines():
     generated = generate(40, 1)
     assert repr(generated[:10]) == repr(generate(10, 1)) != repr(generate(10, 2))
