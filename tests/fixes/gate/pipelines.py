@@ -134,16 +134,20 @@ def is_only_in_other_blocks(pipeline, stock, patched):
 
 
 def has_its_input(pipeline, answer):
-    """Whether each row has its generated `x`. A preprocessor changes ids, so any will do."""
-    values, steps = pipeline["columns"][0]["values"], [step[0] for step in pipeline["steps"]]
+    """Whether each row has its generated values. A preprocessor changes ids, so any will do."""
+    steps = [step[0] for step in pipeline["steps"]]
 
-    def allowed(row):
+    def allowed(row, name, values):
         if "preprocess" in steps or "id" not in row:
             return values
-        is_left_out = "leave_out_values" in steps and row["id"] % 3 == 0
+        is_left_out = name == "x" and "leave_out_values" in steps and row["id"] % 3 == 0
         return [None if is_left_out else values[row["id"] % 100]]
 
-    return all(row.get("x") in allowed(row) for row in map(json.loads, answer["values"]))
+    return all(
+        row.get(name) in allowed(row, name, column["values"])
+        for row in map(json.loads, answer["values"])
+        for name, column in zip("xy", pipeline["columns"])
+    )
 
 
 def on_a_closer_look(pipeline, answered, sides, decide):
