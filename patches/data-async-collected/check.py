@@ -4,6 +4,7 @@ import asyncio
 import gc
 import sys
 import threading
+import time
 import weakref
 from unittest import mock
 
@@ -52,6 +53,10 @@ task = threading.Thread(
 )
 task.start()
 waiting.wait()
+for _ in range(200):  # Until that thread waits too, its own stack may still hold the task.
+    if sys._current_frames()[task.ident].f_code.co_name == "wait":
+        break
+    time.sleep(0.01)
 if not asyncio.run_coroutine_threadsafe(collect_and_answer(), loop).result():
     print("An async map_batches that waits for a stream is collected as garbage.")
     sys.exit(10)
