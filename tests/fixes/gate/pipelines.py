@@ -16,7 +16,6 @@ from tests.support import needs
 
 SAME, CURED, STILL_FAILS, STILL_WRONG = "same", "cured", "fail on both", "wrong on both"
 REFUSED, UNSTEADY, HARMED = "refused by a guard", "unsteady on stock too", "HARMED"
-ONLY_MISSING = "with another type for missing values"
 WRONG, HUNG = "WRONG", "HUNG"
 TRIES = 4
 """Some answers depend on the blocks that a sort happens to make, so a difference must repeat."""
@@ -122,27 +121,6 @@ def by_its_blocks(pipeline, answered, sides, decide):
     return HARMED
 
 
-def is_only_in_missing_values(pipeline, stock, patched):
-    """Whether the answers differ only in the type of values that are all missing.
-
-    `data-hash-keys` moves keys between blocks, and a block of missing values has the type null.
-    A batch may also have any type for a column that is missing in every row.
-    """
-    rows = list(map(json.loads, stock.get("values", ())))
-    is_hashed = pipeline["shuffle"] == "hash" and any("groups" in s[0] for s in pipeline["steps"])
-    is_written = "write" in pipeline["sink"][0]
-
-    def counts(column_type):
-        name, _, kind = column_type.partition(": ")
-        is_missing = bool(rows) and all(row.get(name) is None for row in rows)
-        return not ((is_hashed and kind == "null") or (is_missing and not is_written))
-
-    def typed(answer):
-        return {**answer, "types": list(filter(counts, answer.get("types", ())))}
-
-    return typed(stock) == typed(patched)
-
-
 def has_its_input(pipeline, answer):
     """Whether each row has its generated values. A preprocessor changes ids, so any will do."""
     steps = [step[0] for step in pipeline["steps"]]
@@ -171,8 +149,7 @@ def on_a_closer_look(pipeline, answered, sides, decide):
         found = by_a_simpler_one(pipeline, patched, sides, decide)
     if found == HARMED and "write" not in pipeline["sink"][0]:
         found = by_its_blocks(pipeline, answered, sides, decide)
-    is_slight = found == HARMED and is_only_in_missing_values(pipeline, stock, patched)
-    return ONLY_MISSING if is_slight else found
+    return found
 
 
 def judge(label, pipelines, sides, decide):

@@ -45,25 +45,6 @@ def test_the_oracle_prints_each_wrong_answer_and_hang(monkeypatch, capsys, answe
     assert capsys.readouterr().out.count("its sink") == failures
 
 
-@pytest.mark.parametrize(
-    ("shuffle", "sink", "x", "types", "expected"),
-    [
-        ("hash", "write_parquet", "1", ["x: double", "x: null"], True),
-        ("pull", "write_parquet", "1", ["x: double", "x: null"], False),
-        ("hash", "write_parquet", "1", ["x: null"], False),
-        ("hash", "write_parquet", "1", ["x: double", "x: struct"], False),
-        ("pull", "to_pandas", "null", ["x: object"], True),
-        ("pull", "to_pandas", "1", ["x: object"], False),
-        ("pull", "write_parquet", "null", ["x: null"], False),
-    ],
-)
-def test_only_missing_values_may_have_another_type(shuffle, sink, x, types, expected):
-    pipeline = {"shuffle": shuffle, "steps": [("map_groups", "pandas", ["key"])], "sink": [sink]}
-    stock = {"values": [f'{{"x": {x}}}'], "types": ["x: double"], "is_right": True}
-    found = pipelines.is_only_in_missing_values(pipeline, stock, {**stock, "types": types})
-    assert found is expected
-
-
 @pytest.mark.parametrize(("found", "expected"), [("[]", True), ("null", False), ("[1]", False)])
 def test_a_row_must_have_the_value_that_was_generated_for_it(found, expected):
     pipeline = {"columns": [{"values": [[1], []]}], "steps": [("map",)]}
