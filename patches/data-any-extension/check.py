@@ -1,6 +1,7 @@
 """See which extensions read_parquet asks for when it is told to take every file."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
@@ -29,3 +30,18 @@ if extensions(file_extensions=None) is not None:
     sys.exit(10)
 assert "parquet" in extensions()
 assert extensions(file_extensions=["pq"]) == ["pq"]
+
+# A file that is not Parquet still does not fail the read.
+Path("data").write_bytes(b"PAR1")
+Path("notes").write_text("text")
+mock.patch.object(read_api, "_resolve_read_remote_args").start()
+for package in ("listing", "common"):
+    with suppress(ImportError, AttributeError):
+        name = f"ray.data._internal.datasource_v2.{package}.listing_utils.sample_files"
+        sample = mock.patch(name, side_effect=InterruptedError).start()
+with suppress(InterruptedError):
+    read_api.read_parquet(str(Path.cwd()), file_extensions=None)
+pruners = sample.call_args.args[3]
+for name in ("data", "notes"):
+    is_read = all(each.should_include(str(Path(name).resolve())) for each in pruners)
+    assert is_read == (name == "data") or not (pruners or name == "data"), name

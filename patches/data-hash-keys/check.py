@@ -13,6 +13,7 @@ try:
         print("This Ray has no shuffle by hash.")
         sys.exit(20)
     partition = import_module(f"{OPERATORS}.hash_shuffle").hash_partition
+    by_type = import_module("ray.data._internal.arrow_ops.transform_pyarrow").hash_partition
 except (ImportError, AttributeError) as error:
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)
@@ -43,3 +44,10 @@ for way in ways:
                 if places.setdefault(number, at) != at:
                     print(f"Equal keys of {arrays[0].type} and {keys.type} go to two partitions.")
                     sys.exit(10)
+
+# The usual keys stay where Ray's own hash puts them, even beside a missing one.
+for keys in (numbers, words):
+    usual, more = (pa.table({"key": each, "other": each}) for each in (keys, [*keys, None]))
+    found = {at: part.drop_null() for at, part in ways[0](more).items()}
+    wanted = by_type(usual, hash_cols=KEYS, num_partitions=PARTS)
+    assert {at: part for at, part in found.items() if len(part)} == wanted
