@@ -64,6 +64,16 @@ def test_the_nearest_version_goes_first_and_then_the_others(node, fixes, own):
         )
 
 
+def test_a_failed_check_is_shown_and_not_the_conflict_of_another_version(
+    node, fixes, own, tmp_path
+):
+    toy.reinstall(node, REWRITTEN, "5.0.0")
+    toy.author(node, fixes, "early", {WORKER: toy.changed(WORKER, 3, REWRITTEN)})
+    (fixes / "early" / "check.py").write_text("raise SystemExit(10)\n")
+    options = ["--only", "early", "--to", toy.wheel(tmp_path, MOVED, "1.1.0")]
+    assert "does not prove it" in node("port", *own, *options, code=5).stderr
+
+
 def test_an_older_version_that_lacks_a_file_is_not_the_whole_fix(node, fixes, own):
     toy.reinstall(node, MOVED, "2.0.0")
     toy.author(node, fixes, "late", {"notes.txt": "one\n2\nthree\n"})

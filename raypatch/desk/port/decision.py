@@ -113,7 +113,7 @@ def _decide(
     has_defect = on_stock.result == DEFECT
     if not has_defect and SECURITY in fix.groups and fix.check:
         return Decision(fix, None, on_stock, problem=f"on stock, its check says {on_stock}")
-    failures = []
+    failures, disproved = [], []
     for decision in _fitted(fix, survey, on_stock, merge):
         row, is_merged = decision.row, decision.merged
         if row and row.pairs:
@@ -122,13 +122,17 @@ def _decide(
             proof = prove(new, needed, environments, with_check, is_merged, on_stock)
             if not proof.problems:
                 return decision._replace(row=proof.row, is_untried=proof.is_untried)
-            decision = decision.failed(proof.problems[0])
+            disproved.append(decision.failed(proof.problems[0]))
         elif row and has_defect:
-            decision = decision.failed(f"this Ray has its changes, but its check says {on_stock}")
+            failures.append(
+                decision.failed(f"this Ray has its changes, but its check says {on_stock}")
+            )
         elif row:
             return decision
-        failures.append(decision)
-    failures.sort(key=lambda decision: not decision.merged)  # a merge has fewer conflicts
+        else:
+            failures.append(decision)
+    # Why a version that fits was refused says more than another one's conflicts. A merge has fewer.
+    failures = disproved + sorted(failures, key=lambda decision: not decision.merged)
     return failures[0] if failures else Decision(fix, None, on_stock, problem="it has no diffs yet")
 
 
