@@ -70,14 +70,27 @@ def verdict(stock, patched):
         return STILL_WRONG if patched.get("is_right") is False else CURED
     if stock == patched:
         return SAME
-    if stock["values"] == patched.get("values") and is_pickled(stock) and not is_pickled(patched):
-        return CURED
+    if only_types_differ(stock, patched) and not pickled(patched):
+        return CURED if retyped(stock, patched) <= pickled(stock) else HARMED
     return REFUSED if names_a_switch(patched.get("error", "")) else HARMED
 
 
-def is_pickled(answer):
-    """A row that was not pickled has None for a missing value, and none of pandas' marks."""
-    return any(re.search("arrow_pickled_object|NaTType|NAType", each) for each in answer["types"])
+def only_types_differ(stock, patched):
+    return stock != patched and {**stock, "types": None} == {**patched, "types": None}
+
+
+def columns_of(types):
+    return {each.partition(":")[0] for each in types}
+
+
+def pickled(answer):
+    """Its pickled columns. One that is not has None for a missing value, and no mark of pandas."""
+    marks = re.compile("arrow_pickled_object|NaTType|NAType")
+    return columns_of(filter(marks.search, answer["types"]))
+
+
+def retyped(stock, patched):
+    return columns_of({*stock["types"]} ^ {*patched["types"]})
 
 
 def names_a_switch(message):
@@ -110,15 +123,25 @@ def by_a_simpler_one(pipeline, answer, sides, decide):
 
 def by_its_blocks(pipeline, answered, sides, decide):
     """A batch may hide that stock pickled a column, and so may a later step. Arrow shows it."""
-    if "error" in answered[0] or answered[0]["values"] != answered[-1].get("values"):
-        return HARMED
     steps, sink = pipeline["steps"], ("iter_batches", "pyarrow", 100)
     starts = [{**pipeline, "steps": steps[:n], "sink": sink} for n in range(len(steps) + 1)]
+    unexplained = retyped(answered[0], answered[-1])
     for each in zip(*(answers(*side, starts) for side in sides)):
         found = [answer for (answer,) in each]
         if found[0].get("is_right") and decide(*found) == CURED:
-            return CURED
-    return HARMED
+            unexplained -= pickled(found[0])
+    return HARMED if unexplained else CURED
+
+
+def skips_a_step(pipeline, answered, stock):
+    """Most steps change no value, so only a type may show that stock Ray did not run one.
+
+    Unfused, it then answers as patched Ray does. It gives its fused answer without its first steps.
+    """
+    steps = pipeline["steps"]
+    ends = [{**pipeline, "steps": steps[n:], "fused": False} for n in range(len(steps))]
+    whole, *shorter = [answer for (answer,) in answers(*stock, ends)] or [None]
+    return pipeline["fused"] and whole == answered[-1] and answered[0] in shorter
 
 
 def has_its_input(pipeline, answer):
@@ -147,9 +170,12 @@ def on_a_closer_look(pipeline, answered, sides, decide):
         if is_alike and has_its_input(pipeline, patched) and not has_its_input(pipeline, stock):
             return CURED
         found = by_a_simpler_one(pipeline, patched, sides, decide)
-    if found == HARMED and "write" not in pipeline["sink"][0]:
-        found = by_its_blocks(pipeline, answered, sides, decide)
-    return found
+    if found != HARMED or not only_types_differ(stock, patched):
+        return found
+    if skips_a_step(pipeline, answered, sides[0]):
+        return CURED
+    is_written = "write" in pipeline["sink"][0]
+    return HARMED if is_written else by_its_blocks(pipeline, answered, sides, decide)
 
 
 def judge(label, pipelines, sides, decide):

@@ -22,6 +22,7 @@ ERROR = {"error": "TypeError: no"}
         (WRONG, ERROR, pipelines.CURED),
         ({**RIGHT, "types": ["x: arrow_pickled_object"]}, RIGHT, pipelines.CURED),
         (RIGHT, {**RIGHT, "types": ["x: arrow_pickled_object"]}, pipelines.HARMED),
+        ({**RIGHT, "types": ["x: arrow_pickled_object", "y: int"]}, RIGHT, pipelines.HARMED),
         (WRONG, WRONG, pipelines.STILL_WRONG),
     ],
 )
@@ -50,6 +51,16 @@ def test_a_row_must_have_the_value_that_was_generated_for_it(found, expected):
     pipeline = {"columns": [{"values": [[1], []]}], "steps": [("map",)]}
     answer = {"values": ['{"id": 0, "x": [1]}', f'{{"id": 101, "x": {found}}}']}
     assert pipelines.has_its_input(pipeline, answer) is expected
+
+
+@pytest.mark.parametrize(
+    ("unfused", "without_the_map", "expected"),
+    [("patched", "stock", True), ("stock", "stock", False), ("patched", "patched", False)],
+)
+def test_a_type_may_show_that_stock_skipped_a_step(monkeypatch, unfused, without_the_map, expected):
+    monkeypatch.setattr(pipelines, "answers", lambda *_: [[unfused], [without_the_map]])
+    pipeline = {"steps": [("map",), ("shuffle",)], "fused": True}
+    assert pipelines.skips_a_step(pipeline, ["stock", "patched"], ()) is expected
 
 
 def test_a_seed_gives_the_same_varied_pipelines():

@@ -111,7 +111,7 @@ def hashing():
         from ray.data._internal.execution.operators.hash_shuffle import hash_partition
     except ImportError:
         return
-    for kind in (int, str):
+    for kind in (int, str, float):
         table = pa.table({"key": (np.arange(20_000) % 5000).astype(kind), "x": np.ones(20_000)})
         call = partial(hash_partition, table, hash_cols=["key"], num_partitions=200)
         yield f"hashing 20,000 keys of {kind.__name__}", call
