@@ -1,4 +1,4 @@
-"""Join a block of empty lists to one that holds that column as pickled objects."""
+"""Join a block of empty lists to one that has only missing values, or pickled objects."""
 
 import sys
 
@@ -10,14 +10,15 @@ except (ImportError, AttributeError) as error:
     print(f"Cannot import the part of Ray to check: {error}")
     sys.exit(77)
 
-if not hasattr(extensions, "ArrowPythonObjectArray"):
-    print("This Ray holds no objects in Arrow blocks.")
-    sys.exit(20)
-
-builder = ArrowBlockBuilder()
-builder.add_block(pa.table({"x": extensions.ArrowPythonObjectArray.from_objects([[1, "a"]])}))
-builder.add_block(pa.table({"x": [[], None]}))
-found = builder.build()["x"].to_pylist()
-if found != [[1, "a"], [], None]:
-    print(f"The rows [1, 'a'], [] and None become {found}.")
-    sys.exit(10)
+cases = [[pa.nulls(1)], [pa.nulls(1), pa.array([[1]])]]
+if hasattr(extensions, "ArrowPythonObjectArray"):
+    cases.append([extensions.ArrowPythonObjectArray.from_objects([[1, "a"]])])
+for others in cases:
+    builder, columns = ArrowBlockBuilder(), [*others, pa.array([[], None])]
+    for column in columns:
+        builder.add_block(pa.table({"x": column}))
+    found = builder.build()["x"].to_pylist()
+    wanted = [value for column in columns for value in column.to_pylist()]
+    if found != wanted:
+        print(f"The rows {wanted} become {found}.")
+        sys.exit(10)

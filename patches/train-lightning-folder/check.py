@@ -43,10 +43,15 @@ context = stand_in.get_context()
 context.get_local_world_size.return_value = 2
 
 
-def folder(trial, strategy=module.RayDDPStrategy, workers=4):
+def folder(trial, strategy=module.RayDDPStrategy, workers=4, patched=1):
+    keys = set()
+    stand_in.internal_kv._internal_kv_put = lambda key, _: keys.add(key)
+    stand_in.internal_kv._internal_kv_list = lambda start: [k for k in keys if k.startswith(start)]
     stand_in.get_session().trial_info.id = context.get_trial_name.return_value = trial
     context.get_world_size.return_value = workers
-    callback = module.RayTrainReportCallback()
+    for rank in reversed(range(patched)):
+        context.get_world_rank.return_value = rank
+        callback = module.RayTrainReportCallback()
     callback.setup(mock.Mock(strategy=object.__new__(strategy)), None, "fit")
     return callback.tmpdir_prefix
 
@@ -57,3 +62,4 @@ if folder("one") == folder("two"):
 assert folder("one") == folder("one")
 assert folder("one", module.RayDeepSpeedStrategy, 2) == folder("one")
 assert "-trial=" not in folder("one", module.RayDeepSpeedStrategy), "Nodes may disagree."
+assert folder("one", module.RayDeepSpeedStrategy, patched=4) == folder("one")
