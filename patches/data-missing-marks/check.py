@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from contextlib import suppress
 from unittest import mock
 
 try:
@@ -29,4 +30,14 @@ for value, missing in (("a", NAN), (NOON, pd.NaT), (1, pd.NA), (2**53 + 1, NAN))
         sys.exit(10)
     if column.to_pylist() != [value, None]:
         print(f"A column of {value!r} and {missing!r} becomes {column.to_pylist()}.")
+        sys.exit(10)
+
+# A release that cannot pickle a column keeps such rows in a pandas block.
+builder = ArrowBlockBuilder()
+builder._uncompacted_size = mock.Mock(size_bytes=int)
+builder.add({"x": pd.NA})
+builder.add({"x": 1})
+with suppress(Exception):
+    if isinstance(builder.build()["x"].type, pa.BaseExtensionType):
+        print("A column that starts with a missing value is stored as pickles.")
         sys.exit(10)
