@@ -5,7 +5,6 @@ import sys
 
 try:
     import numpy as np
-    import pandas as pd
     import pyarrow as pa
     from ray.data import extensions
     from ray.data.block import BlockAccessor
@@ -24,10 +23,13 @@ for values in (["a", 1], [[1, 2], [3, 4]]):
     if found != values:
         print(f"The objects {values} are written to JSON as {found}.")
         sys.exit(10)
-if not isinstance(frame["x"].array[1:], type(frame["x"].array)):
-    print("A slice of a frame with a column of objects is malformed.")
-    sys.exit(10)
-part = frame.iloc[1:].drop(columns=["z"])
-assert not part["x"].isna().any()
-assert json.loads(pd.concat([part, frame.take([0])])["x"].to_json(orient="values")) == values[::-1]
 assert np.asarray(frame["x"].array, dtype=float).tolist() == values
+for part in (
+    BlockAccessor.for_block(frame).slice(1, 2, copy=False),
+    BlockAccessor.for_block(frame[1:]).to_pandas(),
+):
+    # `to_json` would read beyond such an array, and may crash.
+    if any(type(each.values) is np.ndarray and each.values.ndim < 2 for each in part._mgr.blocks):
+        print("A slice of a frame with a column of objects is malformed.")
+        sys.exit(10)
+    assert json.loads(part.to_json(orient="records")) == [{"x": values[1], "z": 0}]
