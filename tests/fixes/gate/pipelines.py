@@ -105,11 +105,12 @@ def half_verdict(stock, patched, mixed):
 
 
 def by_a_simpler_one(pipeline, answer, sides, decide):
-    """The oracle knows no preprocessor, and cannot read every type back from JSON.
+    """The oracle knows no preprocessor, not every aggregate, and not every type in JSON.
 
     If stock Ray is wrong even without those, it was not right with them.
     """
-    steps = [step for step in pipeline["steps"] if step[0] != "preprocess"]
+    plainer = {"aggregate_groups": ("count_groups", ["key"])}
+    steps = [plainer.get(step[0], step) for step in pipeline["steps"] if step[0] != "preprocess"]
     is_json = pipeline["sink"][0] == "write_json"
     for sink in [pipeline["sink"], *[("iter_batches", "pandas", 100), ("take_all",)] * is_json]:
         simpler = {**pipeline, "steps": steps, "sink": sink}
@@ -145,7 +146,10 @@ def skips_a_step(pipeline, answered, stock):
 
 
 def has_its_input(pipeline, answer):
-    """Whether each row has its generated values. A preprocessor changes ids, so any will do."""
+    """Whether each row has its generated values, and a key.
+
+    A preprocessor changes ids and keys, so any will do.
+    """
     steps = [step[0] for step in pipeline["steps"]]
 
     def allowed(row, name, values):
@@ -155,7 +159,7 @@ def has_its_input(pipeline, answer):
         return [None if is_left_out else values[row["id"] % 100]]
 
     return all(
-        row.get(name) in allowed(row, name, column["values"])
+        row.get(name) in allowed(row, name, column["values"]) and row.get("key", "") is not None
         for row in map(json.loads, answer["values"])
         for name, column in zip("xy", pipeline["columns"])
     )
