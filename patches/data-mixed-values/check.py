@@ -1,8 +1,11 @@
 """Make a block of a batch whose values NumPy would change to give them one type."""
 
 import sys
+from unittest import mock
 
 try:
+    from ray.data._internal import table_block
+    from ray.data._internal.delegating_block_builder import DelegatingBlockBuilder
     from ray.data.block import BlockAccessor
 except (ImportError, AttributeError) as error:
     print(f"Cannot import the part of Ray to check: {error}")
@@ -27,4 +30,17 @@ for values in COLUMNS:
     found = [plain(row["x"]) for row in block.iter_rows(True)]
     if found != values:
         print(f"The column {values} becomes {found}.")
+        sys.exit(10)
+
+# Rows are converted at the end, or as soon as they are large. Measuring one needs a cluster.
+for size in (0, 2**40):
+    table_block.SizeEstimator = lambda size=size: mock.Mock(
+        size_bytes=mock.Mock(side_effect=[0, *[size] * 9])
+    )
+    builder = DelegatingBlockBuilder()
+    for value in ("a", 1):
+        builder.add({"x": value})
+    found = [row["x"] for row in BlockAccessor.for_block(builder.build()).iter_rows(True)]
+    if found != ["a", 1]:
+        print(f"The rows 'a' and 1 become {found}.")
         sys.exit(10)
