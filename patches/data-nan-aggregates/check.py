@@ -6,6 +6,7 @@ from importlib import import_module
 try:
     import pyarrow as pa
     from ray.data import aggregate
+    from ray.data.block import BlockAccessor
 
     if not hasattr(aggregate, "Sum"):
         aggregate = import_module("ray.data._internal.aggregate")
@@ -43,3 +44,13 @@ for name, value in WANTED.items():
             if (found if found == found else None) != wanted:
                 print(f"With {ignore_nulls=}, the {name} of 5, NaN, 1 and 3 is {found}.")
                 sys.exit(10)
+
+# Some versions of PyArrow give an infinity here, so Ray must not leave it to them.
+BLOCK = pa.table({"key": ["a"] * 2, "x": [float("nan"), None]})
+extremes = [getattr(BlockAccessor.for_block(BLOCK), name)("x", True) for name in ("min", "max")]
+if shuffle and getattr(aggregate.Max("x"), "_arrow_agg_spec", bool)():
+    extremes.append(by_arrow(aggregate.Max("x")))
+for found in extremes:
+    if found is not None:
+        print(f"The least or the greatest of nothing but NaN is {found}.")
+        sys.exit(10)
