@@ -138,6 +138,12 @@ def lists_that_were_pickled(release, path, then, now):
     return path.startswith("Tokenizer_of_missing:arrow-gaps/dataset/") and (is_null or is_list)
 
 
+def median_beside_nan(release, path, then, now):
+    """Stock sorted NaN among the values. data-nan-aggregates gives that of 0.25, 0.5, 2 and 8.5."""
+    is_median = path == "other_aggregations:pandas-gaps/Quantile/quantile(score)"
+    return is_median and now == "<float 1.25>"
+
+
 DIFFERENCES = [
     text_in_a_frame,
     text_in_a_schema,
@@ -154,4 +160,5 @@ DIFFERENCES = [
     missing_keys,
     times_that_were_pickled,
     lists_that_were_pickled,
+    median_beside_nan,
 ]
