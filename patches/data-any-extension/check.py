@@ -44,4 +44,5 @@ with suppress(InterruptedError):
 pruners = sample.call_args.args[3]
 for name in ("data", "notes"):
     is_read = all(each.should_include(str(Path(name).resolve())) for each in pruners)
-    assert is_read == (name == "data") or not (pruners or name == "data"), name
+    # Ray's own cure takes every file, and then fails on one that is not Parquet.
+    assert is_read == (name == "data" or not hasattr(read_api, "_only_parquet")), name
