@@ -1,4 +1,4 @@
-"""Ray Data jobs that a compat fix once spoiled.
+"""Ray Data jobs that a fix once spoiled.
 
 python data_jobs.py FILE NAME...
 """
@@ -42,6 +42,18 @@ def list_columns():
     lists = {"ids": [[1, 2], [3]], "tags": [["a", "b"], ["c"]], "records": [[{"a": 1}], []]}
     data = ray.data.from_arrow(pa.table(lists))
     return written(data.map_batches(lambda frame: frame, batch_format="pandas"))
+
+
+def sorts_with_polars():
+    def use_polars():
+        ray.data.DataContext.get_current().use_polars = True
+
+    # A sort's tasks do not get the driver's context, unless their worker has run another step.
+    ray.init(address="auto", runtime_env={"worker_process_setup_hook": use_polars})
+    use_polars()
+    blocks = [pa.table({"x": each}) for each in ([4, None, 1], [3, None, 2], [6, 5, None])]
+    sorts = (ray.data.from_arrow(each).sort("x") for each in (blocks[0], blocks))
+    return [[row["x"] for row in each.take_all()] for each in sorts]
 
 
 def text_of_a_frame():

@@ -1,4 +1,4 @@
-"""Ray Data's compat fixes leave a job that was right on stock as it was."""
+"""Ray Data's fixes leave a job that was right on stock as it was."""
 
 import json
 from pathlib import Path
@@ -101,3 +101,14 @@ def test_a_half_patched_cluster_works_both_ways_round(bare, tmp_path, tools, rel
     patch(patched)
     assert outcomes(bare, expected, driver=patched) == expected
     assert outcomes(patched, expected, driver=bare) == expected
+
+
+@pytest.mark.parametrize("release", ["2.47.1", "2.55.1"])
+def test_polars_sorts_one_block_as_on_stock_and_several_in_order(bare, release):
+    install(bare, resolve(bare, [*wanted(release), "polars"], published(bare, release)))
+    ((one, several),) = outcomes(bare, ["sorts_with_polars"]).values()
+    in_order = [1, 2, 3, 4, 5, 6, None, None, None]
+    assert one == [None, 1, 4]
+    assert several not in (in_order, [None] * 3 + in_order[:6])
+    bare("apply")
+    assert outcomes(bare, ["sorts_with_polars"]) == {"sorts_with_polars": [one, in_order]}
