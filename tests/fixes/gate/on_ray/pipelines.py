@@ -425,14 +425,6 @@ def answer(pipeline, folder):
     return {"values": normal(found), "types": sorted(set(types)), "is_right": is_right, **wanted}
 
 
-class HangError(BaseException):
-    """Not an Exception, so that Ray does not catch it."""
-
-
-def give_up(*_):
-    raise HangError
-
-
 def connect(nodes_ray):
     ray.init(address="auto", log_to_driver=False)
     assert ray.get(ray.remote(lambda: __import__("ray").__path__[0]).remote()) == nodes_ray
@@ -447,6 +439,16 @@ def connect(nodes_ray):
 
 def main():
     pipelines, answers, nodes_ray = sys.argv[1:]
+
+    def record(key, found):
+        with open(answers, "a") as stream:
+            print(json.dumps([key, found]), file=stream)
+
+    def give_up(*_):
+        """It cannot raise, since `ray.get` ignores an exception from a signal's handler."""
+        record(key, HUNG)
+        os._exit(0)  # which ends its tasks. The caller starts a new driver for the rest
+
     connect(nodes_ray)
     signal.signal(signal.SIGALRM, give_up)
     for key, pipeline in json.loads(Path(pipelines).read_text()):
@@ -454,15 +456,10 @@ def main():
         try:
             with tempfile.TemporaryDirectory() as folder:
                 found = answer(pipeline, folder)
-        except HangError:
-            found = HUNG
         except Exception as error:
             found = failure(error)
         signal.alarm(0)
-        with open(answers, "a") as stream:
-            print(json.dumps([key, found]), file=stream)
-        if found == HUNG:
-            os._exit(0)  # which ends its tasks. The caller starts a new driver for the rest
+        record(key, found)
 
 
 if __name__ == "__main__":
