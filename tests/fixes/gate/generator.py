@@ -158,13 +158,9 @@ def pipeline(draw):
 
 
 def has_one_answer(pipeline):
-    """NaN and None are two groups to Arrow, and one to pandas. A sort may swap rows of one id."""
-    values = set(map(repr, pipeline["columns"][0]["values"]))
-    steps = {name: arguments for name, *arguments in pipeline["steps"]}
-    keys = (steps.get("count_groups") or steps.get("map_groups") or [[]])[-1]
-    has_none = "None" in values or "leave_out_values" in steps
-    has_ties = {"flat_map", "zip"} <= steps.keys() and steps.keys() & {"sort", "sort_by_two"}
-    return not (has_ties or ("x" in keys and "nan" in values and has_none))
+    """A sort may swap rows of one id."""
+    steps = {name for name, *_ in pipeline["steps"]}
+    return not ({"flat_map", "zip"} <= steps and steps & {"sort", "sort_by_two"})
 
 
 SIMPLEST = 20

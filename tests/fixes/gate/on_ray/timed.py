@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import ray.data
+from ray.data import grouped_data
 from ray.data._internal import table_block
 from ray.data._internal.delegating_block_builder import DelegatingBlockBuilder
 from ray.data._internal.planner.exchange.sort_task_spec import SortKey
@@ -64,13 +65,13 @@ def joins():
     yield "joining 2,001 tables", lambda: joined(tables)
     whole = BlockAccessor.for_block(pd.DataFrame({"key": np.arange(600) // 2, "text": "a"}))
 
-    def groups(batch_format):
+    def in_groups(batch_format):
         parts = (whole.slice(start, start + 2, False) for start in range(0, 600, 2))
         batches = (BlockAccessor.for_block(part).to_batch_format(batch_format) for part in parts)
         return joined(map(BlockAccessor.batch_to_block, batches))
 
     for batch_format in ("pandas", "numpy", "pyarrow"):
-        yield f"300 groups as {batch_format}", lambda each=batch_format: groups(each)
+        yield f"300 groups as {batch_format}", lambda each=batch_format: in_groups(each)
     yield "600 rows", lambda: list(whole.iter_rows(True))
 
 
@@ -90,6 +91,25 @@ def keyed():
     yield "a batch of lists", lambda: BlockAccessor.batch_to_block(values)
     times = {"x": list(pd.date_range("2020", periods=5000, freq="s").to_pydatetime())}
     yield "a batch of times", lambda: BlockAccessor.batch_to_block(dict(times))
+
+
+def groups():
+    """The last tasks of `map_groups` and of a count, by two columns."""
+    names, count = ["x", "text"], [built_in().Count()]
+    data, grouped = mock.MagicMock(), object.__new__(grouped_data.GroupedData)
+    vars(grouped).update(_dataset=data, _key=names, _num_partitions=None)
+    grouped.map_groups(lambda group: group, batch_format="pyarrow")
+    (call,) = data.sort.return_value.method_calls
+    # Where Ray compares keys as tuples, stock takes all rows for one group if a key is NaN.
+    last = 300.0 if hasattr(grouped_data, "_MultiColumnSortedKey") else np.nan
+    for kind, make_block in (("pandas", pd.DataFrame), ("Arrow", pa.table)):
+        block = make_block({"x": [*range(300), *[last] * 3000], "text": ["a"] * 3300})
+        yield f"map_groups of {kind}", lambda each=block: list(call.args[0](each))
+        counts = make_block({"x": np.arange(300.0), "text": ["a"] * 300, "count()": [1] * 300})
+        own = BlockAccessor.for_block(counts)
+        merge = getattr(own, "_combine_aggregated_blocks", None) or own.aggregate_combined_blocks
+        by = SortKey(names) if "sort_key" in inspect.signature(merge).parameters else names
+        yield f"merging counts of {kind}", partial(merge, [counts] * 2, by, count, True)
 
 
 def aggregates():
@@ -169,7 +189,7 @@ def main():
     gc.freeze()
     gc.disable()
     measure, costs = {"seconds": seconds, "calls": calls}[sys.argv[1]], {}
-    for cases in (conversions, joins, keyed, aggregates, hashing, preprocessors, errors):
+    for cases in (conversions, joins, keyed, groups, aggregates, hashing, preprocessors, errors):
         for name, call in cases():
             if sys.argv[2:] and name not in sys.argv[2:]:
                 continue
