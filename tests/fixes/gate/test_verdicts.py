@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.fixes.gate import pipelines
+from tests.fixes.gate import pipelines, verdicts
 from tests.fixes.gate.generator import VALUES, generate
 
 RIGHT = {"values": ["[1]"], "types": ["x: list"], "is_right": True}
@@ -13,21 +13,21 @@ ERROR = {"error": "TypeError: no"}
 @pytest.mark.parametrize(
     ("stock", "patched", "expected"),
     [
-        (RIGHT, RIGHT, pipelines.SAME),
-        (RIGHT, {**RIGHT, "types": ["x: struct"]}, pipelines.HARMED),
-        (RIGHT, WRONG, pipelines.HARMED),
-        (RIGHT, ERROR, pipelines.HARMED),
-        (ERROR, WRONG, pipelines.HARMED),
-        (ERROR, RIGHT, pipelines.CURED),
-        (WRONG, ERROR, pipelines.CURED),
-        ({**RIGHT, "types": ["x: arrow_pickled_object"]}, RIGHT, pipelines.CURED),
-        (RIGHT, {**RIGHT, "types": ["x: arrow_pickled_object"]}, pipelines.HARMED),
-        ({**RIGHT, "types": ["x: arrow_pickled_object", "y: int"]}, RIGHT, pipelines.HARMED),
-        (WRONG, WRONG, pipelines.STILL_WRONG),
+        (RIGHT, RIGHT, verdicts.SAME),
+        (RIGHT, {**RIGHT, "types": ["x: struct"]}, verdicts.HARMED),
+        (RIGHT, WRONG, verdicts.HARMED),
+        (RIGHT, ERROR, verdicts.HARMED),
+        (ERROR, WRONG, verdicts.HARMED),
+        (ERROR, RIGHT, verdicts.CURED),
+        (WRONG, ERROR, verdicts.CURED),
+        ({**RIGHT, "types": ["x: arrow_pickled_object"]}, RIGHT, verdicts.CURED),
+        (RIGHT, {**RIGHT, "types": ["x: arrow_pickled_object"]}, verdicts.HARMED),
+        ({**RIGHT, "types": ["x: arrow_pickled_object", "y: int"]}, RIGHT, verdicts.HARMED),
+        (WRONG, WRONG, verdicts.STILL_WRONG),
     ],
 )
 def test_only_a_cure_may_differ(stock, patched, expected):
-    assert pipelines.verdict(stock, patched) == expected
+    assert verdicts.verdict(stock, patched) == expected
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_the_oracle_prints_each_wrong_answer_and_hang(monkeypatch, capsys, answe
 def test_a_row_must_have_the_value_that_was_generated_for_it(found, expected):
     pipeline = {"columns": [{"values": [[1], []]}], "steps": [("map",)]}
     answer = {"values": ['{"id": 0, "x": [1]}', f'{{"id": 101, "x": {found}}}']}
-    assert pipelines.has_its_input(pipeline, answer) is expected
+    assert verdicts.has_its_input(pipeline, answer) is expected
 
 
 @pytest.mark.parametrize(
@@ -58,9 +58,56 @@ def test_a_row_must_have_the_value_that_was_generated_for_it(found, expected):
     [("patched", "stock", True), ("stock", "stock", False), ("patched", "patched", False)],
 )
 def test_a_type_may_show_that_stock_skipped_a_step(monkeypatch, unfused, without_the_map, expected):
-    monkeypatch.setattr(pipelines, "answers", lambda *_: [[unfused], [without_the_map]])
+    monkeypatch.setattr(verdicts, "answers", lambda *_: [[unfused], [without_the_map]])
     pipeline = {"steps": [("map",), ("shuffle",)], "fused": True}
-    assert pipelines.skips_a_step(pipeline, ["stock", "patched"], ()) is expected
+    assert verdicts.skips_a_step(pipeline, ["stock", "patched"], ()) is expected
+
+
+def closer_look(monkeypatch, answered, elsewhere, sink="take_all"):
+    """`elsewhere` has what each side answers for any other form of the pipeline."""
+    monkeypatch.setattr(verdicts, "answers", lambda side, _, asked: [[side] for _ in asked])
+    pipeline = {
+        "steps": [("map",)],
+        "sink": (sink,),
+        "blocks": [1, 1],
+        "fused": False,
+        "columns": [],
+    }
+    sides = [(each, None) for each in elsewhere]
+    return verdicts.on_a_closer_look(pipeline, answered, sides, verdicts.verdict)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "expected"),
+    [
+        ((WRONG, ERROR), verdicts.CURED),
+        ((RIGHT, ERROR), verdicts.HARMED),
+        ((WRONG, RIGHT), verdicts.HARMED),
+        ((WRONG, {"error": "another"}), verdicts.HARMED),
+    ],
+)
+def test_an_error_is_a_cure_only_for_a_batch_that_was_wrong(monkeypatch, earlier, expected):
+    assert closer_look(monkeypatch, (RIGHT, ERROR), earlier) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "earlier", "sink", "expected"),
+    [
+        ("int64", WRONG, "take_all", verdicts.CURED),
+        ("int64", RIGHT, "take_all", verdicts.HARMED),
+        ("float64", WRONG, "take_all", verdicts.HARMED),
+        ("int64", WRONG, "write_parquet", verdicts.HARMED),
+    ],
+)
+def test_rows_may_have_numpys_numbers_after_a_cure(monkeypatch, kind, earlier, sink, expected):
+    answered = [{**RIGHT, "types": [f"x: {each}"]} for each in ("int", kind)]
+    assert closer_look(monkeypatch, answered, (earlier, RIGHT), sink) == expected
+
+
+@pytest.mark.parametrize(("whole", "expected"), [(1, verdicts.CURED), (0, verdicts.HARMED)])
+def test_an_unknown_answer_may_become_that_of_one_block(monkeypatch, whole, expected):
+    answered = [{"values": [f'{{"n": {n}}}'], "types": [], "is_right": None} for n in (0, 1)]
+    assert closer_look(monkeypatch, answered, (answered[whole], answered[1])) == expected
 
 
 def test_a_seed_gives_the_same_varied_pipelines():
