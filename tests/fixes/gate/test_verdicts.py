@@ -78,16 +78,10 @@ def closer_look(monkeypatch, answered, elsewhere, sink="take_all"):
 
 
 @pytest.mark.parametrize(
-    ("earlier", "expected"),
-    [
-        ((WRONG, ERROR), verdicts.CURED),
-        ((RIGHT, ERROR), verdicts.HARMED),
-        ((WRONG, RIGHT), verdicts.HARMED),
-        ((WRONG, {"error": "another"}), verdicts.HARMED),
-    ],
+    "earlier", [(WRONG, ERROR), (RIGHT, ERROR), (WRONG, RIGHT), (WRONG, {"error": "another"})]
 )
-def test_an_error_is_a_cure_only_for_a_batch_that_was_wrong(monkeypatch, earlier, expected):
-    assert closer_look(monkeypatch, (RIGHT, ERROR), earlier) == expected
+def test_an_error_in_a_job_that_was_right_is_harm_whatever_came_before(monkeypatch, earlier):
+    assert closer_look(monkeypatch, (RIGHT, ERROR), earlier) == verdicts.HARMED
 
 
 @pytest.mark.parametrize(

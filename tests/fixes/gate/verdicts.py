@@ -81,15 +81,6 @@ def after_each_step(pipeline, sides, sink=("iter_batches", "pyarrow", 100)):
     return [[answer for (answer,) in each] for each in found]
 
 
-def raises_for_a_wrong_batch(pipeline, patched, sides):
-    """Stock may give a function wrong values, which it drops. That same batch may raise instead."""
-    return any(
-        patched["error"].endswith(found[-1]["error"])  # a task's error also has its module
-        for found in after_each_step(pipeline, sides)
-        if found[0].get("is_right") is False and "error" in found[-1]
-    )
-
-
 def has_a_cured_pandas_block(pipeline, answered, sides):
     """An older Ray holds some values only in a pandas block, whose rows have NumPy's numbers."""
     before, after = (
@@ -159,8 +150,6 @@ def on_a_closer_look(pipeline, answered, sides, decide):
         if is_other and depends_on_its_blocks(pipeline, patched, sides[0]):
             return CURED
         found = by_a_simpler_one(pipeline, patched, sides, decide)
-    if found == HARMED and "error" in patched:
-        return CURED if raises_for_a_wrong_batch(pipeline, patched, sides) else HARMED
     if found != HARMED or not only_types_differ(stock, patched):
         return found
     if skips_a_step(pipeline, answered, sides[0]):
