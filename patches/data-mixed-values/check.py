@@ -4,6 +4,7 @@ import sys
 from unittest import mock
 
 try:
+    import pyarrow as pa
     from ray.data._internal import table_block
     from ray.data._internal.delegating_block_builder import DelegatingBlockBuilder
     from ray.data.block import BlockAccessor
@@ -16,6 +17,7 @@ COLUMNS = [
     ["a", 1, 0.5],
     ["a\0", "b"],
     [2**63 + 1, 1],
+    [2**63 + 1, -1],
     [[["a", 1]], [["b", 2]]],
 ]
 
@@ -30,6 +32,12 @@ for values in COLUMNS:
     found = [plain(row["x"]) for row in block.iter_rows(True)]
     if found != values:
         print(f"The column {values} becomes {found}.")
+        sys.exit(10)
+    # A function that takes Arrow batches gets the same values, and can return them.
+    batch = block.to_batch_format("pyarrow")
+    frame = BlockAccessor.for_block(BlockAccessor.batch_to_block(batch)).to_pandas()
+    if not isinstance(batch, pa.Table) or list(map(plain, frame["x"])) != values:
+        print(f"After an Arrow batch, the column {values} is {list(frame['x'])}.")
         sys.exit(10)
 
 # Rows are converted at the end, or as soon as they are large. Measuring one needs a cluster.
