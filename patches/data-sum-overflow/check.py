@@ -26,7 +26,13 @@ def aggregated(kind, blocks):
     return function.finalize(found)
 
 
-for values in ([1_700_000_000 * 10**9] * 8, [1, -(2**62), -(2**62), -(2**61)], [3, 4]):
+COLUMNS = [
+    [1_700_000_000 * 10**9] * 8,
+    [1, -(2**62), -(2**62), -(2**61)],
+    [0, 2**62] * 4,  # it wraps around to 0
+    [3, 4],
+]
+for values in COLUMNS:
     for make in (pa.table, pd.DataFrame):
         for size in (8, 1):
             blocks = [make({"x": values[at : at + size]}) for at in range(0, len(values), size)]
