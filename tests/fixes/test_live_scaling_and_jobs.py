@@ -17,9 +17,12 @@ FIXES = (
     "client-gc-deadlock",
     "job-list-deleted",
     "job-stale-code",
+    "job-start-timeout",
     "job-working-dir-zip",
     "kuberay-v2-scale-down",
     "local-provider-deadlock",
+    "pool-slow-task",
+    "working-dir-dot-pattern",
 )
 
 
@@ -32,6 +35,9 @@ def look(node):
         found = probe(box, node, "job_uploads")
         found["client"] = probe(box, node, "client_garbage")
         found.update(probe(box, node, "monitor_rounds"))
+    settings = {"RAY_JOB_START_TIMEOUT_SECONDS": 15}
+    with cluster(node, cpus=2, dashboard=True, settings=settings) as box:
+        found.update(probe(box, node, "waiting"))
     settings = {"RAY_enable_autoscaler_v2": 1, **as_pod("head", "headgroup")}
     with cluster(node, cpus=0, dashboard=False, settings=settings) as box:
         box.env.update(as_pod("worker", "workers"))
@@ -88,6 +94,18 @@ def test_a_job_runs_from_a_zip_file(seen):
 
 def test_a_second_job_sees_an_edit(seen):
     assert seen["edits"] == (["first", "first"], ["first", "second"])
+
+
+def test_a_job_that_no_node_can_run_fails_after_the_time_that_was_set(seen):
+    assert seen["too large"] == ("PENDING", "FAILED")
+
+
+def test_the_pattern_for_hidden_files_leaves_the_other_files(seen):
+    assert seen["dotted"] == ("FAILED", "SUCCEEDED")
+
+
+def test_a_slow_task_does_not_hold_up_a_pool(seen):
+    assert seen["pool"] == (False, True)
 
 
 def test_jobs_can_be_listed_while_others_are_deleted(seen):
