@@ -35,6 +35,8 @@ def node_with(release, folder, tools):
         return Node(venv, tools, python=None)
     node = Node(venv, tools)
     install(node, own_day_versions(node, release))
+    # A user who has seen a script fail has its bytecode, which uv does not write.
+    node.eval("import ray.data, ray.serve, ray.train, ray.tune, ray.job_submission", code=None)
     return node
 
 

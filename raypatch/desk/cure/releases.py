@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from importlib.metadata import Distribution, distributions
 
 from packaging.requirements import Requirement
@@ -33,16 +34,18 @@ class Releases:
         self._interpreter, self._say = install.interpreter, say
         self._sources: dict[str, Source | None] = {}
         self._newest = self._last_fetched = ""
-        self._installed: dict[str, Distribution] = {}
-        for package in distributions(path=list(self._interpreter.search_path)):
-            self._installed.setdefault(canonicalize_name(package.metadata["Name"] or ""), package)
-        ray = self._installed.get("ray")
-        offered = (ray.metadata.get_all("Provides-Extra") or []) if ray else []
+        self._installed: dict[str, str] = {}
+        """The version of each package."""
+        for about in (
+            each.metadata for each in distributions(path=[*install.interpreter.search_path])
+        ):
+            self._installed.setdefault(canonicalize_name(about["Name"] or ""), about["Version"])
+        ray = Distribution.at(install.path(install.info))
         # An extra counts as the user's if every package that it names is installed.
         self._extras = [
             extra
-            for extra in offered
-            if ray and all(_name(each) in self._installed for each in self._needs(ray, [extra]))
+            for extra in ray.metadata.get_all("Provides-Extra") or []
+            if all(_name(each) in self._installed for each in self._needs(ray, [extra]))
         ]
 
     def get(self, release: str) -> Source | None:
@@ -74,20 +77,17 @@ class Releases:
         return list(folders.values())
 
     def _needs(self, package: Distribution, extras: list[str]) -> Iterator[Requirement]:
-        version = self._interpreter.version
-        python = {"python_version": version, "python_full_version": f"{version}.99"}
-        for requirement in map(Requirement, package.requires or []):
-            marker = requirement.marker
-            if not marker or any(marker.evaluate({**python, "extra": e}) for e in ["", *extras]):
+        for text in package.requires or []:
+            if requirement := _needed(text, self._interpreter.version, ("", *extras)):
                 yield requirement
 
     def _will_do(self, requirement: Requirement) -> bool:
-        package = self._installed.get(_name(requirement))
+        version = self._installed.get(_name(requirement))
         lower = [each for each in requirement.specifier if each.operator in (">=", ">", "==", "~=")]
         with suppress(InvalidVersion):
             bounds = [Version(each.version.rstrip(".*")) for each in lower]
-            return package is not None and all(Version(package.version) >= b for b in bounds)
-        return package is not None
+            return version is not None and all(Version(version) >= bound for bound in bounds)
+        return version is not None
 
     def _fetched(self, requirement: str, what: str) -> str | None:
         name = f"{_name(Requirement(requirement))}-{sha256(requirement.encode())[:12]}"
@@ -120,6 +120,15 @@ class Releases:
 
     def _unpack(self, requirement: str, folder: str) -> None:
         find_installer(self._interpreter).unpack(requirement, self._interpreter.version, folder)
+
+
+@lru_cache(maxsize=None)  # each release has hundreds, and most are those of the last
+def _needed(text: str, python: str, extras: tuple[str, ...]) -> Requirement | None:
+    requirement = Requirement(text)
+    facts = {"python_version": python, "python_full_version": f"{python}.99"}
+    marker = requirement.marker
+    is_needed = not marker or any(marker.evaluate({**facts, "extra": each}) for each in extras)
+    return requirement if is_needed else None
 
 
 def _name(requirement: Requirement) -> str:

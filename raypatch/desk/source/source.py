@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from raypatch.desk.source.definitions import FUNCTIONS, Definition, Module, module_with
+from raypatch.node.catalog.formats.folder import files_under
 from raypatch.node.catalog.model import Contents
 from raypatch.node.files.names import vendored_folder
 
@@ -28,13 +29,13 @@ class _Site:
     """The files of a Ray on disk. Each is read once, for all the Sources that start from them."""
 
     def __init__(self, folder: str) -> None:
-        self._top = Path(folder, "ray")
+        self._top = f"{folder}/ray"
         self.read = lru_cache(maxsize=None)(self._read)
         self.mentioning = lru_cache(maxsize=None)(self._mentioning)
         self.has_compiled = lru_cache(maxsize=None)(lambda word: word.encode() in self._compiled)
 
     def _read(self, path: str) -> bytes | None:
-        file = self._top / path
+        file = Path(self._top, path)
         return file.read_bytes() if file.is_file() else None
 
     def _mentioning(self, word: str) -> list[str]:
@@ -42,12 +43,12 @@ class _Site:
 
     @cached_property
     def _texts(self) -> dict[str, bytes]:
-        paths = (str(file.relative_to(self._top)) for file in self._top.rglob("*.py"))
+        paths = (file[len(self._top) + 1 :] for file in files_under(self._top))
         return {path: self.read(path) or b"" for path in paths if is_portable(path)}
 
     @cached_property
     def _compiled(self) -> bytes:
-        return b"".join(file.read_bytes() for file in self._top.glob("*.so"))
+        return b"".join(file.read_bytes() for file in Path(self._top).glob("*.so"))
 
 
 def is_portable(path: str) -> bool:
