@@ -217,12 +217,14 @@ class _Graft:
         done = Place("", name)
         if done in self._supplied:
             return
-        is_new = is_called and not any(any(each.named(name)) for each in (self._target, self._old))
-        if self._target.mentioning(name) and not is_new:
-            return
+        paths = self._new.mentioning(name)
+        if self._target.mentioning(name):
+            paths = list(self._new.defining(name)) if is_called else []
+            if not paths or any(any(each.named(name)) for each in (self._target, self._old)):
+                return
         self._supplied.add(done)
         is_defined = False
-        for path in self._new.mentioning(name):
+        for path in paths:
             for definition in self._new.module(path).definitions.values():
                 place = Place(path, definition.name)
                 if isinstance(definition.node, ast.ClassDef):

@@ -5,13 +5,14 @@ from __future__ import annotations
 import copy
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from raypatch.desk.source.definitions import FUNCTIONS, Definition, Module, module_with
+from raypatch.desk.source.definitions import FUNCTIONS, Definition, Module, module_with, words_in
 from raypatch.node.catalog.formats.folder import files_under
 from raypatch.node.catalog.model import Contents
 from raypatch.node.files.names import vendored_folder
@@ -39,7 +40,9 @@ class _Site:
         return file.read_bytes() if file.is_file() else None
 
     def _mentioning(self, word: str) -> list[str]:
-        return _with_word(word, self._texts)
+        plain = re.escape(word.encode())
+        whole = re.compile(rb"%s\b(?<!\w%s)" % (plain, plain))  # a leading \b is far slower
+        return [path for path, text in self._texts.items() if whole.search(text)]
 
     @cached_property
     def _texts(self) -> dict[str, bytes]:
@@ -56,9 +59,10 @@ def is_portable(path: str) -> bool:
     return path.endswith(".py") and not (vendored_folder(path) or _NEVER_PORTED.fullmatch(path))
 
 
-def _with_word(word: str, texts: Contents) -> list[str]:
-    plain, whole = word.encode(), re.compile(rb"\b%s\b" % re.escape(word.encode()))
-    return [path for path, text in texts.items() if text and plain in text and whole.search(text)]
+@lru_cache(maxsize=None)
+def _defined(text: bytes) -> Counter[str]:
+    found = re.findall(rb"(?m)^ *(?:async )?(?:def|class) (\w+)|^(?:    )?(\w+) ?[:=]", text)
+    return Counter((heading or assigned).decode() for heading, assigned in found)
 
 
 def _code_lines(text: bytes) -> set[bytes]:
@@ -95,21 +99,25 @@ class Source:
     def mentioning(self, word: str) -> list[str]:
         """Of Ray's own Python files."""
         kept = (path for path in self._site.mentioning(word) if path not in self.contents)
-        return sorted([*kept, *filter(is_portable, _with_word(word, self.contents))])
+        own = (path for path, text in self.contents.items() if word in words_in(text or b""))
+        return sorted([*kept, *filter(is_portable, own)])
 
     def named(self, short_name: str, other: Source | None = None) -> Iterator[Place]:
         """The functions, classes, members and variables of this name, in any file.
 
         With `other`, only in the files in which this Ray has more of them than that one has.
         """
-        name = re.escape(short_name.encode())
-        defines = re.compile(rb"(?m)(?:def|class) %s\b|^(?:    )?%s ?[:=]" % (name, name))
+        for path in self.defining(short_name, other):
+            for definition in self.module(path).definitions.values():
+                if definition.short_name == short_name:
+                    yield Place(path, definition.name)
+
+    def defining(self, short_name: str, other: Source | None = None) -> Iterator[str]:
+        """The files that may have such a one. None is parsed, which takes far longer."""
         for path in self.mentioning(short_name):
             own, others = self.read(path) or b"", (other and other.read(path)) or b""
-            if own != others and len(defines.findall(own)) > len(defines.findall(others)):
-                for definition in self.module(path).definitions.values():
-                    if definition.short_name == short_name:
-                        yield Place(path, definition.name)
+            if own != others and _defined(own)[short_name] > _defined(others)[short_name]:
+                yield path
 
     def counterpart(self, place: Place, other: Source) -> Place | None:
         """Where this Ray has the other's definition, which may have been moved or renamed."""
