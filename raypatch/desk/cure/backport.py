@@ -10,9 +10,9 @@ from raypatch.desk.checks.run import OK, Checker, in_parallel
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.calls import misfits
 from raypatch.desk.cure.changes import Change, Difference
-from raypatch.desk.cure.graft import Grafted, graft
+from raypatch.desk.cure.graft import Grafted, graft, has_a_place
 from raypatch.desk.cure.locate import UnsteadyError, shrunk, with_groundwork
-from raypatch.desk.cure.mergers import MERGERS, whole
+from raypatch.desk.cure.mergers import MERGERS, Merger, whole
 from raypatch.desk.cure.results import left_behind
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.folder.new_row import new_row
@@ -63,14 +63,19 @@ class Backporter(NamedTuple):
         rays_own = released.in_files((place.path for place in places), places.__contains__)
         for changes, difference in ((rays_own, released), (found, self.difference)):
             for merger in MERGERS[:3] if changes else ():
-                yield graft(changes, difference, self.ray, merger)
+                yield self._graft(changes, difference, merger)
         smaller = shrunk(found, self.difference, self.runner)
         for merger in MERGERS:
-            yield graft(smaller, self.difference, self.ray, merger)
+            yield self._graft(smaller, self.difference, merger)
         if self.difference.old is not self.ray:
             direct = Difference(self.ray, self.difference.new)
             if larger := with_groundwork(found, direct, self.runner, self.clues):
                 yield graft(larger, direct, self.ray, whole)
+
+    def _graft(self, changes: Sequence[Change], difference: Difference, merger: Merger) -> Grafted:
+        """The command may reach a part that Ray gained later, which needs no cure here."""
+        placed = [each for each in changes if has_a_place(each, difference.old, self.ray)]
+        return graft(placed or changes, difference, self.ray, merger)
 
     def _as_released(self, source: Source) -> Source:
         """Without the fixes that it runs with, so that their lines are not taken for Ray's."""

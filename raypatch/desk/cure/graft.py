@@ -47,6 +47,15 @@ def graft(
     return Grafted(work.edits.contents(), taken, unmade, [*problems, *work.problems], work.guessed)
 
 
+def has_a_place(change: Change, old: Source, target: Source) -> bool:
+    """It has none if the target lacks its whole class or file, and nothing like it is elsewhere."""
+    path, name = change.old or change.new
+    owner = name.rpartition(".")[0]
+    is_there = target.definition(Place(path, owner)) if owner else target.read(path) is not None
+    place = change.old
+    return bool(is_there or (place and (target.counterpart(place, old) or target.host(place, old))))
+
+
 class _Graft:
     def __init__(self, difference: Difference, target: Source) -> None:
         self._old, self._new, self._target = difference.old, difference.new, target
@@ -83,7 +92,7 @@ class _Graft:
     def supply(self, text: bytes, origin: Place, place: Place) -> None:
         """The imports, constants, helpers, methods and attributes that the target lacks."""
         self._lines += text.count(b"\n")
-        nodes = nodes_in(text)
+        nodes = _running(nodes_in(text))
         names = [node for node in nodes if isinstance(node, ast.Name)]
         local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
         local.update(node.arg for node in nodes if isinstance(node, ast.arg))
@@ -94,6 +103,9 @@ class _Graft:
                 if _comes_before(name, origin, self._new):
                     self.edits.keep_before(Place(place.path, name), place)
         in_file = words_in(self._target.read(place.path) or b"")
+        if not origin.name or any(isinstance(node, ast.ClassDef) for node in nodes[:2]):
+            # A whole class or file has its own attributes.
+            in_file |= set(map(_attribute_given, nodes))
         called = set(map(callee, calls_in(nodes)))
         for node in nodes:
             if isinstance(node, IMPORTS):
@@ -236,6 +248,22 @@ class _Graft:
 
     def _note_compiled(self, name: str) -> None:
         self.problems.append(f"{name} is only in the compiled part of Ray {self._new.release}")
+
+
+def _running(nodes: list[ast.AST]) -> list[ast.AST]:
+    """Without the imports that only a type checker makes."""
+    tests = (node for node in nodes if isinstance(node, ast.If))
+    unused = [node for node in tests if "TYPE_CHECKING" in ast.dump(node.test)]
+    left_out = {each for node in unused for each in node.body}
+    return [node for node in nodes if node not in left_out]
+
+
+def _attribute_given(node: ast.AST) -> str:
+    """The name of an attribute, a method or a field, if this gives it a value."""
+    if isinstance(node, FUNCTIONS):
+        return node.name
+    is_set = isinstance(getattr(node, "ctx", None), ast.Store)
+    return getattr(node, "attr", getattr(node, "id", "")) if is_set else ""
 
 
 def _comes_before(name: str, user: Place, source: Source) -> bool:

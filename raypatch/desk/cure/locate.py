@@ -10,13 +10,13 @@ from raypatch.desk.cure.companions import with_callees, with_companions
 from raypatch.desk.cure.mixer import Mixer
 from raypatch.desk.cure.renames import with_old_names
 from raypatch.desk.cure.runner import Runner
-from raypatch.desk.cure.search import some_that_suffice, without_needless
+from raypatch.desk.cure.search import MOST_GROUPS, some_that_suffice, without_needless
 from raypatch.desk.diffs.compare import compare
 from raypatch.desk.source.definitions import words_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
 
-_MOST_TAKEN = 12
+_MOST_TAKEN, _FEW_SPOILED = 12, 6
 
 
 class UnsteadyError(Exception):
@@ -30,7 +30,7 @@ def locate(
     forward = Difference(failing, passing)
     paths = runner.imported(failing) | runner.imported(passing)
     candidates = _that_ran(forward, paths, runner, clues)
-    if found := Mixer(forward, runner).some_that_give(True, candidates):
+    if found := Mixer(forward, runner).some_that_give(True, candidates, _FEW_SPOILED):
         return forward, found
     # The cure may lean on much else that changed. Then undo changes until the failure returns.
     undoing = {
@@ -38,8 +38,13 @@ def locate(
         for each in candidates
         if each.old
     }
-    found = Mixer(Difference(passing, failing), runner).some_that_give(False, list(undoing))
-    return forward, [undoing[each] for each in found]
+    undone = Mixer(Difference(passing, failing), runner).some_that_give(False, list(undoing))
+    needed = [undoing[each] for each in undone]
+    # Those are needed, and may not be enough. What else is needed most likely lies near them.
+    paths = {each.new.path for each in needed}
+    candidates.sort(key=lambda each: (each not in needed, each.new.path not in paths))
+    most_spoiled = _FEW_SPOILED if needed else MOST_GROUPS
+    return forward, Mixer(forward, runner).some_that_give(True, candidates, most_spoiled) or needed
 
 
 def with_groundwork(

@@ -54,7 +54,7 @@ def by_hunks_or_whole(before: bytes, ours: bytes, after: bytes) -> bytes:
 def into_a_larger_function(before: bytes, ours: bytes, after: bytes) -> bytes | None:
     """For lines that were split off after this Ray. A `return` would end more here than it did."""
     has_new_exit = _EXIT.findall(before) != _EXIT.findall(after)
-    return None if has_new_exit else by_hunks(before, ours, after)
+    return None if has_new_exit else by_hunks(before, ours, after) or by_words(before, ours, after)
 
 
 def _with_hunks_that_fit(before: bytes, ours: bytes, after: bytes) -> tuple[bytes | None, bool]:

@@ -18,6 +18,7 @@ from raypatch.node.catalog.model import Contents
 from raypatch.node.files.names import vendored_folder
 
 _NEVER_PORTED = re.compile(r"(.*/)?(generated|tests|examples)/.*|_version\.py")
+_DOCSTRING = re.compile(rb'(?ms)^ +r?""".*?"""\n')
 _SIMILAR, _FEWEST_SHARED = 0.6, 3
 
 
@@ -42,12 +43,13 @@ class _Site:
     def _mentioning(self, word: str) -> list[str]:
         plain = re.escape(word.encode())
         whole = re.compile(rb"%s\b(?<!\w%s)" % (plain, plain))  # a leading \b is far slower
-        return [path for path, text in self._texts.items() if whole.search(text)]
+        return [path for path in self.paths if whole.search(self.read(path) or b"")]
 
     @cached_property
-    def _texts(self) -> dict[str, bytes]:
+    def paths(self) -> list[str]:
+        """Of Ray's own Python files."""
         paths = (file[len(self._top) + 1 :] for file in files_under(self._top))
-        return {path: self.read(path) or b"" for path in paths if is_portable(path)}
+        return sorted(filter(is_portable, paths))
 
     @cached_property
     def _compiled(self) -> bytes:
@@ -133,27 +135,37 @@ class Source:
             return moved[0]
         near = (Place(place.path, name) for name in self.module(place.path).definitions)
         found += [each for each in near if not other.definition(each)]
-        wanted = other.module(place.path).text(definition).split()
+        wanted = other.code(place).split()
         likeness = {each: self._likeness(each, wanted) for each in found}
         best = max(found, key=likeness.__getitem__, default=None)
         return best if best and likeness[best] >= _SIMILAR else None
 
     def host(self, place: Place, other: Source) -> Place | None:
         """The function that has most lines of the other's here, before those were split off."""
-        module, theirs = self.module(place.path), other.module(place.path)
-        wanted = _code_lines(theirs.text(theirs.definitions[place.name]))
-        shared = {
-            Place(place.path, name): len(wanted & _code_lines(module.text(definition)))
-            for name, definition in module.definitions.items()
-            if isinstance(definition.node, FUNCTIONS)
-        }
-        best = max(shared, key=shared.__getitem__, default=None)
-        return best if best and shared[best] >= max(_FEWEST_SHARED, len(wanted) / 3) else None
+        wanted = _code_lines(other.code(place))
+        fewest = max(_FEWEST_SHARED, len(wanted) / 3)
+        for paths in ([place.path], self._site.paths):
+            near = (
+                p for p in paths if sum(map((self.read(p) or b"").__contains__, wanted)) >= fewest
+            )
+            shared = {
+                Place(path, name): len(wanted & _code_lines(self.code(Place(path, name))))
+                for path in near
+                for name, definition in self.module(path).definitions.items()
+                if isinstance(definition.node, FUNCTIONS)
+            }
+            best = max(shared, key=shared.__getitem__, default=None)
+            if best and shared[best] >= fewest:
+                return best
+        return None
+
+    def code(self, place: Place) -> bytes:
+        """Without docstrings, which are often written or reworded long after the code."""
+        module = self.module(place.path)
+        return _DOCSTRING.sub(b"", module.text(module.definitions[place.name]))
 
     def _likeness(self, place: Place, words: list[bytes]) -> float:
-        module = self.module(place.path)
-        own = module.text(module.definitions[place.name]).split()
-        return SequenceMatcher(None, own, words, autojunk=False).ratio()
+        return SequenceMatcher(None, self.code(place).split(), words, autojunk=False).ratio()
 
     def path_of_module(self, name: str) -> str | None:
         """Of a module such as ray.data.block."""
