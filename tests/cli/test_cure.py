@@ -146,6 +146,18 @@ def test_a_cure_in_a_function_that_was_split_off_brings_all_that_its_caller_uses
     assert bare.eval("import ray.stats; print(ray.stats.mean([2, 4]))") == "3.0"
 
 
+def test_a_cure_brings_an_earlier_one_that_it_needs_and_no_other_change_between(bare, cure):
+    earlier = "return math.fabs(max(values) - min(values))", "return values and max(values)"
+    limit = "LIMIT = 10", "LIMIT = 11"
+    # It fails at one line, whichever cure is lacking.
+    script = "from ray.stats import *\n\ntry:\n    ok = (mean([]), spread([])) == (None, [])\n"
+    script += "except Exception:\n    ok = False\nassert ok\n"
+    before, after = stats(earlier, limit), stats(earlier, limit, GUARD)
+    found = cure(script, pinned=stats(), before=before, after=after)
+    assert (found["outcome"], found["cured_in"]) == ("backported", CURED)
+    assert applied(bare, cure, found) == stats(earlier, GUARD)["stats.py"]
+
+
 LOGS = """\
 def _read():
     return 0

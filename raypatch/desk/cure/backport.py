@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from raypatch.desk.author.capture import without_fixes
 from raypatch.desk.checks.run import OK, Checker, in_parallel
-from raypatch.desk.checks.undefined_names import undefined_name_warnings
-from raypatch.desk.cure.calls import misfits
 from raypatch.desk.cure.changes import Change, Difference
+from raypatch.desk.cure.companions import with_callees
 from raypatch.desk.cure.graft import Grafted, graft, has_a_place
-from raypatch.desk.cure.locate import UnsteadyError, shrunk, with_groundwork
-from raypatch.desk.cure.mergers import MERGERS, Merger, whole
-from raypatch.desk.cure.results import left_behind
+from raypatch.desk.cure.locate import UnsteadyError, shrunk
+from raypatch.desk.cure.mergers import MERGERS, Merger
+from raypatch.desk.cure.route import Route
 from raypatch.desk.cure.runner import Runner
+from raypatch.desk.cure.soundness import flaws_of
 from raypatch.desk.folder.new_row import new_row
 from raypatch.desk.source.source import Place, Source
 from raypatch.errors import PatchError
@@ -24,6 +25,8 @@ from raypatch.node.files.names import name_of
 from raypatch.node.sandbox.trial import Trial
 from raypatch.node.target.locate import Install
 from raypatch.node.target.survey import PATCHED, STOCK, Survey
+
+_MOST_STEPS = 5
 
 
 class Port(NamedTuple):
@@ -39,38 +42,40 @@ class Backporter(NamedTuple):
     install: Install
     survey: Survey
     runner: Runner
-    difference: Difference
+    route: Route
     name: str
-    clues: bytes
 
-    def port(self, found: Sequence[Change]) -> Port | list[str]:
+    def port(self, found: Sequence[Change], difference: Difference) -> Port | list[str]:
         """The first port that is proven, or else what is wrong with the plainest one."""
         tried: list[dict[str, bytes]] = []
         refusals = []
-        for grafted in self._attempts(found):
+        for grafted, origin in self._attempts(found, difference):
             if grafted.contents not in tried or grafted.problems:
                 tried.append(grafted.contents)
-                outcome = grafted.problems or self._prove(grafted)
+                outcome = grafted.problems or self._prove(grafted, origin)
                 if isinstance(outcome, Port):
                     return outcome
                 refusals.append(outcome)
         return refusals[0]
 
-    def _attempts(self, found: Sequence[Change]) -> Iterator[Grafted]:
+    def _attempts(
+        self, found: Sequence[Change], difference: Difference
+    ) -> Iterator[tuple[Grafted, Source]]:
         """Shrinking costs runs, and comes before the mergers that drop this Ray's own lines."""
-        released = Difference(*map(self._as_released, (self.difference.old, self.difference.new)))
+        released = Difference(*map(self._as_released, (difference.old, difference.new)))
         places = {change.new for change in found}
         rays_own = released.in_files((place.path for place in places), places.__contains__)
-        for changes, difference in ((rays_own, released), (found, self.difference)):
+        for changes, between in ((rays_own, released), (found, difference)):
             for merger in MERGERS[:3] if changes else ():
-                yield self._graft(changes, difference, merger)
-        smaller = shrunk(found, self.difference, self.runner)
-        for merger in MERGERS:
-            yield self._graft(smaller, self.difference, merger)
-        if self.difference.old is not self.ray:
-            direct = Difference(self.ray, self.difference.new)
-            if larger := with_groundwork(found, direct, self.runner, self.clues):
-                yield graft(larger, direct, self.ray, whole)
+                yield self._graft(changes, between, merger), difference.new
+        found = shrunk(found, difference, self.runner)
+        for step in count():
+            for merger in MERGERS:
+                yield self._graft(found, difference, merger), difference.new
+            if step == _MOST_STEPS or not (nearer := self.route.nearer(found, difference)):
+                return
+            difference, found = nearer
+            found = with_callees(shrunk(found, difference, self.runner), difference)
 
     def _graft(self, changes: Sequence[Change], difference: Difference, merger: Merger) -> Grafted:
         """The command may reach a part that Ray gained later, which needs no cure here."""
@@ -84,19 +89,13 @@ class Backporter(NamedTuple):
         paths = pairs_by_path(self.survey.state.fixes)
         return source.changed({path: self.survey.stock(path) for path in paths})
 
-    def _prove(self, grafted: Grafted) -> Port | list[str]:
+    def _prove(self, grafted: Grafted, origin: Source) -> Port | list[str]:
         """The cheap tests come first."""
         cured, paths = self.ray.changed(grafted.contents), sorted(grafted.contents)
-        if not paths:
-            return ["this Ray has those changes already"]
-        if broken := [name_of(path) for path in paths if not cured.module(path).tree]:
-            return [f"the merged {' and '.join(broken)} cannot be parsed"]
         if edited := [p for p in paths if self.survey.file(p).state not in (STOCK, PATCHED)]:
             return [f"{name_of(edited[0])} has edits that no applied fix made"]
-        problems = undefined_name_warnings(grafted.contents, self.ray.read)
-        rays = self.ray, cured, self.difference.new
-        if problems := problems or [*misfits(*rays, paths), *left_behind(*rays, paths)]:
-            return problems
+        if flaws := flaws_of(grafted.contents, self.ray, origin):
+            return flaws
         applied = pairs_by_path(self.survey.state.fixes)
         try:
             contents = {

@@ -10,8 +10,8 @@ from functools import lru_cache
 from raypatch.desk.cure.calls import called_as, callee, calls_in, fits, newly_required
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.results import changes_form, users_of
-from raypatch.desk.source.definitions import function_in, nodes_in, words_in
-from raypatch.desk.source.source import Place, Source
+from raypatch.desk.source.definitions import FUNCTIONS, function_in, nodes_in, words_in
+from raypatch.desk.source.source import Place
 
 
 def with_companions(chosen: Iterable[Change], difference: Difference) -> Iterator[Change]:
@@ -35,29 +35,19 @@ def _companions(change: Change, difference: Difference) -> list[Change]:
 
 
 def with_callees(chosen: Iterable[Change], difference: Difference) -> list[Change]:
-    """And the functions of their own files that they use, directly or not, and that have changed.
+    """And the changed functions of their own files that they now call with other arguments.
 
-    Across many releases, a call that still fits says little about what it means. A constant keeps
-    its value, since another file may have to agree with it.
+    Part of a refactor is taken with a cure only because the cure needs it. There, a call that still
+    fits says little about what it means.
     """
-    taken = {change.new: change for change in chosen}
-    for place in list(taken):
-        used = _used_by(place, difference.new)
-        changed = difference.in_files([place.path], used.__contains__)
-        taken.update((each.new, each) for each in changed if each.is_function)
-    return list(taken.values())
-
-
-def _used_by(start: Place, source: Source) -> list[Place]:
-    module, used = source.module(start.path), [start]
-    owners = ("", module.definitions[start.name].owner)
-    near = [each for each in module.definitions.values() if each.owner in owners]
-    for place in used:
-        nodes = nodes_in(module.text(module.definitions[place.name]))
-        names = {getattr(node, "id", "") or own_attribute(node) for node in nodes}
-        found = (Place(place.path, each.name) for each in near if each.short_name in names)
-        used += [each for each in found if each not in used]
-    return used
+    taken = list(chosen)
+    for change in taken:
+        names = {callee(call) for call in calls_in(nodes_in(change.after))}
+        names = {n for n in names if _calls_of(n, change.before) != _calls_of(n, change.after)}
+        places = [p for p in difference.places([change.new.path]) if called_as(p.name) in names]
+        known = {each.new for each in taken}
+        taken += (c for c in map(difference.at, places) if c and c.old and c.new not in known)
+    return taken
 
 
 def own_attribute(node: ast.AST) -> str:
@@ -65,6 +55,14 @@ def own_attribute(node: ast.AST) -> str:
     if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in ("self", "cls"):
         return node.attr
     return ""
+
+
+def attribute_given(node: ast.AST) -> str:
+    """The name of an attribute, a method or a field, if this gives it a value."""
+    if isinstance(node, FUNCTIONS):
+        return node.name
+    is_set = isinstance(getattr(node, "ctx", None), ast.Store)
+    return getattr(node, "attr", getattr(node, "id", "")) if is_set else ""
 
 
 def _sharing_state(change: Change, difference: Difference) -> list[Change]:

@@ -20,6 +20,7 @@ from raypatch.desk.cure.failure import Failure, failure_of
 from raypatch.desk.cure.fixes import FixSearch
 from raypatch.desk.cure.locate import UnsteadyError, locate
 from raypatch.desk.cure.releases import MEGABYTES, Releases
+from raypatch.desk.cure.route import Route
 from raypatch.desk.cure.runner import CANNOT_TELL, Run, Runner
 from raypatch.desk.cure.script_check import check_for
 from raypatch.desk.cure.search import nearest
@@ -203,7 +204,8 @@ class _Search:
             for part in [side] if given else (side, side[: len(side) // 2], side[:1]):
                 if found := nearest(part, passes):
                     failing, passing = (releases.get(each) if each else None for each in found)
-                    return self._between(failing or self._ray, passing or self._ray)
+                    route = Route(self._ray, releases, side, self._runner, self._clues())
+                    return self._between(failing or self._ray, passing or self._ray, route)
         listed = ", ".join(in_order(tried)) or "none, since no other has a wheel for this Python"
         detail = f"No release passes. It tried {listed}. Name another with --from."
         return self._result("no-cure", f"Ray {given} does not pass." if given else detail)
@@ -218,23 +220,23 @@ class _Search:
             return [side[: side.index(given) + 1] for side in (later, earlier) if given in side]
         return [side for side in (later, earlier) if side]
 
-    def _between(self, failing: Source, passing: Source) -> Cure:
+    def _clues(self) -> bytes:
+        return b"\n".join([*self._scripts, self._output[-8000:].encode()])
+
+    def _between(self, failing: Source, passing: Source, route: Route) -> Cure:
         if release_number(passing.release) > release_number(failing.release):
             self._facts["cured_in"] = passing.release
             said = f"Ray {passing.release} cured it"
         else:
             self._facts["broken_in"] = failing.release
             said = f"Ray {failing.release} broke it, and {passing.release} passes"
-        clues = b"\n".join([*self._scripts, self._output[-8000:].encode()])
-        difference, found = locate(failing, passing, self._runner, clues)
+        difference, found = locate(failing, passing, self._runner, route.clues)
         if not found:
             detail = f"{said}. No change of Python code was found that does it."
             return self._result("needs-release", detail)
         work, survey = self._work, self._survey
-        backporter = Backporter(
-            self._ray, self._install, survey, self._runner, difference, work.name, clues
-        )
-        port = backporter.port(found)
+        backporter = Backporter(self._ray, self._install, survey, self._runner, route, work.name)
+        port = backporter.port(found, difference)
         if isinstance(port, Port):
             return self._backported(port, passing.release, said)
         saving.hand_out(work, self._what, found, difference, self._ray, survey)

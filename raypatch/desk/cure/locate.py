@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from raypatch.desk.cure.calls import called_as
 from raypatch.desk.cure.changes import Change, Difference, mark_of, ranked
-from raypatch.desk.cure.companions import with_callees, with_companions
 from raypatch.desk.cure.mixer import Mixer
 from raypatch.desk.cure.renames import with_old_names
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.cure.search import MOST_GROUPS, some_that_suffice, without_needless
 from raypatch.desk.diffs.compare import compare
-from raypatch.desk.source.definitions import words_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
 
-_MOST_TAKEN, _FEW_SPOILED = 12, 6
+_FEW_SPOILED = 6
 
 
 class UnsteadyError(Exception):
@@ -24,12 +21,17 @@ class UnsteadyError(Exception):
 
 
 def locate(
-    failing: Source, passing: Source, runner: Runner, clues: bytes
+    failing: Source, passing: Source, runner: Runner, clues: bytes, likely: Sequence[Place] = ()
 ) -> tuple[Difference, list[Change]]:
     """The list is empty if no change of Python code was found that does it."""
     forward = Difference(failing, passing)
+    known = forward.in_files((place.path for place in likely), likely.__contains__)
+    if known and Mixer(forward, runner).passes_with(known):
+        return forward, known
     paths = runner.imported(failing) | runner.imported(passing)
     candidates = _that_ran(forward, paths, runner, clues)
+    near = {place.path for place in likely}
+    candidates.sort(key=lambda each: (each.new not in likely, each.new.path not in near))
     if found := Mixer(forward, runner).some_that_give(True, candidates, _FEW_SPOILED):
         return forward, found
     # The cure may lean on much else that changed. Then undo changes until the failure returns.
@@ -45,31 +47,6 @@ def locate(
     candidates.sort(key=lambda each: (each not in needed, each.new.path not in paths))
     most_spoiled = _FEW_SPOILED if needed else MOST_GROUPS
     return forward, Mixer(forward, runner).some_that_give(True, candidates, most_spoiled) or needed
-
-
-def with_groundwork(
-    found: Sequence[Change], direct: Difference, runner: Runner, clues: bytes
-) -> list[Change]:
-    """Whole definitions of the passing release with which this Ray passes, if there are any.
-
-    A cure may lie in a function that was split off after this Ray, or need an earlier cure too.
-    `direct` is the difference from this Ray. One script says little about so much new code, so
-    the definitions must be few, and in the cure's own files.
-    """
-    places, paths = {change.new for change in found}, {change.new.path for change in found}
-    names = {called_as(place.name) for place in places}
-
-    def distance(change: Change) -> tuple[bool, bool]:
-        return change.new not in places, names.isdisjoint(words_in(change.after))
-
-    def is_small(changes: Iterable[Change]) -> bool:
-        return all(n < _MOST_TAKEN and each.new.path in paths for n, each in enumerate(changes))
-
-    near = sorted(_that_ran(direct, paths, runner, clues), key=distance)
-    small = [change for change in near if is_small(with_companions([change], direct))]
-    needed = Mixer(direct, runner).some_that_give(True, small)
-    taken = with_callees(with_companions(needed, direct), direct)
-    return taken if is_small(with_companions(taken, direct)) else []
 
 
 def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> list[Change]:

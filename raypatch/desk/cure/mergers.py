@@ -126,13 +126,14 @@ def whole(before: bytes, ours: bytes, after: bytes) -> bytes:
 
 def is_exact(merged: bytes, before: bytes, ours: bytes, after: bytes) -> bool:
     """Whether it has all of the change, and all that this Ray has otherwise."""
-    return any(merger(before, ours, after) == merged for merger in (by_lines, by_words, by_hunks))
+    return any(merger(before, ours, after) == merged for merger in EXACT_MERGERS)
 
 
 def with_markers(before: bytes, ours: bytes, after: bytes) -> bytes:
     return merge(before, ours, after)[0]
 
 
+EXACT_MERGERS: tuple[Merger, ...] = (by_lines, by_words, by_hunks)
 MERGERS: tuple[Merger, ...] = (
     by_lines,
     by_words,

@@ -34,7 +34,13 @@ def _renamed(before: bytes, after: bytes) -> dict[str, str]:
     for (was, now), _ in pairs.most_common():
         if now not in found and was not in found.values():
             found[now] = was
-    return found
+    # A variable is only the same one if its old name gives back one of the old lines.
+    lines = {line.strip() for line in before.decode(errors="replace").splitlines()}
+    restored: set[str] = set()
+    for line in after.decode(errors="replace").splitlines():
+        if re.sub(r"\w+", lambda word: found.get(word[0], word[0]), line).strip() in lines:
+            restored.update(words_in(line.encode()))
+    return {now: was for now, was in found.items() if now in restored}
 
 
 def _variables(text: bytes) -> set[str]:

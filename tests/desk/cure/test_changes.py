@@ -7,9 +7,10 @@ import pytest
 from raypatch.desk.cure.calls import misfits
 from raypatch.desk.cure.changes import Difference, ranked
 from raypatch.desk.cure.companions import with_callees, with_companions
-from raypatch.desk.cure.graft import graft
+from raypatch.desk.cure.graft import graft, has_a_place
 from raypatch.desk.cure.mergers import by_lines
 from raypatch.desk.cure.mixer import Mixer
+from raypatch.desk.cure.soundness import flaws_of
 from raypatch.desk.source.source import Place, Source
 
 
@@ -74,10 +75,38 @@ def test_a_new_method_comes_though_its_name_is_a_variables_here(ray):
     assert graft(chosen, difference, old, by_lines).contents["part.py"].decode() == part + more
 
 
-def test_whole_functions_bring_the_functions_that_they_use_and_no_constant(ray):
-    text = "NAME = 'head{0}'\n\n\n" + functions(name="return NAME * {0}", run="return name() * {0}")
+def test_a_call_with_other_arguments_brings_its_function_and_any_other_call_does_not(ray):
+    text = functions(wait="return {0}", log="return {0}", run="return wait({0}), log()")
     difference = Difference(*(ray(a=text.format(number)) for number in "12"))
-    assert names(with_callees(changes_in(difference)[-1:], difference)) == ["run", "name"]
+    assert names(with_callees(changes_in(difference)[-1:], difference)) == ["run", "wait"]
+
+
+def test_a_new_file_brings_nothing_for_its_own_attributes_or_for_a_type_checker(ray):
+    part = "class Part:\n    def __init__(self{}):\n        {}\n"
+    tool = "if TYPE_CHECKING:\n    from ray.hints import Hint\n\n\nclass Tool:\n    size = 1\n"
+    tool += "\n    def use(self):\n        return self.size\n"
+    old = ray(part=part.format("", "pass"), job=functions(run="pass"))
+    job = "from ray.tool import Tool\n\n\n" + functions(run="Tool().use()")
+    new = ray(part=part.format(", n", "self.size = n"), job=job, tool=tool, hints="Hint = 1\n")
+    difference = Difference(old, new)
+    found = graft(difference.in_files(["job.py"], bool), difference, old, by_lines).contents
+    assert sorted(found) == ["job.py", "tool.py"]
+
+
+def test_a_change_to_a_class_that_this_ray_lacks_has_no_place(ray):
+    sink = "class Sink:\n    def write(self):\n        return {}\n"
+    old, new = (ray(a=functions(read=f"return {n}"), b=sink.format(n)) for n in "12")
+    pinned, changes = ray(a=functions(read="return 0")), changes_in(Difference(old, new))
+    assert names(each for each in changes if has_a_place(each, old, pinned)) == ["read"]
+
+
+def test_a_port_must_not_take_out_what_sets_an_attribute_that_is_still_read(ray):
+    text = "class A:\n    def __init__(self):\n        self.{} = 1\n"
+    text += "\n    def f(self):\n        self.{}\n"
+    old, new = ray(a=text.format("x", "x")), ray(a=text.format("y", "y"))
+    assert not flaws_of(new.contents, old, new)
+    (flaw,) = flaws_of({"a.py": text.format("y", "x").encode()}, old, new)
+    assert "still reads self.x" in flaw
 
 
 def test_a_builtin_is_not_taken_for_a_method_of_its_name(ray):

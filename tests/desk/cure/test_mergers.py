@@ -67,3 +67,5 @@ def test_only_variables_get_their_old_names_back():
     assert with_old_names(BEFORE, after) == changed(BEFORE, (b"write(row)", b"total(total=row)"))
     parameter = changed(BEFORE, (b"rows", b"lines"))
     assert with_old_names(BEFORE, parameter) == parameter
+    another = changed(BEFORE, (b"count = len(rows)", b"last = rows[-1]"), (b"n count", b"n [last]"))
+    assert with_old_names(BEFORE, another) == another
