@@ -23,30 +23,38 @@ class UnsteadyError(Exception):
 def locate(
     failing: Source, passing: Source, runner: Runner, clues: bytes, likely: Sequence[Place] = ()
 ) -> tuple[Difference, list[Change]]:
-    """The list is empty if no change of Python code was found that does it."""
+    """The list is empty if no change of Python code was found that does it.
+
+    `likely` are places of the passing release that are known to have a part in it.
+    """
     forward = Difference(failing, passing)
     known = forward.in_files((place.path for place in likely), likely.__contains__)
     if known and Mixer(forward, runner).passes_with(known):
         return forward, known
     paths = runner.imported(failing) | runner.imported(passing)
     candidates = _that_ran(forward, paths, runner, clues)
-    near = {place.path for place in likely}
-    candidates.sort(key=lambda each: (each.new not in likely, each.new.path not in near))
-    if found := Mixer(forward, runner).some_that_give(True, candidates, _FEW_SPOILED):
-        return forward, found
-    # The cure may lean on much else that changed. Then undo changes until the failure returns.
+    candidates = _nearest_first(candidates, likely)
     undoing = {
         Change(each.old, each.new, each.after, each.before, each.is_function): each
         for each in candidates
         if each.old
     }
-    undone = Mixer(Difference(passing, failing), runner).some_that_give(False, list(undoing))
-    needed = [undoing[each] for each in undone]
-    # Those are needed, and may not be enough. What else is needed most likely lies near them.
-    paths = {each.new.path for each in needed}
-    candidates.sort(key=lambda each: (each not in needed, each.new.path not in paths))
-    most_spoiled = _FEW_SPOILED if needed else MOST_GROUPS
-    return forward, Mixer(forward, runner).some_that_give(True, candidates, most_spoiled) or needed
+    backward = Difference(passing, failing)
+    for most_spoiled in (_FEW_SPOILED, MOST_GROUPS):
+        if found := Mixer(forward, runner).some_that_give(True, candidates, most_spoiled):
+            return forward, found
+        # The cure may lean on much else that changed. Then undo changes until the failure returns.
+        if undone := Mixer(backward, runner).some_that_give(False, list(undoing), most_spoiled):
+            needed = [undoing[each] for each in undone]  # and perhaps not enough
+            candidates = _nearest_first(candidates, [each.new for each in needed])
+            found = Mixer(forward, runner).some_that_give(True, candidates, _FEW_SPOILED)
+            return forward, found or needed
+    return forward, []
+
+
+def _nearest_first(changes: Sequence[Change], places: Sequence[Place]) -> list[Change]:
+    paths = {place.path for place in places}
+    return sorted(changes, key=lambda each: (each.new not in places, each.new.path not in paths))
 
 
 def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> list[Change]:
