@@ -114,7 +114,7 @@ def _sharing_parameters(change: Change, difference: Difference) -> list[Change]:
 
 
 def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
-    """The functions that it calls in a new way, and its callers if it must be called so."""
+    """The functions that it calls in a new way, and its old callers if they must change too."""
     for name in sorted({callee(call) for call in _new_calls(change)} - {""}):
         paths = [p for p in difference.new.mentioning(name) if _defines(p, name, difference)]
         places = [place for place in difference.places(paths) if called_as(place.name) == name]
@@ -124,7 +124,7 @@ def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
         own = called_as(change.new.name)
         paths = difference.new.mentioning(own)
         callers = difference.in_files(paths, lambda place: own in difference.words_at(place))
-        yield from (each for each in callers if _must_match(each, change))
+        yield from (c for c in callers if own in words_in(c.before) and _must_match(c, change))
 
 
 @lru_cache(maxsize=None)

@@ -242,7 +242,7 @@ class _Search:
         saving.hand_out(work, self._what, found, difference, self._ray, survey)
         self._note(found, saving.diff_of_changes(found))
         self._facts["work"] = work.path
-        detail = f"{said}. The port needs a person: {'; '.join(port).rstrip('.')}."
+        detail = f"{said}. The port needs a person: {'; '.join(dict.fromkeys(port)).rstrip('.')}."
         action = ["commit", work.name, "--patches", work.folder]
         return self._result("located", detail, [work.name], action)
 

@@ -8,12 +8,10 @@ from raypatch.desk.cure.changes import Change, Difference, mark_of, ranked
 from raypatch.desk.cure.mixer import Mixer
 from raypatch.desk.cure.renames import with_old_names
 from raypatch.desk.cure.runner import Runner
-from raypatch.desk.cure.search import MOST_GROUPS, some_that_suffice, without_needless
+from raypatch.desk.cure.search import some_that_suffice, without_needless
 from raypatch.desk.diffs.compare import compare
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
-
-_FEW_SPOILED = 6
 
 
 class UnsteadyError(Exception):
@@ -33,28 +31,18 @@ def locate(
         return forward, known
     paths = runner.imported(failing) | runner.imported(passing)
     candidates = _that_ran(forward, paths, runner, clues)
-    candidates = _nearest_first(candidates, likely)
+    near = {place.path for place in likely}
+    candidates.sort(key=lambda each: (each.new not in likely, each.new.path not in near))
+    if found := Mixer(forward, runner).some_that_give(True, candidates):
+        return forward, found
+    # The cure may lean on much else that changed. Then undo changes until the failure returns.
     undoing = {
         Change(each.old, each.new, each.after, each.before, each.is_function): each
         for each in candidates
         if each.old
     }
-    backward = Difference(passing, failing)
-    for most_spoiled in (_FEW_SPOILED, MOST_GROUPS):
-        if found := Mixer(forward, runner).some_that_give(True, candidates, most_spoiled):
-            return forward, found
-        # The cure may lean on much else that changed. Then undo changes until the failure returns.
-        if undone := Mixer(backward, runner).some_that_give(False, list(undoing), most_spoiled):
-            needed = [undoing[each] for each in undone]  # and perhaps not enough
-            candidates = _nearest_first(candidates, [each.new for each in needed])
-            found = Mixer(forward, runner).some_that_give(True, candidates, _FEW_SPOILED)
-            return forward, found or needed
-    return forward, []
-
-
-def _nearest_first(changes: Sequence[Change], places: Sequence[Place]) -> list[Change]:
-    paths = {place.path for place in places}
-    return sorted(changes, key=lambda each: (each.new not in places, each.new.path not in paths))
+    found = Mixer(Difference(passing, failing), runner).some_that_give(False, list(undoing))
+    return forward, [undoing[each] for each in found]
 
 
 def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> list[Change]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import partial
 
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.changes import Change, Difference
@@ -12,7 +11,7 @@ from raypatch.desk.cure.companions import with_companions
 from raypatch.desk.cure.graft import graft
 from raypatch.desk.cure.mergers import whole
 from raypatch.desk.cure.runner import Runner
-from raypatch.desk.cure.search import MOST_GROUPS, some_that_suffice, without_needless
+from raypatch.desk.cure.search import some_that_suffice, without_needless
 from raypatch.desk.source.definitions import words_in
 from raypatch.desk.source.source import Place
 
@@ -30,15 +29,12 @@ class Mixer:
         self._output = ""
         """Of the last run, if it told nothing."""
 
-    def some_that_give(
-        self, verdict: bool, ranked: Sequence[Change], most_spoiled: int = MOST_GROUPS
-    ) -> list[Change]:
+    def some_that_give(self, verdict: bool, ranked: Sequence[Change]) -> list[Change]:
         def suffices(some: list[Change]) -> bool | None:
             found = self.passes_with(some)
             return None if found is None else found is verdict
 
-        lacking = partial(self._lacking, ranked)
-        found = some_that_suffice(ranked, suffices, self._is_suspect, lacking, most_spoiled)
+        found = some_that_suffice(ranked, suffices, self._is_suspect, lambda: self._lacking(ranked))
         # One may have been needed only by another that was dropped after it.
         return without_needless(found, suffices)
 

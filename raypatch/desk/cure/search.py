@@ -69,14 +69,12 @@ def some_that_suffice(
     suffices: Callable[[list[T]], bool | None],
     is_suspect: Callable[[T], bool] = lambda _: False,
     lacking: Callable[[], list[T]] = list,
-    most_spoiled: int = MOST_GROUPS,
 ) -> list[T]:
     """For items of which some spoil a test, which then gives None. Empty if none are found.
 
     Ever larger groups are added to those that did no harm. A group that spoils is tried without
     those that `is_suspect` then names, or else in halves. Those that were set aside are tried
     again at the end, each with the items that `lacking` names after it has spoiled a test.
-    It gives up at once when more than `most_spoiled` groups have spoiled.
     """
     groups, start = [], 0
     while start < len(ranked):
@@ -84,7 +82,7 @@ def some_that_suffice(
         start += len(groups[-1])
     harmless: list[T] = []
     aside: list[T] = []
-    tests = spoiled = 0
+    tests = 0
     while groups and tests < MOST_GROUPS:
         aside += filter(is_suspect, groups[0])
         if not (group := [each for each in groups.pop(0) if each not in aside]):
@@ -93,8 +91,6 @@ def some_that_suffice(
         result = suffices([*group, *harmless])
         if result:
             return fewest([*group, *harmless], suffices)
-        if (spoiled := spoiled + (result is None)) > most_spoiled:
-            return []
         if result is not None:
             harmless += group
         elif any(map(is_suspect, group)):

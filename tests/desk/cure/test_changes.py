@@ -45,6 +45,13 @@ def test_a_renamed_parameter_brings_the_callers_that_changed_with_it(ray):
     assert names(with_companions(changes_in(difference)[:1], difference)) == ["wait", "poll"]
 
 
+def test_a_new_parameter_does_not_bring_a_function_that_only_now_calls_it(ray):
+    text = "def check({}):\n    pass\n\n\n" + functions(start="check({})", connect="{}")
+    old, new = ray(a=text.format("", "", "pass")), ray(a=text.format("who", 1, "check(2)"))
+    difference = Difference(old, new)
+    assert names(with_companions(changes_in(difference)[:1], difference)) == ["check", "start"]
+
+
 def test_new_special_methods_of_a_class_come_together(ray):
     old = "class Handle:\n    id = 0\n"
     new = old + "".join(f"\n    def __{name}__(self):\n        pass\n" for name in ("eq", "hash"))

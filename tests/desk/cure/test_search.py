@@ -41,11 +41,6 @@ def test_a_cure_in_two_parts_among_changes_that_spoil_the_run(ranked):
     assert set(some_that_suffice(ranked, suffices)) == {1, 2}
 
 
-def test_a_search_gives_up_after_a_few_spoiled_tests():
-    seen, suffices = counting(lambda some: None)
-    assert (some_that_suffice(range(99), suffices, most_spoiled=2), len(seen)) == ([], 3)
-
-
 def test_changes_that_only_work_together():
     def suffices(some):
         return {0: False, 1: None, 2: True}[len({1, 5} & set(some))]
