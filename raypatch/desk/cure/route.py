@@ -47,6 +47,7 @@ class Route(NamedTuple):
                     return bool(self.runner.passes(cured[release][1], what))
             return False
 
+        self.runner.say("It does not port at once. Searching the releases between, with more runs.")
         last = self.numbers.index(difference.old.release)
         if not (pair := nearest(self.numbers[: last + 1], passes)):
             return None
