@@ -20,6 +20,7 @@ def test_questions_that_need_no_ray(bare, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_canary_and_the_way_back(slim, tmp_path):
     earlier = slim.json("apply", "--only", "base,security", code=0)["fingerprint"]
     seen = []

@@ -37,6 +37,7 @@ def constants(node, *names):
     return node.eval(f"from ray._private.ray_constants import *; print({', '.join(names)})")
 
 
+@pytest.mark.long
 def test_a_pull_request_with_a_conflict(whole, shell, tmp_path):
     base = file_of("2.40.0", CONSTANTS)
     # One line that 2.9.3 has among other lines, and one that it has with another value.
