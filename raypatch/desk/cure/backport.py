@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from raypatch.desk.author.capture import without_fixes
-from raypatch.desk.checks.run import OK, Checker, in_parallel
+from raypatch.desk.checks.run import DEFECT, OK, Checker, in_parallel
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.companions import with_callees
 from raypatch.desk.cure.graft import Grafted, graft, has_a_place
@@ -125,16 +125,15 @@ class Backporter(NamedTuple):
         return [place for place in guessed if place not in run.ran]
 
     def _changed_checks(self, contents: Contents) -> list[str]:
-        """A check may come to say `ok`, since the cure may be that of a built-in fix."""
+        """A check may go from `defect` to `ok`, since the cure may be that of a built-in fix."""
         fixes = [
             fix for fix in builtin().fixes.values() if not contents.keys().isdisjoint(fix.paths)
         ]
         with Checker(self.install) as checker:
-
-            def difference(fix: Fix) -> str:
-                after = checker.run(fix, contents).result
-                before = after if after == OK else checker.run(fix, {}).result
-                said = f"the check of {fix.name} said {before}, and now says {after}"
-                return "" if before == after else said
-
-            return list(filter(None, in_parallel(difference, fixes)))
+            jobs = [(fix, each) for fix in fixes for each in ({}, contents)]
+            results = [verdict.result for verdict in in_parallel(lambda j: checker.run(*j), jobs)]
+        return [
+            f"the check of {fix.name} said {before}, and now says {after}"
+            for fix, before, after in zip(fixes, results[::2], results[1::2])
+            if before != after and (before, after) != (DEFECT, OK)
+        ]
