@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from raypatch.desk.cure.calls import called_as, callee, calls_in, fits, newly_required
@@ -57,12 +57,16 @@ def own_attribute(node: ast.AST) -> str:
     return ""
 
 
-def attribute_given(node: ast.AST) -> str:
-    """The name of an attribute, a method or a field, if this gives it a value."""
-    if isinstance(node, FUNCTIONS):
-        return node.name
-    is_set = isinstance(getattr(node, "ctx", None), ast.Store)
-    return getattr(node, "attr", getattr(node, "id", "")) if is_set else ""
+def attributes_given(nodes: Sequence[ast.AST]) -> set[str]:
+    """The attributes, methods and fields to which these give a value. A local variable is none."""
+    members = (each for node in nodes if isinstance(node, ast.ClassDef) for each in node.body)
+    targets = (t for m in members for t in getattr(m, "targets", [getattr(m, "target", m)]))
+    stored = (n for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store))
+    return {
+        *(each.id for each in targets if isinstance(each, ast.Name)),
+        *(node.attr for node in stored),
+        *(node.name for node in nodes if isinstance(node, FUNCTIONS)),
+    }
 
 
 def _sharing_state(change: Change, difference: Difference) -> list[Change]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from raypatch.desk.cure.calls import callee, calls_in
 from raypatch.desk.cure.changes import Change, Difference
-from raypatch.desk.cure.companions import attribute_given, own_attribute, with_companions
+from raypatch.desk.cure.companions import attributes_given, own_attribute, with_companions
 from raypatch.desk.cure.edits import Edits
 from raypatch.desk.cure.mergers import Merger, into_a_larger_function, is_exact
 from raypatch.desk.source.definitions import FUNCTIONS, IMPORTS, Definition, nodes_in, words_in
@@ -105,7 +105,7 @@ class _Graft:
         in_file = words_in(self._target.read(place.path) or b"")
         if not origin.name or any(isinstance(node, ast.ClassDef) for node in nodes[:2]):
             # A whole class or file has its own attributes.
-            in_file |= set(map(attribute_given, nodes))
+            in_file |= attributes_given(nodes)
         called = set(map(callee, calls_in(nodes)))
         for node in nodes:
             if isinstance(node, IMPORTS):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.calls import misfits
-from raypatch.desk.cure.companions import attribute_given, own_attribute
+from raypatch.desk.cure.companions import attributes_given, own_attribute
 from raypatch.desk.cure.results import left_behind
 from raypatch.desk.source.definitions import nodes_in
 from raypatch.desk.source.source import Source
@@ -36,4 +36,4 @@ def _no_longer_set(path: str, before: Source, after: Source) -> list[str]:
 def _attributes(content: bytes | None) -> tuple[set[str], set[str]]:
     """Those that a file sets or has a function for, and those that it reads from `self`."""
     nodes = nodes_in(content or b"")
-    return set(map(attribute_given, nodes)), set(filter(None, map(own_attribute, nodes)))
+    return attributes_given(nodes), set(filter(None, map(own_attribute, nodes)))

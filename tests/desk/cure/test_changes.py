@@ -114,6 +114,8 @@ def test_a_port_must_not_take_out_what_sets_an_attribute_that_is_still_read(ray)
     assert not flaws_of(new.contents, old, new)
     (flaw,) = flaws_of({"a.py": text.format("y", "x").encode()}, old, new)
     assert "still reads self.x" in flaw
+    with_a_variable = text.format("y = x", "x").encode()
+    assert flaws_of({"a.py": with_a_variable}, old, new) == [flaw]
 
 
 def test_a_builtin_is_not_taken_for_a_method_of_its_name(ray):
