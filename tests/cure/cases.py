@@ -15,6 +15,8 @@ _AS_A_SCRIPT = (
     "import os, sys, tempfile; os.chdir(tempfile.mkdtemp(dir={!r})); "
     "sys.exit = lambda code=0, leave=sys.exit: leave({{20: 0, 77: 125}}.get(code, code))"
 )
+# Some load Ray's files by path, with stand-ins for the rest. `cure` wants to see Ray imported.
+_IMPORT_RAY = "import ray; [sys.modules.pop(n) for n in [*sys.modules] if n.split('.')[0] == 'ray']"
 
 
 class Case(NamedTuple):
@@ -27,8 +29,9 @@ class Case(NamedTuple):
         """What `cure` is given."""
         if self.set != "checks":
             return ["--", *without_network([node.python, self.script])]
-        script = folder / f"{self.name}.py"
-        script.write_text(f"{_AS_A_SCRIPT.format(str(folder))}\n{self.script.read_text()}")
+        script, text = folder / f"{self.name}.py", self.script.read_text()
+        first = [] if re.search(r"(?m)^ *(import|from) ray\b", text) else [_IMPORT_RAY]
+        script.write_text("\n".join([_AS_A_SCRIPT.format(str(folder)), *first, text]))
         return [script]
 
 

@@ -38,7 +38,7 @@ def search(node, case, folder):
     done = run(words, env=settings, cwd=folder, code=None, timeout=None)
     seconds, found = time.monotonic() - began, json.loads(done.stdout)
     outcome = found.get("outcome", "error")
-    if outcome == "passes" or re.search("never imported Ray|says that it cannot", done.stdout):
+    if outcome == "passes" or "says that it cannot" in done.stdout:
         outcome = "left out"
     commands = sum(map(float, re.findall(r"(?m)\(([\d.]+) s\)$", done.stderr)))
     result = Result(outcome, found.get("runs", 0), 1 - commands / seconds)

@@ -9,13 +9,35 @@ from raypatch.desk.source.definitions import FUNCTIONS, Definition, words_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.files.names import name_of
 
+_OF_THE_BASE = ast.dump(ast.parse("super().__init__", mode="eval").body)
+
 
 def callee(call: ast.Call) -> str:
     """Its last name. `actor.method.remote()` calls the method."""
     function = call.func
     if isinstance(function, ast.Attribute) and function.attr == "remote":
         function = function.value
-    return str(getattr(function, "attr", getattr(function, "id", "")))
+    return _last_name(function)
+
+
+def _last_name(node: ast.AST) -> str:
+    return str(getattr(node, "attr", getattr(node, "id", "")))
+
+
+def may_call(call: ast.Call, file: bytes | None, place: Place) -> bool:
+    """Whether a call in this file may be one of this definition, which has the name that it calls.
+
+    A name of one word, such as `append` or `view`, may be any library's. Then the file must name
+    the method's class, or the call must name the function's module.
+    """
+    owner, _, name = place.name.rpartition(".")
+    if not isinstance(call.func, ast.Attribute):
+        return not owner or name == "__init__"
+    receiver = _last_name(call.func.value)
+    if "_" in name or not name.islower() or receiver in ("self", "cls", name):
+        return True
+    modules = ["ray", *place.path[: -len(".py")].split("/")]
+    return owner.rpartition(".")[2] in words_in(file or b"") if owner else receiver in modules
 
 
 def called_as(name: str) -> str:
@@ -50,8 +72,8 @@ def misfits(before: Source, after: Source, origin: Source, paths: Iterable[str])
         old, new = before.module(path), after.module(path)
         known = {ast.dump(call) for call in _calls(before, path)}
         for call in _calls(after, path):
-            if ast.dump(call) not in known and _fitting(origin, call):
-                found = list(_functions(after, call))
+            if ast.dump(call) not in known and _fitting(origin, call, after.read(path)):
+                found = list(_functions(after, call, after.read(path)))
                 if found and not any(fits(call, each.node) for each in found):
                     yield _misfit(path, call)
         for name in old.definitions.keys() & new.definitions.keys():
@@ -91,27 +113,36 @@ def _is_given(names: set[str], place: Place, before: Source, after: Source) -> b
 def _broken_callers(source: Source, place: Place, was: ast.AST, now: ast.AST) -> Iterator[str]:
     name = called_as(place.name)
     for path in source.mentioning(name):
+        file = source.read(path)
         for call in _calls(source, path):
-            is_broken = callee(call) == name and fits(call, was) and not fits(call, now)
-            if is_broken and (path == place.path or not _fitting(source, call)):
+            is_its = callee(call) == name and may_call(call, file, place)
+            is_broken = is_its and fits(call, was) and not fits(call, now)
+            if is_broken and (path == place.path or not _fitting(source, call, file)):
                 yield _misfit(path, call)
 
 
 def _calls(source: Source, path: str) -> list[ast.Call]:
-    tree = source.module(path).tree
-    return calls_in(ast.walk(tree)) if tree else []
+    """`super().__init__()` is given as a call of the first base class."""
+    module = source.module(path)
+    classes = [d.node for d in module.definitions.values() if isinstance(d.node, ast.ClassDef)]
+    found = calls_in(ast.walk(module.tree)) if module.tree else []
+    for call in (each for each in found if callee(each) == "__init__"):
+        around = (c for c in classes if c.lineno <= call.lineno <= (c.end_lineno or 0))
+        bases = [each.bases[0] for each in around if each.bases]
+        if bases and ast.dump(call.func) == _OF_THE_BASE:
+            found.append(ast.copy_location(ast.Call(bases[-1], call.args, call.keywords), call))
+    return [call for call in found if callee(call) != "__init__"]
 
 
-def _fitting(source: Source, call: ast.Call) -> bool:
-    return any(fits(call, each.node) for each in _functions(source, call))
+def _fitting(source: Source, call: ast.Call, file: bytes | None) -> bool:
+    return any(fits(call, each.node) for each in _functions(source, call, file))
 
 
-def _functions(source: Source, call: ast.Call) -> Iterator[Definition]:
-    """Those that it may call. A bare name, such as `zip`, is never a method."""
-    for place in source.named(callee(call)) if callee(call) else ():
+def _functions(source: Source, call: ast.Call, file: bytes | None) -> Iterator[Definition]:
+    """Those that it may call."""
+    places = source.named(callee(call)) if callee(call) else ()
+    for place in (each for each in places if may_call(call, file, each)):
         definition = source.module(place.path).definitions[place.name]
-        if definition.owner and isinstance(call.func, ast.Name):
-            continue
         if isinstance(definition.node, FUNCTIONS):
             yield definition
         elif isinstance(definition.node, ast.ClassDef):

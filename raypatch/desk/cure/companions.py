@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from raypatch.desk.cure.calls import called_as, callee, calls_in, fits, newly_required
+from raypatch.desk.cure.calls import called_as, callee, calls_in, fits, may_call, newly_required
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.results import changes_form, users_of
 from raypatch.desk.source.definitions import FUNCTIONS, function_in, nodes_in, words_in
@@ -31,7 +31,8 @@ def _companions(change: Change, difference: Difference) -> list[Change]:
     users = set(users_of(change.new.name, difference.new)) if is_reshaped else set()
     using = difference.in_files((user.path for user in users), users.__contains__)
     sharing = (_sharing_state, _sharing_calls, _sharing_parameters, _sharing_a_protocol, _setting)
-    return [*(other for find in sharing for other in find(change, difference)), *using]
+    found = (other for find in (*sharing, _losing_state) for other in find(change, difference))
+    return [*found, *using]
 
 
 def with_callees(chosen: Iterable[Change], difference: Difference) -> list[Change]:
@@ -83,6 +84,23 @@ def _sharing_state(change: Change, difference: Difference) -> list[Change]:
     return difference.in_files([path] if state else [], shares)
 
 
+def _losing_state(change: Change, difference: Difference) -> Iterator[Change]:
+    """The methods that used an attribute or method which it takes away, and changed or went too."""
+    if not change.old:
+        return
+    path, owner = change.old.path, change.old.name.rpartition(".")[0]
+    kept = words_in(difference.new.read(change.new.path) or b"")
+    lost, module = attributes_given(nodes_in(change.before)) - kept, difference.old.module(path)
+    for definition in module.definitions.values() if lost and owner else ():
+        place, text = Place(path, definition.name), module.text(definition)
+        if definition.owner != owner or lost.isdisjoint(map(own_attribute, nodes_in(text))):
+            continue
+        if difference.new.definition(now := place._replace(path=change.new.path)):
+            yield from filter(None, [difference.at(now)])
+        elif difference.old.mentioning(definition.short_name) == [path]:
+            yield Change(now, place, text, b"", is_function=False)
+
+
 def _setting(change: Change, difference: Difference) -> list[Change]:
     """The constructors that newly set an attribute which it newly reads from another object."""
     nodes = (n for n in nodes_in(change.after) if isinstance(n, ast.Attribute))
@@ -122,13 +140,20 @@ def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
     for name in sorted({callee(call) for call in _new_calls(change)} - {""}):
         paths = [p for p in difference.new.mentioning(name) if _defines(p, name, difference)]
         places = [place for place in difference.places(paths) if called_as(place.name) == name]
-        called = filter(None, map(difference.at, places))
+        called = filter(None, (difference.at(p) for p in places if _calls(change, p, difference)))
         yield from (each for each in called if _must_match(change, each))
     if change.old and change.is_function and _refuses_old_calls(change):
         own = called_as(change.new.name)
         paths = difference.new.mentioning(own)
         callers = difference.in_files(paths, lambda place: own in difference.words_at(place))
+        callers = [c for c in callers if _calls(c, change.new, difference)]
         yield from (c for c in callers if own in words_in(c.before) and _must_match(c, change))
+
+
+def _calls(change: Change, place: Place, difference: Difference) -> bool:
+    file, name = difference.new.read(change.new.path), called_as(place.name)
+    calls = (call for call in calls_in(nodes_in(change.after)) if callee(call) == name)
+    return any(may_call(call, file, place) for call in calls)
 
 
 @lru_cache(maxsize=None)

@@ -20,7 +20,7 @@ from raypatch.desk.cure.failure import Failure, failure_of
 from raypatch.desk.cure.fixes import FixSearch
 from raypatch.desk.cure.locate import UnsteadyError, locate
 from raypatch.desk.cure.releases import MEGABYTES, Releases
-from raypatch.desk.cure.route import Route
+from raypatch.desk.cure.route import NearerPassError, Route
 from raypatch.desk.cure.runner import CANNOT_TELL, Run, Runner
 from raypatch.desk.cure.script_check import check_for
 from raypatch.desk.cure.search import nearest
@@ -202,10 +202,13 @@ class _Search:
             )
             # The farthest may fail in the same way, since Ray broke it again or lacks the feature.
             for part in [side] if given else (side, side[: len(side) // 2], side[:1]):
-                if found := nearest(part, passes):
+                while found := nearest(part, passes):
                     failing, passing = (releases.get(each) if each else None for each in found)
                     route = Route(self._ray, releases, side, self._runner, self._clues())
-                    return self._between(failing or self._ray, passing or self._ray, route)
+                    try:
+                        return self._between(failing or self._ray, passing or self._ray, route)
+                    except NearerPassError as nearer:
+                        part = side[: side.index(nearer.release) + 1]
         listed = ", ".join(in_order(tried)) or "none, since no other has a wheel for this Python"
         detail = f"No release passes. It tried {listed}. Name another with --from."
         return self._result("no-cure", f"Ray {given} does not pass." if given else detail)

@@ -51,7 +51,7 @@ def has_a_place(change: Change, old: Source, target: Source) -> bool:
     """It has none if the target lacks its whole class or file, and nothing like it is elsewhere."""
     path, name = change.old or change.new
     owner = name.rpartition(".")[0]
-    is_there = target.definition(Place(path, owner)) if owner else target.read(path) is not None
+    is_there = target.counterpart(Place(path, owner), old) if owner else target.read(path)
     place = change.old
     return bool(is_there or (place and (target.counterpart(place, old) or target.host(place, old))))
 
@@ -73,9 +73,15 @@ class _Graft:
 
     def make(self, change: Change, merger: Merger) -> str:
         """Gives the reason if it cannot."""
-        if change.old is None and not self._target.definition(change.new):
-            return "" if self._add(change.new, change.new) else "has no place in this Ray"
-        place = self._target.counterpart(change.old, self._old) if change.old else change.new
+        if change.old and not change.after:
+            # What still uses it shows when the port is checked.
+            if gone := self._target.counterpart(change.old, self._old):
+                self.edits.replaced[gone] = b""
+            return ""
+        home = self._with_its_class(change.new)
+        if change.old is None and not self._target.definition(home):
+            return "" if self._add(change.new, home) else "has no place in this Ray"
+        place = self._target.counterpart(change.old, self._old) if change.old else home
         if place is None and change.old and (place := self._target.host(change.old, self._old)):
             merger = into_a_larger_function
         if place is None:
@@ -88,6 +94,12 @@ class _Graft:
         self.edits.replaced[place] = text
         self.pending.append((text if nodes_in(text) else change.after, change.new, place))
         return ""
+
+    def _with_its_class(self, place: Place) -> Place:
+        """Where a member belongs in the target, which may have its class in another file."""
+        owner = place._replace(name=place.name.rpartition(".")[0])
+        found = self._target.counterpart(owner, self._old) if owner.name else None
+        return place._replace(path=found.path) if found else place
 
     def supply(self, text: bytes, origin: Place, place: Place) -> None:
         """The imports, constants, helpers, methods and attributes that the target lacks."""
@@ -240,7 +252,8 @@ class _Graft:
             for definition in self._new.module(path).definitions.values():
                 place = Place(path, definition.name)
                 if isinstance(definition.node, ast.ClassDef):
-                    is_defined |= self._supply_member(name, place, place)
+                    home = self._with_its_class(Place(path, f"{definition.name}.{name}"))
+                    is_defined |= self._supply_member(name, place, place._replace(path=home.path))
                 if definition.name == name:
                     is_defined |= self._add(place, place)
         if not is_defined and self._new.is_compiled_in(name) > self._target.is_compiled_in(name):

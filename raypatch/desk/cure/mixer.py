@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.companions import with_companions
 from raypatch.desk.cure.graft import graft
 from raypatch.desk.cure.mergers import whole
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.cure.search import some_that_suffice, without_needless
+from raypatch.desk.cure.soundness import flaws_of
 from raypatch.desk.source.definitions import words_in
 from raypatch.desk.source.source import Place
 
@@ -39,11 +39,11 @@ class Mixer:
         return without_needless(found, suffices)
 
     def passes_with(self, some: list[Change], *, must_be_whole: bool = False) -> bool | None:
-        """`must_be_whole` saves the run if a name is undefined."""
+        """`must_be_whole` saves the run if the text shows that a part is missing."""
         old, new = self._difference.old, self._difference.new
         grafted = graft(some, self._difference, old, whole)
         mixed, verdict = old.changed(grafted.contents), None
-        is_partial = must_be_whole and undefined_name_warnings(grafted.contents, old.read)
+        is_partial = must_be_whole and flaws_of(grafted.contents, old, new)
         if not is_partial and all(mixed.module(path).tree for path in grafted.contents):
             what = some[0].new.name if len(some) == 1 else f"{len(some)} definitions"
             verdict = self._runner.passes(mixed, f"Ray {old.release} with {what} of {new.release}")

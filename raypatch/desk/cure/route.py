@@ -16,6 +16,13 @@ from raypatch.desk.cure.soundness import flaws_of
 from raypatch.desk.source.source import Source
 
 
+class NearerPassError(Exception):
+    """A release between passes as it is: Ray cured the bug twice, and bisection met the second."""
+
+    def __init__(self, release: str) -> None:
+        self.release = release
+
+
 class Route(NamedTuple):
     ray: Source
     releases: Releases
@@ -52,7 +59,9 @@ class Route(NamedTuple):
         if not (pair := nearest(self.numbers[: last + 1], passes)):
             return None
         failing = (pair[0] and self.releases.get(pair[0])) or self.ray
-        if self.runner.passes(failing, f"Ray {failing.release}") is not False:
+        if verdict := self.runner.passes(failing, f"Ray {failing.release}"):
+            raise NearerPassError(failing.release)
+        if verdict is None:
             return None
         stock, passing = cured[pair[1]]
         self.runner.say(f"The port works on Ray {passing.release}, and not on {failing.release}.")

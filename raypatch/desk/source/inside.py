@@ -1,4 +1,4 @@
-"""Called from a copy of Ray while the user's command runs, as the module `raypatch_cure`."""
+"""Called from a copy of Ray while the user's command runs, as the module `_raypatch_cure`."""
 
 from __future__ import annotations
 

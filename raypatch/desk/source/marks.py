@@ -15,7 +15,7 @@ from raypatch.errors import UnsupportedError
 from raypatch.node.files.names import name_of
 from raypatch.node.target.interpreter import script_text
 
-_INSIDE = "raypatch_cure"
+_INSIDE = "_raypatch_cure"
 GUARDS = {
     Place("_private/services.py", "_find_address_from_flag"): "hide_other_processes()",
     Place("scripts/scripts.py", "stop"): "hide_other_processes()",

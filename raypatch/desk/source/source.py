@@ -126,13 +126,15 @@ class Source:
         if self.definition(place):
             return place
         definition = other.definition(place)
-        if definition is None or not isinstance(definition.node, FUNCTIONS):
+        if definition is None:
             return None
         # One that the other Ray has too is another function, however alike they look.
         found = [e for e in self.named(definition.short_name, other) if not other.definition(e)]
         moved = [each for each in found if each.name == place.name]
         if len(moved) == 1:
             return moved[0]
+        if not isinstance(definition.node, FUNCTIONS):
+            return None
         near = (Place(place.path, name) for name in self.module(place.path).definitions)
         found += [each for each in near if not other.definition(each)]
         wanted = other.code(place).split()
