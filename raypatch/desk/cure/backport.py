@@ -15,7 +15,7 @@ from raypatch.desk.cure.locate import UnsteadyError, shrunk
 from raypatch.desk.cure.mergers import MERGERS, Merger
 from raypatch.desk.cure.route import Route
 from raypatch.desk.cure.runner import Runner
-from raypatch.desk.cure.soundness import flaws_of
+from raypatch.desk.cure.soundness import flaws_of, missing_packages
 from raypatch.desk.folder.new_row import new_row
 from raypatch.desk.source.source import Place, Source
 from raypatch.errors import PatchError
@@ -50,9 +50,11 @@ class Backporter(NamedTuple):
         tried: list[dict[str, bytes]] = []
         refusals = []
         for grafted, origin in self._attempts(found, difference):
-            if grafted.contents not in tried or grafted.problems:
+            if grafted.problems:
+                refusals.append(grafted.problems)
+            elif grafted.contents not in tried:
                 tried.append(grafted.contents)
-                outcome = grafted.problems or self._prove(grafted, origin)
+                outcome = self._prove(grafted, origin)
                 if isinstance(outcome, Port):
                     return outcome
                 refusals.append(outcome)
@@ -96,6 +98,9 @@ class Backporter(NamedTuple):
             return [f"{name_of(edited[0])} has edits that no applied fix made"]
         if flaws := flaws_of(grafted.contents, self.ray, origin):
             return flaws
+        search_path = self.install.interpreter.search_path
+        if missing := missing_packages(grafted.contents, self.ray, search_path):
+            return missing
         applied = pairs_by_path(self.survey.state.fixes)
         try:
             contents = {

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable, Iterator
 
-from raypatch.desk.source.definitions import FUNCTIONS, Definition, words_in
+from raypatch.desk.source.definitions import FUNCTIONS, Definition, nodes_in, words_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.files.names import name_of
 
+_LOGGING = re.compile(r"(?i)'\w*(logger|logging|warnings|print)'")
 _OF_THE_BASE = ast.dump(ast.parse("super().__init__", mode="eval").body)
 
 
@@ -50,6 +52,13 @@ def calls_in(nodes: Iterable[ast.AST]) -> list[ast.Call]:
     return [node for node in nodes if isinstance(node, ast.Call)]
 
 
+def effects_in(text: bytes) -> dict[str, ast.Call]:
+    """The calls that are statements of their own, by the name that they call. Logging is none."""
+    values = (node.value for node in nodes_in(text) if isinstance(node, ast.Expr))
+    calls = calls_in(each.value if isinstance(each, ast.Await) else each for each in values)
+    return {callee(call): call for call in calls if not _LOGGING.search(ast.dump(call.func))}
+
+
 def fits(call: ast.Call, function: ast.AST) -> bool:
     """True if that cannot be told, as for a call with *arguments."""
     keywords = {keyword.arg for keyword in call.keywords}
@@ -72,9 +81,10 @@ def misfits(before: Source, after: Source, origin: Source, paths: Iterable[str])
         old, new = before.module(path), after.module(path)
         known = {ast.dump(call) for call in _calls(before, path)}
         for call in _calls(after, path):
-            if ast.dump(call) not in known and _fitting(origin, call, after.read(path)):
+            if ast.dump(call) not in known and (meant := _fitting(origin, call, after.read(path))):
                 found = list(_functions(after, call, after.read(path)))
-                if found and not any(fits(call, each.node) for each in found):
+                fitting = (each.node for each in found if fits(call, each.node))
+                if found and all(is_renamed(own, other) for own in fitting for other in meant):
                     yield _misfit(path, call)
         for name in old.definitions.keys() & new.definitions.keys():
             was, now = old.definitions[name].node, new.definitions[name].node
@@ -83,6 +93,14 @@ def misfits(before: Source, after: Source, origin: Source, paths: Iterable[str])
                 gained = newly_required(was, now)
                 if gained and not _is_given(gained, Place(path, name), before, after):
                     yield f"nothing gives {name} in {name_of(path)} its new {min(gained)}"
+
+
+def is_renamed(was: ast.AST, now: ast.AST) -> bool:
+    """Whether a parameter has another name, and so perhaps another meaning, though calls fit."""
+    if not (isinstance(was, FUNCTIONS) and isinstance(now, FUNCTIONS)):
+        return False
+    old, new = ([each.arg for each in function.args.args] for function in (was, now))
+    return any(first not in new and second not in old for first, second in zip(old, new))
 
 
 def newly_required(was: ast.AST, now: ast.AST) -> set[str]:
@@ -134,8 +152,8 @@ def _calls(source: Source, path: str) -> list[ast.Call]:
     return [call for call in found if callee(call) != "__init__"]
 
 
-def _fitting(source: Source, call: ast.Call, file: bytes | None) -> bool:
-    return any(fits(call, each.node) for each in _functions(source, call, file))
+def _fitting(source: Source, call: ast.Call, file: bytes | None) -> list[ast.AST]:
+    return [each.node for each in _functions(source, call, file) if fits(call, each.node)]
 
 
 def _functions(source: Source, call: ast.Call, file: bytes | None) -> Iterator[Definition]:

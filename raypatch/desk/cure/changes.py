@@ -47,8 +47,7 @@ class Difference:
 
     def words_at(self, place: Place) -> frozenset[str]:
         """In the new release."""
-        module = self.new.module(place.path)
-        return words_in(module.text(module.definitions[place.name]))
+        return words_in(self.new.text(place))
 
     def _differing_in(self, path: str) -> list[Place]:
         if self.new.read(path) == self.old.read(path):

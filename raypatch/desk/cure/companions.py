@@ -7,7 +7,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from raypatch.desk.cure.calls import called_as, callee, calls_in, fits, may_call, newly_required
+from raypatch.desk.cure.calls import (
+    called_as,
+    callee,
+    calls_in,
+    effects_in,
+    fits,
+    is_renamed,
+    may_call,
+    newly_required,
+)
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.results import changes_form, users_of
 from raypatch.desk.source.definitions import FUNCTIONS, function_in, nodes_in, words_in
@@ -31,7 +40,8 @@ def _companions(change: Change, difference: Difference) -> list[Change]:
     users = set(users_of(change.new.name, difference.new)) if is_reshaped else set()
     using = difference.in_files((user.path for user in users), users.__contains__)
     sharing = (_sharing_state, _sharing_calls, _sharing_parameters, _sharing_a_protocol, _setting)
-    found = (other for find in (*sharing, _losing_state) for other in find(change, difference))
+    finders = (*sharing, _losing_state, _taking_over)
+    found = (other for find in finders for other in find(change, difference))
     return [*found, *using]
 
 
@@ -43,8 +53,7 @@ def with_callees(chosen: Iterable[Change], difference: Difference) -> list[Chang
     """
     taken = list(chosen)
     for change in taken:
-        names = {callee(call) for call in calls_in(nodes_in(change.after))}
-        names = {n for n in names if _calls_of(n, change.before) != _calls_of(n, change.after)}
+        names = _called_otherwise(change)
         places = [p for p in difference.places([change.new.path]) if called_as(p.name) in names]
         known = {each.new for each in taken}
         taken += (c for c in map(difference.at, places) if c and c.old and c.new not in known)
@@ -56,6 +65,11 @@ def own_attribute(node: ast.AST) -> str:
     if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in ("self", "cls"):
         return node.attr
     return ""
+
+
+def attributes_read(nodes: Sequence[ast.AST]) -> set[str]:
+    """From any object."""
+    return {n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Load)}
 
 
 def attributes_given(nodes: Sequence[ast.AST]) -> set[str]:
@@ -77,11 +91,17 @@ def _sharing_state(change: Change, difference: Difference) -> list[Change]:
     known = words_in(difference.old.read((change.old or change.new).path) or b"")
     methods = difference.new.module(path).definitions
     state = {name for name in used - known if f"{owner}.{name}" not in methods}
+    return users_of_state(Place(path, owner), state, difference)
+
+
+def users_of_state(owner: Place, names: set[str], difference: Difference) -> list[Change]:
+    """The changed methods of a class that use any of these attributes."""
 
     def shares(place: Place) -> bool:
-        return place.name.rpartition(".")[0] == owner and bool(state & difference.words_at(place))
+        is_member = place.name.rpartition(".")[0] == owner.name
+        return is_member and bool(names & difference.words_at(place))
 
-    return difference.in_files([path] if state else [], shares)
+    return difference.in_files([owner.path] if names else [], shares)
 
 
 def _losing_state(change: Change, difference: Difference) -> Iterator[Change]:
@@ -99,6 +119,18 @@ def _losing_state(change: Change, difference: Difference) -> Iterator[Change]:
             yield from filter(None, [difference.at(now)])
         elif difference.old.mentioning(definition.short_name) == [path]:
             yield Change(now, place, text, b"", is_function=False)
+
+
+def _taking_over(change: Change, difference: Difference) -> Iterator[Change]:
+    """The functions that begin to make a call which it stops making, or makes in fewer cases."""
+    now = effects_in(change.after)
+    for name, call in effects_in(change.before).items():
+        is_kept = name in now and now[name].col_offset <= call.col_offset
+        if "_" in name and not is_kept and any(difference.new.defining(name)):
+            places = difference.places(difference.new.mentioning(name))
+            users = (p for p in places if name in attributes_read(nodes_in(difference.new.text(p))))
+            found = filter(None, map(difference.at, users))
+            yield from (each for each in found if name not in words_in(each.before))
 
 
 def _setting(change: Change, difference: Difference) -> list[Change]:
@@ -137,7 +169,7 @@ def _sharing_parameters(change: Change, difference: Difference) -> list[Change]:
 
 def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
     """The functions that it calls in a new way, and its old callers if they must change too."""
-    for name in sorted({callee(call) for call in _new_calls(change)} - {""}):
+    for name in sorted(_called_otherwise(change) - {""}):
         paths = [p for p in difference.new.mentioning(name) if _defines(p, name, difference)]
         places = [place for place in difference.places(paths) if called_as(place.name) == name]
         called = filter(None, (difference.at(p) for p in places if _calls(change, p, difference)))
@@ -194,15 +226,11 @@ def _required(given: ast.arguments) -> int:
     return len(given.posonlyargs + given.args) - len(given.defaults) + given.kw_defaults.count(None)
 
 
-def _is_renamed(change: Change) -> bool:
-    """Whether a parameter has another name, and so perhaps another meaning, though calls fit."""
-    functions = function_in(change.before), function_in(change.after)
-    was, now = ([arg.arg for arg in each.args.args] if each else [] for each in functions)
-    return any(old not in now and new not in was for old, new in zip(was, now))
-
-
-def _calls_of(name: str, text: bytes) -> list[str]:
-    return [ast.dump(call) for call in calls_in(nodes_in(text)) if callee(call) == name]
+@lru_cache(maxsize=1024)
+def _called_otherwise(change: Change) -> set[str]:
+    """The names that it calls anew, or with other arguments."""
+    known = set(map(ast.dump, calls_in(nodes_in(change.before))))
+    return {callee(c) for c in calls_in(nodes_in(change.after)) if ast.dump(c) not in known}
 
 
 def _must_match(caller: Change, called: Change) -> bool:
@@ -213,7 +241,7 @@ def _must_match(caller: Change, called: Change) -> bool:
     was, now = function_in(called.before), function_in(called.after)
     if not (was and now):
         return False
-    if _is_renamed(called) and _calls_of(name, caller.before) != _calls_of(name, caller.after):
+    if is_renamed(was, now) and name in _called_otherwise(caller):
         return True
     undone = caller._replace(before=caller.after, after=caller.before)
     return any(

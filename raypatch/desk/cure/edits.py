@@ -33,8 +33,7 @@ class Edits:
         self._added: dict[Place, _Addition] = {}
 
     def text(self, place: Place) -> bytes:
-        module = self._target.module(place.path)
-        return self.replaced.get(place, module.text(module.definitions[place.name]))
+        return self.replaced.get(place, self._target.text(place))
 
     def add(self, place: Place, owner: str, text: bytes, like: Definition, origin: Module) -> None:
         """It goes after the nearest definition that comes before `like` in its own file.

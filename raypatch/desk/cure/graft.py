@@ -8,9 +8,15 @@ from collections.abc import Iterable
 from importlib.util import resolve_name
 from typing import NamedTuple
 
-from raypatch.desk.cure.calls import callee, calls_in
+from raypatch.desk.cure.calls import callee, calls_in, effects_in
 from raypatch.desk.cure.changes import Change, Difference
-from raypatch.desk.cure.companions import attributes_given, own_attribute, with_companions
+from raypatch.desk.cure.companions import (
+    attributes_given,
+    attributes_read,
+    own_attribute,
+    users_of_state,
+    with_companions,
+)
 from raypatch.desk.cure.edits import Edits
 from raypatch.desk.cure.mergers import Merger, into_a_larger_function, is_exact
 from raypatch.desk.source.definitions import FUNCTIONS, IMPORTS, Definition, nodes_in, words_in
@@ -41,6 +47,9 @@ def graft(
         work.supply(*work.pending.pop(0))
         if not work.pending:
             work.supply_fields(taken)
+    known = {change.new for change in taken}
+    if more := [each for each in work.state_users if each.new not in known]:
+        return graft([*taken, *dict.fromkeys(more)], difference, target, merger)
     if work.is_too_large:
         work.problems.append(f"it needs over {_MOST_LINES} lines of Ray {difference.new.release}")
     problems = [f"{c.new.name} in {name_of(c.new.path)} {why}" for c, why in unmade.items()]
@@ -59,7 +68,9 @@ def has_a_place(change: Change, old: Source, target: Source) -> bool:
 class _Graft:
     def __init__(self, difference: Difference, target: Source) -> None:
         self._old, self._new, self._target = difference.old, difference.new, target
-        self.edits = Edits(target)
+        self._difference, self.edits = difference, Edits(target)
+        self.state_users: list[Change] = []
+        """The changes that use an attribute which was supplied."""
         self.problems: list[str] = []
         self.guessed: list[Place] = []
         self.pending: list[tuple[bytes, Place, Place]] = []
@@ -89,6 +100,9 @@ class _Graft:
         texts = change.before, self.edits.text(place), change.after
         if (text := merger(*texts)) is None:
             return "differs in the same lines in this Ray"
+        # Ray dropped it after it had moved its work elsewhere, which this Ray has not.
+        if lost := effects_in(texts[1]).keys() - words_in(change.before) - words_in(text):
+            return f"would lose this Ray's call of {min(lost)}"
         if change.is_function and texts[0] != texts[1] and not is_exact(text, *texts):
             self.guessed.append(place)
         self.edits.replaced[place] = text
@@ -131,14 +145,16 @@ class _Graft:
                     self._supply_attribute(node.attr, node.attr in called)
 
     def supply_fields(self, changes: list[Change]) -> None:
-        """A new attribute with a common name, if a class that gains a method here declares it."""
-        nodes = (node for change in changes for node in nodes_in(change.after))
-        used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
-        for path, name in sorted(self._supplied):
-            owner = Place(path, name.rpartition(".")[0])
-            if owner.name and self._target.definition(owner):
-                for each in sorted(used - words_in(self._target.read(path) or b"")):
-                    self._supply_member(each, owner, owner)
+        """A new attribute with a common name, if a class of a file that changes here has it."""
+        used = attributes_read([node for change in changes for node in nodes_in(change.after)])
+        for path in sorted({place.path for place in (*self._supplied, *self.edits.replaced)}):
+            own = nodes_in(self._target.read(path) or b"")
+            lacking = sorted(used - attributes_read(own) - attributes_given(own))
+            for name, definition in self._new.module(path).definitions.items():
+                owner = Place(path, name)
+                if isinstance(definition.node, ast.ClassDef) and self._target.definition(owner):
+                    for each in lacking:
+                        self._supply_member(each, owner, owner)
 
     def _add(self, origin: Place, place: Place) -> bool:
         module = self._new.module(origin.path)
@@ -232,6 +248,8 @@ class _Graft:
                     self.edits.replaced[ours] = self.edits.text(ours) + module.text(span)
                     alone = module.text(span._replace(node=node))
                     self.pending.append((alone, Place(origin.path, constructor), ours))
+                    if name not in words_in(self._old.read(origin.path) or b""):
+                        self.state_users += users_of_state(origin, {name}, self._difference)
                 return True
         return False
 

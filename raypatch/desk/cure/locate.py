@@ -10,6 +10,7 @@ from raypatch.desk.cure.renames import with_old_names
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.cure.search import some_that_suffice, without_needless
 from raypatch.desk.diffs.compare import compare
+from raypatch.desk.source.definitions import has_same_code
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
 
@@ -48,7 +49,7 @@ def locate(
 def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> list[Change]:
     """The same changes, each with only the hunks that the failing release needs to pass."""
     found = [each._replace(after=with_old_names(each.before, each.after)) for each in found]
-    hunks = [(c, e) for c in found for e in compare(split_lines(c.before), split_lines(c.after))]
+    hunks = [(change, edit) for change in found for edit in _hunks_of_code(change)]
 
     def made_of(some: list[tuple[Change, Edit]]) -> list[Change]:
         edits = {change: sorted(e for c, e in some if c == change) for change in found}
@@ -63,6 +64,12 @@ def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> l
         return made_of(without_needless(hunks, passes_with))
     # Some hunks belong to a refactor, of which this release lacks the rest.
     return made_of(some_that_suffice(hunks, passes_with)) or list(found)
+
+
+def _hunks_of_code(change: Change) -> list[Edit]:
+    lines = split_lines(change.before)
+    hunks = compare(lines, split_lines(change.after))
+    return [each for each in hunks if not has_same_code(change.before, splice(lines, [each]))]
 
 
 def _that_ran(

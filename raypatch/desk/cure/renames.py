@@ -7,7 +7,7 @@ import re
 from collections import Counter
 
 from raypatch.desk.diffs.compare import compare
-from raypatch.desk.source.definitions import function_in, nodes_in, words_in
+from raypatch.desk.source.definitions import function_in, nodes_in, variables_in, words_in
 from raypatch.node.diffs.model import split_lines
 
 
@@ -45,8 +45,9 @@ def _renamed(before: bytes, after: bytes) -> dict[str, str]:
 
 def _variables(text: bytes) -> set[str]:
     """Of a function, without the names that also stand where no variable does."""
-    nodes = nodes_in(text) if function_in(text) else []
-    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    if not function_in(text):
+        return set()
+    nodes, stored = nodes_in(text), variables_in(text, ast.Store)
     declared = (n.names for n in nodes if isinstance(n, (ast.Global, ast.Nonlocal)))
     loops = (ast.walk(n.target) for n in nodes if isinstance(n, ast.comprehension))
     inner = (getattr(n, "id", "") for targets in loops for n in targets)

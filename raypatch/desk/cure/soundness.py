@@ -1,13 +1,21 @@
-"""What is wrong with a port, as far as its text shows."""
+"""What is wrong with a port, as far as its text shows.
+
+The user's command runs little of Ray, so a port can pass it with only half of a change.
+"""
 
 from __future__ import annotations
 
+import ast
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.machinery import PathFinder
+
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.calls import misfits
-from raypatch.desk.cure.companions import attributes_given, own_attribute
+from raypatch.desk.cure.companions import attributes_given, attributes_read, own_attribute
 from raypatch.desk.cure.results import left_behind
-from raypatch.desk.source.definitions import nodes_in
-from raypatch.desk.source.source import Source
+from raypatch.desk.source.definitions import nodes_in, variables_in
+from raypatch.desk.source.source import Place, Source
 from raypatch.node.catalog.model import Contents
 from raypatch.node.files.names import name_of
 
@@ -20,20 +28,73 @@ def flaws_of(contents: Contents, ray: Source, origin: Source) -> list[str]:
     if broken := [name_of(path) for path in paths if not cured.module(path).tree]:
         return [f"the merged {' and '.join(broken)} cannot be parsed"]
     rays = ray, cured, origin
-    undefined = undefined_name_warnings(contents, ray.read)
-    unset = (each for path in paths for each in _no_longer_set(path, ray, cured))
-    return undefined or [*misfits(*rays, paths), *left_behind(*rays, paths), *unset]
+    finders = _never_set, _seldom_set, _unread_attributes, _unread_variables
+    return (
+        undefined_name_warnings(contents, ray.read)
+        or [flaw for find in finders for path in paths for flaw in find(path, *rays)]
+        or [*misfits(*rays, paths), *left_behind(*rays, paths)]
+    )
 
 
-def _no_longer_set(path: str, before: Source, after: Source) -> list[str]:
-    """The attributes that the file still reads, though the port took out what set them."""
-    was_set, _ = _attributes(before.read(path))
-    is_set, is_read = _attributes(after.read(path))
-    lost = sorted(is_read & was_set - is_set)
-    return [f"{name_of(path)} still reads self.{name}, which nothing sets now" for name in lost]
+def missing_packages(contents: Contents, ray: Source, search_path: Sequence[str]) -> list[str]:
+    """An import inside a function fails only when that runs."""
+    return [
+        f"{name_of(path)} would import {name}, which is not installed"
+        for path, content in sorted(contents.items())
+        for name in sorted(_packages(content) - _packages(ray.read(path)))
+        if name not in ("ray", *sys.builtin_module_names)
+        and not PathFinder.find_spec(name, search_path)
+    ]
 
 
-def _attributes(content: bytes | None) -> tuple[set[str], set[str]]:
-    """Those that a file sets or has a function for, and those that it reads from `self`."""
+def _packages(content: bytes | None) -> set[str]:
     nodes = nodes_in(content or b"")
-    return attributes_given(nodes), set(filter(None, map(own_attribute, nodes)))
+    names = [alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names]
+    names += [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module and not n.level]
+    return {name.partition(".")[0] for name in names}
+
+
+def _never_set(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
+    """The attributes that the file reads, though the port took out or left out what sets them."""
+    old, new, theirs = (nodes_in(each.read(path) or b"") for each in (before, after, origin))
+    lost = attributes_given(old) & {*map(own_attribute, new)}
+    lacking = attributes_given(theirs) & attributes_read(new) - attributes_read(old)
+    for name in sorted((lost | lacking) - attributes_given(new)):
+        yield f"{name_of(path)} reads the attribute {name}, which nothing sets"
+
+
+def _seldom_set(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
+    """The new attributes that `origin` sets in a method which the port has left as it was."""
+    old, new = (nodes_in(each.read(path) or b"") for each in (before, after))
+    state = attributes_read(new) & attributes_given(new) - attributes_given(old)
+    for name in after.module(path).definitions if state else ():
+        own, wanted = (_set_by(Place(path, name), each) for each in (after, origin))
+        for attribute in sorted(state & wanted - own):
+            yield f"{name} in {name_of(path)} does not set the new attribute {attribute}"
+
+
+def _unread_attributes(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
+    """Those that a method sets, though the port took out or left out what reads them."""
+    old, new, theirs = (nodes_in(each.read(path) or b"") for each in (before, after, origin))
+    read = attributes_read(old) | attributes_read(theirs) - attributes_given(old)
+    unread = read - attributes_read(new)
+    for name in after.module(path).definitions if unread else ():
+        for attribute in sorted(unread & _set_by(Place(path, name), after)):
+            if not name.endswith(".__init__") and after.mentioning(attribute) == [path]:
+                yield f"{name} in {name_of(path)} sets {attribute}, which nothing reads"
+
+
+def _set_by(place: Place, source: Source) -> set[str]:
+    nodes = (n for n in nodes_in(source.text(place)) if isinstance(n, ast.Attribute))
+    return {own_attribute(node) for node in nodes if isinstance(node.ctx, ast.Store)}
+
+
+def _unread_variables(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
+    """As when the port has `while True`, and this Ray's lines still end the loop with a flag."""
+    for name in sorted(before.module(path).definitions.keys() & after.module(path).definitions):
+        old, new = (each.text(Place(path, name)) for each in (before, after))
+        if old != new:
+            unread = variables_in(old, ast.Load) - variables_in(new, ast.Load)
+            unread -= variables_in(origin.text(Place(path, name)), ast.Store)
+            for variable in sorted(unread & variables_in(new, ast.Store)):
+                yield f"{name} in {name_of(path)} sets {variable}, which nothing reads"

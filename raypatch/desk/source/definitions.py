@@ -107,6 +107,17 @@ def function_in(text: bytes) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
     return next((node for node in nodes_in(text)[1:2] if isinstance(node, FUNCTIONS)), None)
 
 
+def variables_in(text: bytes, use: type[ast.expr_context]) -> set[str]:
+    """Those that are read, for ast.Load, or set, for ast.Store."""
+    return {n.id for n in nodes_in(text) if isinstance(n, ast.Name) and isinstance(n.ctx, use)}
+
+
+def has_same_code(one: bytes, other: bytes) -> bool:
+    """Whether two texts differ only in layout, comments, docstrings or annotations."""
+    trees = parsed(one), parsed(other)
+    return None not in trees and _shape(trees[0]) == _shape(trees[1])
+
+
 @lru_cache(maxsize=1024)
 def words_in(text: bytes) -> frozenset[str]:
     return frozenset(map(bytes.decode, set(re.findall(rb"[A-Za-z_]\w*", text))))

@@ -94,6 +94,11 @@ class Source:
     def definition(self, place: Place) -> Definition | None:
         return self.module(place.path).definitions.get(place.name)
 
+    def text(self, place: Place) -> bytes:
+        """Empty if this Ray has no such definition."""
+        definition = self.definition(place)
+        return self.module(place.path).text(definition) if definition else b""
+
     def is_compiled_in(self, word: str) -> bool:
         """Whether the name is in one of Ray's extension modules."""
         return self._site.has_compiled(word)
@@ -163,8 +168,7 @@ class Source:
 
     def code(self, place: Place) -> bytes:
         """Without docstrings, which are often written or reworded long after the code."""
-        module = self.module(place.path)
-        return _DOCSTRING.sub(b"", module.text(module.definitions[place.name]))
+        return _DOCSTRING.sub(b"", self.text(place))
 
     def _likeness(self, place: Place, words: list[bytes]) -> float:
         return SequenceMatcher(None, self.code(place).split(), words, autojunk=False).ratio()

@@ -113,7 +113,7 @@ def test_a_port_must_not_take_out_what_sets_an_attribute_that_is_still_read(ray)
     old, new = ray(a=text.format("x", "x")), ray(a=text.format("y", "y"))
     assert not flaws_of(new.contents, old, new)
     (flaw,) = flaws_of({"a.py": text.format("y", "x").encode()}, old, new)
-    assert "still reads self.x" in flaw
+    assert "reads the attribute x" in flaw
     with_a_variable = text.format("y = x", "x").encode()
     assert flaws_of({"a.py": with_a_variable}, old, new) == [flaw]
 
