@@ -303,6 +303,16 @@ def test_a_cure_that_the_newest_release_has_lost_again(cure):
     assert cure(SCRIPT, releases=releases)["cured_in"] == BETWEEN
 
 
+@pytest.mark.long
+def test_of_two_cures_the_nearer_one_is_ported_if_the_other_does_not_fit(bare, cure):
+    body = STATS[STATS.index("    total = sum") : STATS.index("\n\n\ndef spread")]
+    broken, again = (stats((body, f"    return {each}")) for each in ("1 / len(values)", None))
+    pinned = stats(("sum(values)", "sum(values); values.clear()"))
+    releases = {BETWEEN: stats(GUARD), LAST_BAD: broken, CURED: again, NEWEST: again}
+    found = cure(SCRIPT, pinned=pinned, releases=releases)
+    assert (found["outcome"], found["cured_in"]) == ("backported", BETWEEN)
+
+
 def test_a_release_that_fails_in_another_way_is_skipped(cure):
     broken = stats(("math.fabs(", "missing("))
     releases = {BETWEEN: stats(), LAST_BAD: broken, CURED: stats(GUARD), NEWEST: broken}

@@ -59,6 +59,14 @@ def effects_in(text: bytes) -> dict[str, ast.Call]:
     return {callee(call): call for call in calls if not _LOGGING.search(ast.dump(call.func))}
 
 
+def calls_lost(before: bytes, after: bytes, source: Source) -> set[str]:
+    """The names of what the first text has done and the second never has: a call that is a
+    statement of its own, or one of a function of this Ray."""
+    lost = {callee(call) for call in calls_in(nodes_in(before))} - words_in(after)
+    own = {name for name in lost if "_" in name and any(source.defining(name))}
+    return own | lost & effects_in(before).keys()
+
+
 def fits(call: ast.Call, function: ast.AST) -> bool:
     """True if that cannot be told, as for a call with *arguments."""
     keywords = {keyword.arg for keyword in call.keywords}

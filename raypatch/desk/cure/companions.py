@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from raypatch.desk.cure.calls import (
     called_as,
     callee,
     calls_in,
+    calls_lost,
     effects_in,
     fits,
     is_renamed,
@@ -19,7 +20,13 @@ from raypatch.desk.cure.calls import (
 )
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.results import changes_form, users_of
-from raypatch.desk.source.definitions import FUNCTIONS, function_in, nodes_in, words_in
+from raypatch.desk.cure.state import attributes_read, tied_by_state
+from raypatch.desk.source.definitions import (
+    function_in,
+    nodes_in,
+    variables_in,
+    words_in,
+)
 from raypatch.desk.source.source import Place
 
 
@@ -39,8 +46,7 @@ def _companions(change: Change, difference: Difference) -> list[Change]:
     is_reshaped = changes_form(change.before, change.after)
     users = set(users_of(change.new.name, difference.new)) if is_reshaped else set()
     using = difference.in_files((user.path for user in users), users.__contains__)
-    sharing = (_sharing_state, _sharing_calls, _sharing_parameters, _sharing_a_protocol, _setting)
-    finders = (*sharing, _losing_state, _taking_over)
+    finders = tied_by_state, _sharing_calls, _sharing_parameters, _sharing_a_protocol, _taking_over
     found = (other for find in finders for other in find(change, difference))
     return [*found, *using]
 
@@ -60,91 +66,20 @@ def with_callees(chosen: Iterable[Change], difference: Difference) -> list[Chang
     return taken
 
 
-def own_attribute(node: ast.AST) -> str:
-    """Its name, if it is an attribute of `self` or `cls`."""
-    if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in ("self", "cls"):
-        return node.attr
-    return ""
-
-
-def attributes_read(nodes: Sequence[ast.AST]) -> set[str]:
-    """From any object."""
-    return {n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Load)}
-
-
-def attributes_given(nodes: Sequence[ast.AST]) -> set[str]:
-    """The attributes, methods and fields to which these give a value. A local variable is none."""
-    members = (each for node in nodes if isinstance(node, ast.ClassDef) for each in node.body)
-    targets = (t for m in members for t in getattr(m, "targets", [getattr(m, "target", m)]))
-    stored = (n for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store))
-    return {
-        *(each.id for each in targets if isinstance(each, ast.Name)),
-        *(node.attr for node in stored),
-        *(node.name for node in nodes if isinstance(node, FUNCTIONS)),
-    }
-
-
-def _sharing_state(change: Change, difference: Difference) -> list[Change]:
-    """The methods that use the same new attribute, as when one starts a thread and one stops it."""
-    path, owner = change.new.path, change.new.name.rpartition(".")[0]
-    used = set(filter(None, map(own_attribute, nodes_in(change.after))))
-    known = words_in(difference.old.read((change.old or change.new).path) or b"")
-    methods = difference.new.module(path).definitions
-    state = {name for name in used - known if f"{owner}.{name}" not in methods}
-    return users_of_state(Place(path, owner), state, difference)
-
-
-def users_of_state(owner: Place, names: set[str], difference: Difference) -> list[Change]:
-    """The changed methods of a class that use any of these attributes."""
-
-    def shares(place: Place) -> bool:
-        is_member = place.name.rpartition(".")[0] == owner.name
-        return is_member and bool(names & difference.words_at(place))
-
-    return difference.in_files([owner.path] if names else [], shares)
-
-
-def _losing_state(change: Change, difference: Difference) -> Iterator[Change]:
-    """The methods that used an attribute or method which it takes away, and changed or went too."""
-    if not change.old:
-        return
-    path, owner = change.old.path, change.old.name.rpartition(".")[0]
-    kept = words_in(difference.new.read(change.new.path) or b"")
-    lost, module = attributes_given(nodes_in(change.before)) - kept, difference.old.module(path)
-    for definition in module.definitions.values() if lost and owner else ():
-        place, text = Place(path, definition.name), module.text(definition)
-        if definition.owner != owner or lost.isdisjoint(map(own_attribute, nodes_in(text))):
-            continue
-        if difference.new.definition(now := place._replace(path=change.new.path)):
-            yield from filter(None, [difference.at(now)])
-        elif difference.old.mentioning(definition.short_name) == [path]:
-            yield Change(now, place, text, b"", is_function=False)
-
-
 def _taking_over(change: Change, difference: Difference) -> Iterator[Change]:
     """The functions that begin to make a call which it stops making, or makes in fewer cases."""
-    now = effects_in(change.after)
-    for name, call in effects_in(change.before).items():
-        is_kept = name in now and now[name].col_offset <= call.col_offset
-        if "_" in name and not is_kept and any(difference.new.defining(name)):
+    was, now = effects_in(change.before), effects_in(change.after)
+    names = {name for name in was.keys() & now if was[name].col_offset < now[name].col_offset}
+    for name in sorted(names | calls_lost(change.before, change.after, difference.old)):
+        if "_" in name and any(difference.new.defining(name)):
             places = difference.places(difference.new.mentioning(name))
-            users = (p for p in places if name in attributes_read(nodes_in(difference.new.text(p))))
-            found = filter(None, map(difference.at, users))
-            yield from (each for each in found if name not in words_in(each.before))
+            found = (difference.at(each) for each in places if name in difference.words_at(each))
+            yield from (c for c in found if c and name in _names_in(c.after) - _names_in(c.before))
 
 
-def _setting(change: Change, difference: Difference) -> list[Change]:
-    """The constructors that newly set an attribute which it newly reads from another object."""
-    nodes = (n for n in nodes_in(change.after) if isinstance(n, ast.Attribute))
-    names = {n.attr for n in nodes if not own_attribute(n)} - words_in(change.before)
-    private = {name for name in names if name.startswith("_")}  # any other may be anyone's
-    paths = {path for name in private for path in difference.new.mentioning(name)}
-
-    def is_constructor(place: Place) -> bool:
-        return place.name.endswith(".__init__") and bool(private & difference.words_at(place))
-
-    found = difference.in_files(paths, is_constructor)
-    return [each for each in found if private & (words_in(each.after) - words_in(each.before))]
+def _names_in(text: bytes) -> set[str]:
+    """The variables and attributes that its code reads."""
+    return variables_in(text, ast.Load) | attributes_read(nodes_in(text))
 
 
 def _sharing_a_protocol(change: Change, difference: Difference) -> list[Change]:

@@ -12,8 +12,8 @@ from importlib.machinery import PathFinder
 
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
 from raypatch.desk.cure.calls import misfits
-from raypatch.desk.cure.companions import attributes_given, attributes_read, own_attribute
 from raypatch.desk.cure.results import left_behind
+from raypatch.desk.cure.state import attributes_given, attributes_read, own_attribute
 from raypatch.desk.source.definitions import nodes_in, variables_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.catalog.model import Contents
@@ -28,7 +28,7 @@ def flaws_of(contents: Contents, ray: Source, origin: Source) -> list[str]:
     if broken := [name_of(path) for path in paths if not cured.module(path).tree]:
         return [f"the merged {' and '.join(broken)} cannot be parsed"]
     rays = ray, cured, origin
-    finders = _never_set, _seldom_set, _unread_attributes, _unread_variables
+    finders = _never_set, _seldom_set, _unread_attributes, _half_merged
     return (
         undefined_name_warnings(contents, ray.read)
         or [flaw for find in finders for path in paths for flaw in find(path, *rays)]
@@ -89,12 +89,24 @@ def _set_by(place: Place, source: Source) -> set[str]:
     return {own_attribute(node) for node in nodes if isinstance(node.ctx, ast.Store)}
 
 
-def _unread_variables(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
-    """As when the port has `while True`, and this Ray's lines still end the loop with a flag."""
+def _half_merged(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
+    """As when a loop becomes `while True`, and keeps its old flag or lacks a new `break`."""
     for name in sorted(before.module(path).definitions.keys() & after.module(path).definitions):
-        old, new = (each.text(Place(path, name)) for each in (before, after))
+        old, new, theirs = (each.text(Place(path, name)) for each in (before, after, origin))
         if old != new:
             unread = variables_in(old, ast.Load) - variables_in(new, ast.Load)
-            unread -= variables_in(origin.text(Place(path, name)), ast.Store)
+            unread -= variables_in(theirs, ast.Store)
             for variable in sorted(unread & variables_in(new, ast.Store)):
                 yield f"{name} in {name_of(path)} sets {variable}, which nothing reads"
+            own = _exits(new)
+            if any(own[c] < n for c, n in _exits(theirs).items() if c in own.keys() - _exits(old)):
+                yield f"{name} in {name_of(path)} has a new loop, and not all that ends it"
+
+
+def _exits(text: bytes) -> dict[str, int]:
+    """The number of `break` and `return` statements in each `while` loop, by its condition."""
+    return {
+        ast.dump(loop.test): sum(isinstance(n, (ast.Break, ast.Return)) for n in ast.walk(loop))
+        for loop in nodes_in(text)
+        if isinstance(loop, ast.While)
+    }

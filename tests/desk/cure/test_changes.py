@@ -1,5 +1,6 @@
 """Which changes are tried first, which come with a chosen one, and which an error points to."""
 
+import sys
 from unittest import mock
 
 import pytest
@@ -8,9 +9,9 @@ from raypatch.desk.cure.calls import misfits
 from raypatch.desk.cure.changes import Difference, ranked
 from raypatch.desk.cure.companions import with_callees, with_companions
 from raypatch.desk.cure.graft import graft, has_a_place
-from raypatch.desk.cure.mergers import by_lines
+from raypatch.desk.cure.mergers import by_lines, whole
 from raypatch.desk.cure.mixer import Mixer
-from raypatch.desk.cure.soundness import flaws_of
+from raypatch.desk.cure.soundness import flaws_of, missing_packages
 from raypatch.desk.source.source import Place, Source
 
 
@@ -180,3 +181,134 @@ def test_the_change_that_an_error_names_is_added(ray):
         return has_cure, ""
 
     assert sorted(tried_by_a_search(Difference(old, new), outcome)[0]) == ["cure", "sets"]
+
+
+def methods(**bodies):
+    return "class Job:\n" + "".join(
+        f"    def {n}(self):\n        {b}\n\n" for n, b in bodies.items()
+    )
+
+
+def test_a_method_of_one_word_counts_only_where_its_class_is_named(ray):
+    queue = "class Queue:\n    def append(self{}):\n        pass\n"
+    for first, wanted in (("rows = []", 1), ("rows = Queue()", 2)):
+        old = ray(job=functions(run=first), queue=queue.format(""))
+        new = ray(job=functions(run=f"{first}; rows.append(1)"), queue=queue.format(", row"))
+        difference = Difference(old, new)
+        taken = with_companions(difference.in_files(["job.py"], bool), difference)
+        assert len(list(taken)) == wanted
+        half = old.changed({"job.py": new.read("job.py")})
+        assert len(list(misfits(old, half, new, ["job.py"]))) == wanted - 1
+
+
+@pytest.mark.parametrize(
+    ("heading", "call"),
+    [
+        ("class Base:\n    def __init__(self{}):", "super().__init__({})"),
+        ("def count_gpus(limits{}):", "count_gpus(0, {})"),
+    ],
+)
+def test_a_call_that_is_meant_for_a_later_signature_misfits(ray, heading, call):
+    base, job = heading + "\n        pass\n", methods(__init__=call).replace("Job", "Job(Base)")
+    old = ray(base=base.format(""), job=job.format(""))
+    new = ray(base=base.format(", size"), job=job.format(1))
+    assert not list(misfits(old, new, new, ["job.py"]))
+    assert list(misfits(old, old.changed({"job.py": new.read("job.py")}), new, ["job.py"]))
+
+
+def test_a_call_misfits_if_its_parameter_has_another_name_in_the_other_ray(ray):
+    text = "def count({}):\n    pass\n\n\n" + functions(start="count({})")
+    old, new = ray(a=text.format("limits", 1)), ray(a=text.format("resources", 2))
+    (flaw,) = flaws_of({"a.py": text.format("limits", 2).encode()}, old, new)
+    assert "does not fit" in flaw
+
+
+def test_a_new_member_goes_where_this_ray_has_its_class(ray):
+    old, new = methods(start="pass"), methods(start="pass", __len__="return 0")
+    difference = Difference(ray(later=old), ray(later=new))
+    found = graft(changes_in(difference), difference, ray(first=old), by_lines).contents
+    assert {path: text.decode().strip() for path, text in found.items()} == {
+        "first.py": new.strip()
+    }
+
+
+def test_a_method_that_went_with_its_attribute_is_taken_out(ray):
+    old = ray(a=methods(__init__="self.cache = {}", cached="return self.cache"))
+    difference = Difference(old, ray(a=methods(__init__="self.pool = []")))
+    assert b"cache" not in graft(changes_in(difference), difference, old, whole).contents["a.py"]
+
+
+def test_an_attribute_that_a_new_helper_reads_brings_the_method_that_sets_it(ray):
+    old = ray(a=methods(__init__="pass", scale="return 1", start="pass"))
+    bodies = {"scale": "return self.has_failed()", "has_failed": "return self.is_up"}
+    new = ray(a=methods(__init__="self.is_up = False", start="self.is_up = True", **bodies))
+    difference = Difference(old, new)
+    chosen = difference.in_files(["a.py"], lambda place: place.name == "Job.scale")
+    assert b"self.is_up = True" in graft(chosen, difference, old, whole).contents["a.py"]
+
+
+@pytest.mark.parametrize("left", ["pass", "if sink.is_file:\n        sink.on_start()"])
+def test_a_call_that_has_moved_brings_the_function_that_makes_it_now(ray, left):
+    sink = functions(on_start="pass")
+    old = ray(sink=sink, a=functions(write="sink.on_start()"), b=functions(plan="pass"))
+    new = ray(sink=sink, a=functions(write=left), b=functions(plan="return sink.on_start"))
+    difference = Difference(old, new)
+    taken = with_companions(difference.in_files(["a.py"], bool), difference)
+    assert names(taken) == ["write", "plan"]
+
+
+@pytest.mark.parametrize(("own", "is_lost"), [("signals.send(1)", True), ("logger.info(1)", False)])
+def test_a_function_is_not_taken_whole_if_that_drops_a_call_of_this_ray(ray, own, is_lost):
+    difference = Difference(*(ray(a=functions(page=f"return {n}")) for n in "12"))
+    pinned = ray(a=functions(page=f"{own}; return 0"))
+    assert bool(graft(changes_in(difference), difference, pinned, whole).problems) == is_lost
+
+
+LOOP = "is_up = True\n        while {}:\n            {}"
+OLD_LOOP = {"watch": LOOP.format("is_up", "is_up = False")}
+NEW_LOOP = {"watch": "while True:\n            break"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "half", "flaw"),
+    [
+        (
+            {"a": "pass", "b": "pass"},
+            {"a": "self.plan = 1", "b": "return self.job.plan"},
+            {"b": "return self.job.plan"},
+            "reads the attribute plan, which nothing sets",
+        ),
+        (
+            {"a": "pass", "b": "pass"},
+            {"a": "self.up = 1", "b": "self.up = not self.up"},
+            {"b": "self.up = not self.up"},
+            "Job.a in ray/a.py does not set the new attribute up",
+        ),
+        (
+            {"a": "pass", "b": "pass"},
+            {"a": "self.up = 1", "b": "return self.up"},
+            {"a": "self.up = 1"},
+            "sets up, which nothing reads",
+        ),
+        (
+            {"a": "self.up = 1", "b": "return self.up"},
+            {"a": "pass", "b": "return 1"},
+            {"b": "return 1"},
+            "sets up, which nothing reads",
+        ),
+        (OLD_LOOP, NEW_LOOP, {"watch": LOOP.format(True, "break")}, "sets is_up, which nothing"),
+        (OLD_LOOP, NEW_LOOP, {"watch": "while True:\n            pass"}, "not all that ends it"),
+    ],
+)
+def test_half_of_a_change_is_a_flaw(ray, old, new, half, flaw):
+    before, after = ray(a=methods(**old)), ray(a=methods(**new))
+    assert not flaws_of(after.contents, before, after)
+    (found,) = flaws_of({"a.py": methods(**{**old, **half}).encode()}, before, after)
+    assert flaw in found
+
+
+def test_a_port_must_not_import_a_package_that_the_user_lacks(ray):
+    old = ray(a=functions(join="import optional_here"))
+    new = ray(a=functions(join="import json, time, optional_here, ray.data; from gone.x import y"))
+    (found,) = missing_packages(new.contents, old, sys.path)
+    assert "would import gone" in found

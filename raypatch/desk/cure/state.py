@@ -1,0 +1,90 @@
+"""The attributes that code sets and reads, and the changes that belong together through one."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from raypatch.desk.cure.changes import Change, Difference
+from raypatch.desk.source.definitions import FUNCTIONS, nodes_in, words_in
+from raypatch.desk.source.source import Place
+
+
+def own_attribute(node: ast.AST) -> str:
+    """Its name, if it is an attribute of `self` or `cls`."""
+    if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in ("self", "cls"):
+        return node.attr
+    return ""
+
+
+def attributes_read(nodes: Sequence[ast.AST]) -> set[str]:
+    """From any object."""
+    return {n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Load)}
+
+
+def attributes_given(nodes: Sequence[ast.AST]) -> set[str]:
+    """The attributes, methods and fields to which these give a value. A local variable is none."""
+    members = (each for node in nodes if isinstance(node, ast.ClassDef) for each in node.body)
+    targets = (t for m in members for t in getattr(m, "targets", [getattr(m, "target", m)]))
+    stored = (n for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store))
+    return {
+        *(each.id for each in targets if isinstance(each, ast.Name)),
+        *(node.attr for node in stored),
+        *(node.name for node in nodes if isinstance(node, FUNCTIONS)),
+    }
+
+
+def tied_by_state(change: Change, difference: Difference) -> list[Change]:
+    finders = _sharing_state, _setting, _losing_state
+    return [other for find in finders for other in find(change, difference)]
+
+
+def _sharing_state(change: Change, difference: Difference) -> list[Change]:
+    """The methods that use the same new attribute, as when one starts a thread and one stops it."""
+    path, owner = change.new.path, change.new.name.rpartition(".")[0]
+    used = set(filter(None, map(own_attribute, nodes_in(change.after))))
+    known = words_in(difference.old.read((change.old or change.new).path) or b"")
+    methods = difference.new.module(path).definitions
+    state = {name for name in used - known if f"{owner}.{name}" not in methods}
+    return users_of_state(Place(path, owner), state, difference)
+
+
+def users_of_state(owner: Place, names: set[str], difference: Difference) -> list[Change]:
+    """The changed methods of a class that use any of these attributes."""
+
+    def shares(place: Place) -> bool:
+        is_member = place.name.rpartition(".")[0] == owner.name
+        return is_member and bool(names & difference.words_at(place))
+
+    return difference.in_files([owner.path] if names else [], shares)
+
+
+def _losing_state(change: Change, difference: Difference) -> Iterator[Change]:
+    """The methods that used an attribute or method which it takes away, and changed or went too."""
+    if not change.old:
+        return
+    path, owner = change.old.path, change.old.name.rpartition(".")[0]
+    kept = words_in(difference.new.read(change.new.path) or b"")
+    lost, module = attributes_given(nodes_in(change.before)) - kept, difference.old.module(path)
+    for definition in module.definitions.values() if lost and owner else ():
+        place, text = Place(path, definition.name), module.text(definition)
+        if definition.owner != owner or lost.isdisjoint(map(own_attribute, nodes_in(text))):
+            continue
+        if difference.new.definition(now := place._replace(path=change.new.path)):
+            yield from filter(None, [difference.at(now)])
+        elif difference.old.mentioning(definition.short_name) == [path]:
+            yield Change(now, place, text, b"", is_function=False)
+
+
+def _setting(change: Change, difference: Difference) -> list[Change]:
+    """The constructors that newly set an attribute which it newly reads from another object."""
+    nodes = (n for n in nodes_in(change.after) if isinstance(n, ast.Attribute))
+    names = {n.attr for n in nodes if not own_attribute(n)} - words_in(change.before)
+    private = {name for name in names if name.startswith("_")}  # any other may be anyone's
+    paths = {path for name in private for path in difference.new.mentioning(name)}
+
+    def is_constructor(place: Place) -> bool:
+        return place.name.endswith(".__init__") and bool(private & difference.words_at(place))
+
+    found = difference.in_files(paths, is_constructor)
+    return [each for each in found if private & (words_in(each.after) - words_in(each.before))]
