@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from raypatch.desk.cure.changes import Change, Difference, mark_of, ranked
+from raypatch.desk.cure.hunks import parts_of
 from raypatch.desk.cure.mixer import Mixer
 from raypatch.desk.cure.renames import with_old_names
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.cure.search import some_that_suffice, without_needless
-from raypatch.desk.diffs.compare import compare
-from raypatch.desk.source.definitions import has_same_code
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
 
@@ -49,14 +48,16 @@ def locate(
 def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> list[Change]:
     """The same changes, each with only the hunks that the failing release needs to pass."""
     found = [each._replace(after=with_old_names(each.before, each.after)) for each in found]
-    hunks = [(change, edit) for change in found for edit in _hunks_of_code(change)]
+    hunks = [(change, part) for change in found for part in parts_of(change.before, change.after)]
 
-    def made_of(some: list[tuple[Change, Edit]]) -> list[Change]:
-        edits = {change: sorted(e for c, e in some if c == change) for change in found}
+    def made_of(some: list[tuple[Change, frozenset[Edit]]]) -> list[Change]:
+        edits = {
+            change: sorted({e for c, part in some if c == change for e in part}) for change in found
+        }
         texts = {c: splice(split_lines(c.before), own) for c, own in edits.items() if own}
         return [change._replace(after=text) for change, text in texts.items()]
 
-    def passes_with(some: list[tuple[Change, Edit]]) -> bool | None:
+    def passes_with(some: list[tuple[Change, frozenset[Edit]]]) -> bool | None:
         return mixer.passes_with(made_of(some), must_be_whole=True)
 
     mixer = Mixer(difference, runner)
@@ -64,12 +65,6 @@ def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> l
         return made_of(without_needless(hunks, passes_with))
     # Some hunks belong to a refactor, of which this release lacks the rest.
     return made_of(some_that_suffice(hunks, passes_with)) or list(found)
-
-
-def _hunks_of_code(change: Change) -> list[Edit]:
-    lines = split_lines(change.before)
-    hunks = compare(lines, split_lines(change.after))
-    return [each for each in hunks if not has_same_code(change.before, splice(lines, [each]))]
 
 
 def _that_ran(

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from importlib.machinery import PathFinder
 
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
-from raypatch.desk.cure.calls import misfits
+from raypatch.desk.cure.calls import calls_in, misfits
 from raypatch.desk.cure.results import left_behind
 from raypatch.desk.cure.state import attributes_given, attributes_read, own_attribute
 from raypatch.desk.source.definitions import nodes_in, variables_in
@@ -74,13 +74,14 @@ def _seldom_set(path: str, before: Source, after: Source, origin: Source) -> Ite
 
 
 def _unread_attributes(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
-    """Those that a method sets, though the port took out or left out what reads them."""
+    """A method that calls nothing is there to set them, and the port lacks what reads them."""
     old, new, theirs = (nodes_in(each.read(path) or b"") for each in (before, after, origin))
     read = attributes_read(old) | attributes_read(theirs) - attributes_given(old)
     unread = read - attributes_read(new)
     for name in after.module(path).definitions if unread else ():
         for attribute in sorted(unread & _set_by(Place(path, name), after)):
-            if not name.endswith(".__init__") and after.mentioning(attribute) == [path]:
+            is_setter = not calls_in(nodes_in(after.text(Place(path, name))))
+            if is_setter and "__init__" not in name and after.mentioning(attribute) == [path]:
                 yield f"{name} in {name_of(path)} sets {attribute}, which nothing reads"
 
 

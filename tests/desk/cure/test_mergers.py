@@ -1,6 +1,7 @@
 """Making a function's change in a version of it that differs."""
 
 from raypatch.desk.cure import mergers
+from raypatch.desk.cure.hunks import parts_of
 from raypatch.desk.cure.renames import with_old_names
 
 BEFORE = b"""\
@@ -69,3 +70,15 @@ def test_only_variables_get_their_old_names_back():
     assert with_old_names(BEFORE, parameter) == parameter
     another = changed(BEFORE, (b"count = len(rows)", b"last = rows[-1]"), (b"n count", b"n [last]"))
     assert with_old_names(BEFORE, another) == another
+
+
+def test_a_part_of_a_change_has_the_hunks_that_it_needs_and_is_more_than_a_comment():
+    text = (
+        "def f():\n    # {}\n    a()\n    {}\n    b()\n    {}\n    c()\n    {}\n    d()\n    {}\n"
+    )
+    before = text.format("one", "old = 1", "e(old)", "pass", "pass").encode()
+    after = text.format("two", "pass", "e()", "new = 2", "e(new)").encode()
+    lines = [sorted(hunk.start for hunk in part) for part in parts_of(before, after)]
+    assert lines == [[3, 5], [5], [7], [7, 9]]
+    opened = text.format("", "e(", ",1)", "pass", "pass").replace("b()", "b").encode()
+    assert len(parts_of(text.format("", *["pass"] * 4).replace("b()", "b").encode(), opened)) == 1
