@@ -41,6 +41,7 @@ def locate(
         for each in candidates
         if each.old
     }
+    runner.word_alike(passing, failing)
     found = Mixer(Difference(passing, failing), runner).some_that_give(False, list(undoing))
     return forward, [undoing[each] for each in found]
 

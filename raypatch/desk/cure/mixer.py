@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.companions import with_companions
@@ -48,7 +48,8 @@ class Mixer:
             what = some[0].new.name if len(some) == 1 else f"{len(some)} definitions"
             verdict = self._runner.passes(mixed, f"Ray {old.release} with {what} of {new.release}")
         self._taken, self._output = grafted.taken, self._runner.odd_output(mixed)
-        self._blamed.update(each.new for each in _innermost(self._taken, self._output))
+        blamed = [*_innermost(self._taken, self._output), *_naming(self._taken, self._output)]
+        self._blamed.update(each.new for each in blamed)
         if verdict is not None:
             self._harmless.update(some)
         elif len(untried := set(some) - self._harmless) == 1:
@@ -65,6 +66,15 @@ class Mixer:
         missing = set(_MISSING.findall(self._output))
         bringing = [c for c in others if missing & (words_in(c.after) ^ words_in(c.before))]
         return (bringing or _innermost(others, self._output))[:1]
+
+
+def _naming(changes: Sequence[Change], output: str) -> Iterator[Change]:
+    """Those with a new line that has the name which the run missed. A refactor has many such."""
+    missing = set(_MISSING.findall(output))
+    for change in changes if missing else ():
+        added = set(change.after.splitlines()) - set(change.before.splitlines())
+        if missing & words_in(b"\n".join(added)):
+            yield change
 
 
 def _innermost(changes: Sequence[Change], output: str) -> list[Change]:

@@ -102,6 +102,10 @@ class Runner(ExitStack):
             raise RefusedError("The command failed because a disk is full.", hint)
         return verdict
 
+    def word_alike(self, passing: Source, failing: Source) -> None:
+        """A release that passes has no error of its own by which to tell the failure's return."""
+        self._wordings.setdefault(passing.release, self._wordings[failing.release])
+
     def report(self, run: Run, what: str, result: str) -> None:
         self.say(f"  {self.runs:>2}. {what}: {result} ({run.seconds:.1f} s)")
 

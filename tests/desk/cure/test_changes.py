@@ -169,6 +169,18 @@ def test_a_change_that_is_last_in_a_traceback_is_set_aside_at_once(ray):
     assert (found, sum(b"a2" in text for text in tried)) == (["b"], 1)
 
 
+def test_changes_that_bring_a_missing_name_are_set_aside_together_without_a_traceback(ray):
+    old = ray(a=functions(**dict.fromkeys("abcd", "pass")))
+    new = ray(a=functions(**dict.fromkeys("abc", "log.debug()"), d="cured"))
+
+    def outcome(text):
+        spoiled = None, "AttributeError: 'Log' object has no attribute 'debug'"
+        return spoiled if b"debug" in text else (b"cured" in text, "")
+
+    found, tried = tried_by_a_search(Difference(old, new), outcome)
+    assert (found, sum(b"debug" in text for text in tried)) == (["d"], 1)
+
+
 def test_the_change_that_an_error_names_is_added(ray):
     """`spoils` rules out the last resort, which is all that were set aside, together."""
     old = ray(a=functions(cure=1, spoils=1, sets=1))
