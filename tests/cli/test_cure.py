@@ -292,11 +292,10 @@ def test_a_regression_is_undone(bare, cure):
 @pytest.mark.long
 @pytest.mark.long
 def test_another_error_of_the_same_name_is_not_the_failures_return(cure):
-    """The cure is in no Python file, and undoing either of two other changes raises too."""
-    text = "def _parts():\n    return {}\n\n\ndef total():\n    {} = _parts()\n"
-    text += "    return int(open(__file__[:-2] + 'txt').read())\n"
-    before = {**stats(sums=text.format("1, 2", "a, b")), "sums.txt": "x"}
-    after = {**stats(sums=text.format("[1, 2, 3]", "a, b, c")), "sums.txt": "1"}
+    """The cure is in no Python file, and undoing the one change there raises ValueError too."""
+    text = "def total():\n    {} = map(int, open(__file__[:-2] + 'txt').read().split())\n"
+    before = {**stats(sums=text.format("a, b")), "sums.txt": "x y"}
+    after = {**stats(sums=text.format("a, b, c")), "sums.txt": "1 2 3"}
     found = cure("import ray.sums\nray.sums.total()\n", before=before, after=after, code=1)
     assert found["outcome"] == "needs-release"
 
