@@ -9,13 +9,13 @@ from typing import NamedTuple
 from raypatch.desk.author.capture import without_fixes
 from raypatch.desk.checks.run import DEFECT, OK, Checker, in_parallel
 from raypatch.desk.cure.changes import Change, Difference
-from raypatch.desk.cure.companions import with_callees
+from raypatch.desk.cure.companions import with_callees, with_companions
 from raypatch.desk.cure.graft import Grafted, graft, has_a_place
 from raypatch.desk.cure.locate import UnsteadyError, shrunk
 from raypatch.desk.cure.mergers import MERGERS, Merger
 from raypatch.desk.cure.route import Route
 from raypatch.desk.cure.runner import Runner
-from raypatch.desk.cure.soundness import flaws_of, missing_packages
+from raypatch.desk.cure.soundness import dropped_calls, flaws_of, missing_packages
 from raypatch.desk.folder.new_row import new_row
 from raypatch.desk.source.source import Place, Source
 from raypatch.errors import PatchError
@@ -48,13 +48,13 @@ class Backporter(NamedTuple):
     def port(self, found: Sequence[Change], difference: Difference) -> Port | list[str]:
         """The first port that is proven, or else what is wrong with the plainest one."""
         tried: list[dict[str, bytes]] = []
-        refusals = []
+        cure, refusals = list(with_companions(found, difference)), []
         for grafted, origin in self._attempts(found, difference):
             if grafted.problems:
                 refusals.append(grafted.problems)
             elif grafted.contents not in tried:
                 tried.append(grafted.contents)
-                outcome = self._prove(grafted, origin)
+                outcome = self._prove(grafted, origin, cure)
                 if isinstance(outcome, Port):
                     return outcome
                 refusals.append(outcome)
@@ -91,7 +91,7 @@ class Backporter(NamedTuple):
         paths = pairs_by_path(self.survey.state.fixes)
         return source.changed({path: self.survey.stock(path) for path in paths})
 
-    def _prove(self, grafted: Grafted, origin: Source) -> Port | list[str]:
+    def _prove(self, grafted: Grafted, origin: Source, cure: list[Change]) -> Port | list[str]:
         """The cheap tests come first."""
         cured, paths = self.ray.changed(grafted.contents), sorted(grafted.contents)
         if edited := [p for p in paths if self.survey.file(p).state not in (STOCK, PATCHED)]:
@@ -99,8 +99,9 @@ class Backporter(NamedTuple):
         if flaws := flaws_of(grafted.contents, self.ray, origin):
             return flaws
         search_path = self.install.interpreter.search_path
-        if missing := missing_packages(grafted.contents, self.ray, search_path):
-            return missing
+        missing = missing_packages(grafted.contents, self.ray, search_path)
+        if flaws := missing or dropped_calls(grafted.contents, self.ray, cure):
+            return flaws
         applied = pairs_by_path(self.survey.state.fixes)
         try:
             contents = {

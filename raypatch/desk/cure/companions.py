@@ -68,11 +68,13 @@ def with_callees(chosen: Iterable[Change], difference: Difference) -> list[Chang
 
 def _taking_over(change: Change, difference: Difference) -> Iterator[Change]:
     """The functions that begin to make a call which it stops making, or makes in fewer cases."""
+    library = re.sub(r"(?<=/).*|^[^/]*$", "", change.new.path)  # such as data/, or else all
     was, now = effects_in(change.before), effects_in(change.after)
     names = {name for name in was.keys() & now if was[name].col_offset < now[name].col_offset}
     for name in sorted(names | calls_lost(change.before, change.after, difference.old)):
         if "_" in name and any(difference.new.defining(name)):
-            places = difference.places(difference.new.mentioning(name))
+            paths = (p for p in difference.new.mentioning(name) if p.startswith(library))
+            places = difference.places(paths)
             found = (difference.at(each) for each in places if name in difference.words_at(each))
             yield from (c for c in found if c and name in _names_in(c.after) - _names_in(c.before))
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from raypatch.desk.cure.calls import calls_lost
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.companions import with_companions
 from raypatch.desk.cure.mergers import Merger, into_a_larger_function, is_exact
@@ -32,7 +31,7 @@ def graft(
     taken = list(with_companions(chosen, difference))
     work = _Graft(difference, target)
     unmade = {change: why for change in taken if (why := work.make(change, merger))}
-    work.complete(taken)
+    work.complete()
     known = {change.new for change in taken}
     if more := [each for each in work.state_users if each.new not in known]:
         return graft([*taken, *dict.fromkeys(more)], difference, target, merger)
@@ -74,9 +73,6 @@ class _Graft(Supplier):
         texts = change.before, self.edits.text(place), change.after
         if (text := merger(*texts)) is None:
             return "differs in the same lines in this Ray"
-        # Ray dropped it after it had moved its work elsewhere, which this Ray has not.
-        if lost := calls_lost(texts[1], text + change.before, self._target):
-            return f"would lose this Ray's call of {min(lost)}"
         if change.is_function and texts[0] != texts[1] and not is_exact(text, *texts):
             self.guessed.append(place)
         self.edits.replaced[place] = text

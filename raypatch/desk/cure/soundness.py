@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import ast
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.machinery import PathFinder
 
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
-from raypatch.desk.cure.calls import calls_in, misfits
+from raypatch.desk.cure.calls import calls_in, calls_lost, misfits
+from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.results import left_behind
 from raypatch.desk.cure.state import attributes_given, attributes_read, own_attribute
 from raypatch.desk.source.definitions import nodes_in, variables_in
@@ -34,6 +35,21 @@ def flaws_of(contents: Contents, ray: Source, origin: Source) -> list[str]:
         or [flaw for find in finders for path in paths for flaw in find(path, *rays)]
         or [*misfits(*rays, paths), *left_behind(*rays, paths)]
     )
+
+
+def dropped_calls(contents: Contents, ray: Source, cure: Iterable[Change]) -> list[str]:
+    """Those that the port takes from this Ray, though Ray's own cure took out no such call.
+
+    A release between dropped it, after it had moved that work to a place that this Ray lacks.
+    """
+    cured = ray.changed(contents)
+    places = Difference(ray, cured).places(contents)
+    known = b"".join([*map(cured.text, places), *(change.before for change in cure)])
+    return [
+        f"{place.name} in {name_of(place.path)} would lose its call of {name}"
+        for place in places
+        for name in sorted(calls_lost(ray.text(place), known, ray))
+    ]
 
 
 def missing_packages(contents: Contents, ray: Source, search_path: Sequence[str]) -> list[str]:

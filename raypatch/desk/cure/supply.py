@@ -34,11 +34,11 @@ class Supplier:
         self._supplied: set[Place] = set()
         self._lines = 0
 
-    def complete(self, changes: list[Change]) -> None:
+    def complete(self) -> None:
         while self.pending and self._lines <= _MOST_LINES:
             self._supply(*self.pending.pop(0))
             if not self.pending:
-                self._supply_fields(changes)
+                self._supply_fields()
         if self._lines > _MOST_LINES:
             self.problems.append(f"it needs over {_MOST_LINES} lines of Ray {self._new.release}")
 
@@ -65,21 +65,28 @@ class Supplier:
         if not origin.name or any(isinstance(node, ast.ClassDef) for node in nodes[:2]):
             # A whole class or file has its own attributes.
             in_file |= attributes_given(nodes)
+        classes = [each._replace(name=each.name.rpartition(".")[0]) for each in (origin, place)]
         called = set(map(callee, calls_in(nodes)))
         for node in nodes:
             if isinstance(node, IMPORTS):
                 for alias in node.names:
                     self._supply_import(node, alias, origin.path)
-            elif isinstance(node, ast.Attribute) and node.attr not in in_file:
-                owner, into = (each.name.rpartition(".")[0] for each in (origin, place))
-                classes = Place(origin.path, owner), Place(place.path, into)
-                is_own = owner and into and own_attribute(node)
-                if not (is_own and self._supply_member(node.attr, *classes)):
+            elif isinstance(node, ast.Attribute):
+                is_own = own_attribute(node) and all(each.name for each in classes)
+                is_new = is_own and node.attr not in self._attributes_of(classes[1])
+                is_supplied = is_new and self._supply_member(node.attr, *classes)
+                if not is_supplied and node.attr not in in_file:
                     self._supply_attribute(node.attr, node.attr in called)
 
-    def _supply_fields(self, changes: list[Change]) -> None:
+    def _attributes_of(self, owner: Place) -> set[str]:
+        """Those that this class of the target has or uses. Another of its file may have more."""
+        found = self._target.definition(owner)
+        nodes = nodes_in(self._target.module(owner.path).text(found, whole=True)) if found else []
+        return attributes_given(nodes) | {*map(own_attribute, nodes)}
+
+    def _supply_fields(self) -> None:
         """A new attribute with a common name, if a class of a file that changes here has it."""
-        used = attributes_read([node for change in changes for node in nodes_in(change.after)])
+        used = attributes_read([n for text in self.edits.replaced.values() for n in nodes_in(text)])
         for path in sorted({place.path for place in (*self._supplied, *self.edits.replaced)}):
             own = nodes_in(self._target.read(path) or b"")
             lacking = sorted(used - attributes_read(own) - attributes_given(own))

@@ -11,7 +11,7 @@ from raypatch.desk.cure.companions import with_callees, with_companions
 from raypatch.desk.cure.graft import graft, has_a_place
 from raypatch.desk.cure.mergers import by_lines, whole
 from raypatch.desk.cure.mixer import Mixer
-from raypatch.desk.cure.soundness import flaws_of, missing_packages
+from raypatch.desk.cure.soundness import dropped_calls, flaws_of, missing_packages
 from raypatch.desk.source.source import Place, Source
 
 
@@ -273,7 +273,18 @@ def test_a_call_that_has_moved_brings_the_function_that_makes_it_now(ray, left):
 def test_a_function_is_not_taken_whole_if_that_drops_a_call_of_this_ray(ray, own, is_lost):
     difference = Difference(*(ray(a=functions(page=f"return {n}")) for n in "12"))
     pinned = ray(a=functions(page=f"{own}; return 0"))
-    assert bool(graft(changes_in(difference), difference, pinned, whole).problems) == is_lost
+    cure = changes_in(difference)
+    contents = graft(cure, difference, pinned, whole).contents
+    assert bool(dropped_calls(contents, pinned, cure)) == is_lost
+    assert not dropped_calls(contents, pinned, changes_in(Difference(pinned, difference.new)))
+
+
+def test_a_member_comes_though_another_class_of_its_file_has_one_of_its_name(ray):
+    other = methods(shape="return 1").replace("Job", "Other")
+    old = ray(a=other + methods(show="return 0"))
+    difference = Difference(old, ray(a=other + methods(show="return self.shape()", shape="pass")))
+    chosen = difference.in_files(["a.py"], lambda place: place.name == "Job.show")
+    assert graft(chosen, difference, old, by_lines).contents["a.py"].count(b"def shape") == 2
 
 
 LOOP = "is_up = True\n        while {}:\n            {}"
