@@ -29,7 +29,7 @@ def flaws_of(contents: Contents, ray: Source, origin: Source) -> list[str]:
     if broken := [name_of(path) for path in paths if not cured.module(path).tree]:
         return [f"the merged {' and '.join(broken)} cannot be parsed"]
     rays = ray, cured, origin
-    finders = _never_set, _seldom_set, _unread_attributes, _half_merged
+    finders = _never_set, _seldom_set, _unread_attributes, _never_made, _half_merged
     return (
         undefined_name_warnings(contents, ray.read)
         or [flaw for find in finders for path in paths for flaw in find(path, *rays)]
@@ -104,6 +104,17 @@ def _unread_attributes(path: str, before: Source, after: Source, origin: Source)
 def _set_by(place: Place, source: Source) -> set[str]:
     nodes = (n for n in nodes_in(source.text(place)) if isinstance(n, ast.Attribute))
     return {own_attribute(node) for node in nodes if isinstance(node.ctx, ast.Store)}
+
+
+def _never_made(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
+    """A new class whose methods the port calls, on what this Ray still makes of another type."""
+    definitions = after.module(path).definitions
+    new = {each.owner for each in definitions.values()} - before.module(path).definitions.keys()
+    for owner in sorted(new - variables_in(after.read(path) or b"", ast.Load) - {""}):
+        if not before.mentioning(owner) and after.mentioning(owner) == [path]:
+            names = (each.short_name for each in definitions.values() if each.owner == owner)
+            if any(not before.mentioning(n) and after.mentioning(n) != [path] for n in names):
+                yield f"nothing makes a {owner} of {name_of(path)}, yet its methods are called"
 
 
 def _half_merged(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:

@@ -330,6 +330,15 @@ def test_half_of_a_change_is_a_flaw(ray, old, new, half, flaw):
     assert flaw in found
 
 
+def test_a_port_must_not_call_the_methods_of_a_new_class_that_nothing_makes(ray):
+    user, job = "def wait(reply):\n    reply.{}()\n", methods(fetch="pass")
+    old = ray(user=user.format("get"), maker="reply = {}\n")
+    new = ray(user=user.format("fetch"), job=job, maker="from ray.job import Job\nreply = Job()\n")
+    assert not flaws_of(new.contents, old, new)
+    (flaw,) = flaws_of({path: new.read(path) for path in ("user.py", "job.py")}, old, new)
+    assert "nothing makes a Job" in flaw
+
+
 def test_a_port_must_not_import_a_package_that_the_user_lacks(ray):
     old = ray(a=functions(join="import optional_here"))
     new = ray(a=functions(join="import json, time, optional_here, ray.data; from gone.x import y"))
