@@ -46,7 +46,8 @@ def _companions(change: Change, difference: Difference) -> list[Change]:
     is_reshaped = changes_form(change.before, change.after)
     users = set(users_of(change.new.name, difference.new)) if is_reshaped else set()
     using = difference.in_files((user.path for user in users), users.__contains__)
-    finders = tied_by_state, _sharing_calls, _sharing_parameters, _sharing_a_protocol, _taking_over
+    sharing = _sharing_calls, _sharing_parameters, _sharing_a_protocol
+    finders = tied_by_state, *sharing, _taking_over, _raising
     found = (other for find in finders for other in find(change, difference))
     return [*found, *using]
 
@@ -77,6 +78,26 @@ def _taking_over(change: Change, difference: Difference) -> Iterator[Change]:
             places = difference.places(paths)
             found = (difference.at(each) for each in places if name in difference.words_at(each))
             yield from (c for c in found if c and name in _names_in(c.after) - _names_in(c.before))
+
+
+def _raising(change: Change, difference: Difference) -> Iterator[Change]:
+    """The changes that raise a new error which it catches, themselves or through a new helper."""
+    handlers = (
+        n.type for n in nodes_in(change.after) if isinstance(n, ast.ExceptHandler) and n.type
+    )
+    caught = {getattr(node, "id", "") for each in handlers for node in ast.walk(each)}
+    caught -= {"", *words_in(change.before)}
+    for name in sorted(n for n in caught if any(difference.new.defining(n))):
+        for place in () if difference.old.mentioning(name) else _using(name, difference):
+            is_helper = not difference.old.mentioning(called_as(place.name))
+            users = _using(called_as(place.name), difference) if is_helper else []
+            yield from filter(None, map(difference.at, [place, *users]))
+
+
+def _using(name: str, difference: Difference) -> list[Place]:
+    """The new and the changed definitions whose code has this name."""
+    places = difference.places(difference.new.mentioning(name))
+    return [place for place in places if name in _names_in(difference.new.text(place))]
 
 
 def _names_in(text: bytes) -> set[str]:

@@ -339,6 +339,15 @@ def test_a_port_must_not_call_the_methods_of_a_new_class_that_nothing_makes(ray)
     assert "nothing makes a Job" in flaw
 
 
+def test_catching_a_new_error_brings_what_now_raises_it(ray):
+    text = functions(catch="try:\n        build()\n    except {}:\n        pass", build="{}()")
+    more = "class BadData(Exception):\n    pass\n\n\n" + functions(convert="raise BadData")
+    old, new = ray(a=text.format("KeyError", "dict")), ray(a=text.format("BadData", "convert"))
+    difference = Difference(old, new.changed({"b.py": more.encode()}))
+    chosen = difference.in_files(["a.py"], lambda place: place.name == "catch")
+    assert names(with_companions(chosen, difference)) == ["catch", "build"]
+
+
 def test_a_port_must_not_import_a_package_that_the_user_lacks(ray):
     old = ray(a=functions(join="import optional_here"))
     new = ray(a=functions(join="import json, time, optional_here, ray.data; from gone.x import y"))
