@@ -11,6 +11,7 @@ from raypatch.desk.source.source import Place, Source
 from raypatch.node.files.names import name_of
 
 _LOGGING = re.compile(r"(?i)'\w*(logger|logging|warnings|print)'")
+_METHOD_CALL = Place("actor.py", "ActorMethod._remote")
 _OF_THE_BASE = ast.dump(ast.parse("super().__init__", mode="eval").body)
 
 
@@ -94,6 +95,8 @@ def misfits(before: Source, after: Source, origin: Source, paths: Iterable[str])
                 fitting = (each.node for each in found if fits(call, each.node))
                 if found and all(is_renamed(own, other) for own in fitting for other in meant):
                     yield _misfit(path, call)
+            if _has_a_later_option(call, after, origin) and ast.dump(call) not in known:
+                yield _misfit(path, call)
         for name in old.definitions.keys() & new.definitions.keys():
             was, now = old.definitions[name].node, new.definitions[name].node
             if _signature(was) != _signature(now):
@@ -101,6 +104,19 @@ def misfits(before: Source, after: Source, origin: Source, paths: Iterable[str])
                 gained = newly_required(was, now)
                 if gained and not _is_given(gained, Place(path, name), before, after):
                     yield f"nothing gives {name} in {name_of(path)} its new {min(gained)}"
+
+
+def _has_a_later_option(call: ast.Call, ray: Source, origin: Source) -> bool:
+    """`actor.method.options()` takes any keyword, and passes it on to a function that does not."""
+    if callee(call) != "options" or not isinstance(
+        getattr(call.func, "value", None), ast.Attribute
+    ):
+        return False
+    own, later = (
+        {node.arg for node in nodes_in(each.text(_METHOD_CALL)) if isinstance(node, ast.arg)}
+        for each in (ray, origin)
+    )
+    return any(keyword.arg in later - own for keyword in call.keywords)
 
 
 def is_renamed(was: ast.AST, now: ast.AST) -> bool:

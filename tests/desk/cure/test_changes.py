@@ -348,6 +348,15 @@ def test_catching_a_new_error_brings_what_now_raises_it(ray):
     assert names(with_companions(chosen, difference)) == ["catch", "build"]
 
 
+def test_an_option_of_an_actors_method_that_this_ray_lacks_misfits(ray):
+    actor = "class ActorMethod:\n    def _remote(self, name=''{}):\n        pass\n"
+    job = functions(watch="job.ping.options({}=1).remote()")
+    old, new = ray(actor=actor.format("")), ray(actor=actor.format(", retries=0"))
+    for option, count in (("name", 0), ("retries", 1)):
+        ported = old.changed({"job.py": job.format(option).encode()})
+        assert len(list(misfits(old, ported, new, ["job.py"]))) == count
+
+
 def test_a_port_must_not_import_a_package_that_the_user_lacks(ray):
     old = ray(a=functions(join="import optional_here"))
     new = ray(a=functions(join="import json, time, optional_here, ray.data; from gone.x import y"))
