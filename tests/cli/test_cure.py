@@ -158,6 +158,16 @@ def test_a_cure_brings_an_earlier_one_that_it_needs_and_no_other_change_between(
     assert applied(bare, cure, found) == stats(earlier, GUARD)["stats.py"]
 
 
+def test_a_cure_is_taken_out_of_a_refactor_of_its_function(bare, cure):
+    """Neither release can run the other's `mean`, since each reads a file of its own."""
+    read = "total / count * int(open(__file__[:-2] + '{}').read())"
+    old, new = (("total / count", read.format(ending)) for ending in ("txt", "cfg"))
+    before, after = {**stats(old), "stats.txt": "1"}, {**stats(GUARD, new), "stats.cfg": "1"}
+    script = "from ray.stats import mean\n\nassert mean([2]) == 2\nassert not mean([])\n"
+    found = cure(script, before=before, after=after)
+    assert applied(bare, cure, found) == stats(old, GUARD)["stats.py"]
+
+
 LOGS = """\
 def _read():
     return 0
@@ -289,7 +299,6 @@ def test_a_regression_is_undone(bare, cure):
     assert applied(bare, cure, found) == STATS.replace(*GUARD)
 
 
-@pytest.mark.long
 @pytest.mark.long
 def test_another_error_of_the_same_name_is_not_the_failures_return(cure):
     """The cure is in no Python file, and undoing the one change there raises ValueError too."""

@@ -47,13 +47,13 @@ class Backporter(NamedTuple):
 
     def port(self, found: Sequence[Change], difference: Difference) -> Port | list[str]:
         """The first port that is proven, or else what is wrong with the plainest one."""
-        tried: list[dict[str, bytes]] = []
+        tried: list[tuple[dict[str, bytes], list[Place]]] = []
         cure, refusals = list(with_companions(found, difference)), []
         for grafted, origin in self._attempts(found, difference):
             if grafted.problems:
                 refusals.append(grafted.problems)
-            elif grafted.contents not in tried:
-                tried.append(grafted.contents)
+            elif (attempt := (grafted.contents, grafted.guessed)) not in tried:
+                tried.append(attempt)
                 outcome = self._prove(grafted, origin, cure)
                 if isinstance(outcome, Port):
                     return outcome

@@ -44,7 +44,7 @@ def with_companions(chosen: Iterable[Change], difference: Difference) -> Iterato
 @lru_cache(maxsize=1024)
 def _companions(change: Change, difference: Difference) -> list[Change]:
     is_reshaped = changes_form(change.before, change.after)
-    users = set(users_of(change.new.name, difference.new)) if is_reshaped else set()
+    users = set(users_of(change.new, difference.new)) if is_reshaped else set()
     using = difference.in_files((user.path for user in users), users.__contains__)
     sharing = _sharing_calls, _sharing_parameters, _sharing_a_protocol
     finders = tied_by_state, *sharing, _taking_over, _raising
@@ -74,10 +74,8 @@ def _taking_over(change: Change, difference: Difference) -> Iterator[Change]:
     names = {name for name in was.keys() & now if was[name].col_offset < now[name].col_offset}
     for name in sorted(names | calls_lost(change.before, change.after, difference.old)):
         if "_" in name and any(difference.new.defining(name)):
-            paths = (p for p in difference.new.mentioning(name) if p.startswith(library))
-            places = difference.places(paths)
-            found = (difference.at(each) for each in places if name in difference.words_at(each))
-            yield from (c for c in found if c and name in _names_in(c.after) - _names_in(c.before))
+            found = map(difference.at, _using(name, difference, library))
+            yield from (each for each in found if each and name not in _names_in(each.before))
 
 
 def _raising(change: Change, difference: Difference) -> Iterator[Change]:
@@ -94,10 +92,11 @@ def _raising(change: Change, difference: Difference) -> Iterator[Change]:
             yield from filter(None, map(difference.at, [place, *users]))
 
 
-def _using(name: str, difference: Difference) -> list[Place]:
+def _using(name: str, difference: Difference, folder: str = "") -> list[Place]:
     """The new and the changed definitions whose code has this name."""
-    places = difference.places(difference.new.mentioning(name))
-    return [place for place in places if name in _names_in(difference.new.text(place))]
+    places = difference.places(p for p in difference.new.mentioning(name) if p.startswith(folder))
+    near = (place for place in places if name in difference.words_at(place))
+    return [place for place in near if name in _names_in(difference.new.text(place))]
 
 
 def _names_in(text: bytes) -> set[str]:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 _SCRIPTS_TRACEBACK = re.compile(
     r'(?m)^Traceback \(most recent call last\):\n(  File "[^\n]*, in <module>\n(?: [^\n]*\n)*)(.*)'
 )
+# As Python prints it, or pytest.
+_FRAME_IN_RAY = re.compile(r'(?m)^.*/ray/(\S+\.py)(?:", line \d+,|:\d+:) in (\S+)')
 _NOT_THE_USERS = re.compile(r"/ray/|-packages/|/lib/python3|^<frozen")
 
 
@@ -47,7 +49,19 @@ def failure_of(code: int | None, output: str) -> Failure:
 
 
 def wording_of(output: str) -> list[str]:
-    """The first words and names of the script's error. Releases differ in them, but runs do not."""
-    messages = [message for _, message in _SCRIPTS_TRACEBACK.findall(output)]
+    """The first words and names of the script's error. Releases differ in them, but runs do not.
+
+    A script that runs another has the same words for any error of that one, so those are skipped.
+    """
+    messages = [m for _, m in _SCRIPTS_TRACEBACK.findall(output) if "CalledProcessError" not in m]
     words = (word for each in messages[-1:] for word in each.split())
     return [word for word in words if re.fullmatch(r"[A-Za-z]+|'[A-Za-z_.]+'", word)][:6]
+
+
+def frames_in(output: str) -> list[tuple[str, str]]:
+    """The file and function of each frame in Ray that its tracebacks show, the innermost first.
+
+    A file that only imports the one that failed is left out.
+    """
+    frames = _FRAME_IN_RAY.findall(output)[::-1]
+    return [*frames[:1], *(each for each in frames[1:] if each[1] != "<module>")]

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from raypatch.desk.cure.changes import Change, Difference, mark_of, ranked
+from raypatch.desk.cure.failure import frames_in
 from raypatch.desk.cure.hunks import parts_of
-from raypatch.desk.cure.mixer import Mixer
+from raypatch.desk.cure.mixer import Mixer, innermost
 from raypatch.desk.cure.renames import with_old_names
 from raypatch.desk.cure.runner import Runner
 from raypatch.desk.cure.search import some_that_suffice, without_needless
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.diffs.model import Edit, splice, split_lines
+
+_NEAREST_FRAMES, _MOST_TAKEN_APART = 2, 3
 
 
 class UnsteadyError(Exception):
@@ -33,8 +36,9 @@ def locate(
     candidates = _that_ran(forward, paths, runner, clues)
     near = {place.path for place in likely}
     candidates.sort(key=lambda each: (each.new not in likely, each.new.path not in near))
-    if found := Mixer(forward, runner).some_that_give(True, candidates):
-        return forward, found
+    for some in (_raising(candidates, clues), candidates):
+        if found := _whole_or_in_part(some, Mixer(forward, runner)):
+            return forward, found
     # The cure may lean on much else that changed. Then undo changes until the failure returns.
     undoing = {
         Change(each.old, each.new, each.after, each.before, each.is_function): each
@@ -48,7 +52,28 @@ def locate(
 
 def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> list[Change]:
     """The same changes, each with only the hunks that the failing release needs to pass."""
-    found = [each._replace(after=with_old_names(each.before, each.after)) for each in found]
+    return _fewest_hunks(found, Mixer(difference, runner)) or list(map(_under_old_names, found))
+
+
+def _raising(candidates: list[Change], clues: bytes) -> list[Change]:
+    """Those at the end of a traceback. Ray often raises an error again, far from its cause."""
+    tracebacks = clues.decode(errors="replace").split("Traceback (most recent call last)")
+    ends = (innermost(candidates, frames_in(each)[:_NEAREST_FRAMES]) for each in tracebacks)
+    return list(dict.fromkeys(change for end in ends for change in end))
+
+
+def _whole_or_in_part(candidates: list[Change], mixer: Mixer) -> list[Change]:
+    """One function may have both the cure and part of a refactor, which spoils its runs."""
+    if found := mixer.some_that_give(True, candidates):
+        return found
+    spoiling = [c for c in candidates if c.old and c.is_function and c not in mixer.harmless]
+    parts = (_fewest_hunks([change], mixer) for change in spoiling[:_MOST_TAKEN_APART])
+    return next(filter(None, parts), [])
+
+
+def _fewest_hunks(changes: Sequence[Change], mixer: Mixer) -> list[Change]:
+    """Empty if none are found with which the failing release passes."""
+    found = list(map(_under_old_names, changes))
     hunks = [(change, part) for change in found for part in parts_of(change.before, change.after)]
 
     def made_of(some: list[tuple[Change, frozenset[Edit]]]) -> list[Change]:
@@ -61,11 +86,14 @@ def shrunk(found: Sequence[Change], difference: Difference, runner: Runner) -> l
     def passes_with(some: list[tuple[Change, frozenset[Edit]]]) -> bool | None:
         return mixer.passes_with(made_of(some), must_be_whole=True)
 
-    mixer = Mixer(difference, runner)
     if passes_with(hunks):
         return made_of(without_needless(hunks, passes_with))
     # Some hunks belong to a refactor, of which this release lacks the rest.
-    return made_of(some_that_suffice(hunks, passes_with)) or list(found)
+    return made_of(some_that_suffice(hunks, passes_with))
+
+
+def _under_old_names(change: Change) -> Change:
+    return change._replace(after=with_old_names(change.before, change.after))
 
 
 def _that_ran(

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.companions import with_companions
+from raypatch.desk.cure.failure import frames_in
 from raypatch.desk.cure.graft import graft
 from raypatch.desk.cure.mergers import whole
 from raypatch.desk.cure.runner import Runner
@@ -14,9 +15,8 @@ from raypatch.desk.cure.search import some_that_suffice, without_needless
 from raypatch.desk.cure.soundness import flaws_of
 from raypatch.desk.source.definitions import words_in
 from raypatch.desk.source.source import Place
+from raypatch.node.catalog.model import Contents
 
-# As Python prints it, or pytest.
-_FRAME = re.compile(r'(?m)^.*/ray/(\S+\.py)(?:", line \d+,|:\d+:) in (\S+)')
 _MISSING = re.compile(r"(?:has no attribute|keyword argument|arguments?:|import name) '(\w+)'")
 
 
@@ -24,7 +24,7 @@ class Mixer:
     def __init__(self, difference: Difference, runner: Runner) -> None:
         self._difference, self._runner = difference, runner
         self._blamed: set[Place] = set()
-        self._harmless: set[Change] = set()
+        self.harmless: set[Change] = set()
         self._taken: list[Change] = []
         self._output = ""
         """Of the last run, if it told nothing."""
@@ -48,13 +48,23 @@ class Mixer:
             what = some[0].new.name if len(some) == 1 else f"{len(some)} definitions"
             verdict = self._runner.passes(mixed, f"Ray {old.release} with {what} of {new.release}")
         self._taken, self._output = grafted.taken, self._runner.odd_output(mixed)
-        blamed = [*_innermost(self._taken, self._output), *_naming(self._taken, self._output)]
-        self._blamed.update(each.new for each in blamed)
+        frames = frames_in(self._output)
+        blamed = [*innermost(self._taken, frames), *_naming(self._taken, self._output)]
+        self._blamed.update(each.new for each in blamed or self._supplying(some, grafted.contents))
         if verdict is not None:
-            self._harmless.update(some)
-        elif len(untried := set(some) - self._harmless) == 1:
+            self.harmless.update(some)
+        elif len(untried := set(some) - self.harmless) == 1:
             self._blamed.add(untried.pop().new)
         return verdict
+
+    def _supplying(self, some: list[Change], contents: Contents) -> list[Change]:
+        """Those that add something to the file which the last run could not import."""
+        old = self._difference.old
+        broken = {path for path, name in frames_in(self._output) if name == "<module>"} & {
+            *contents
+        }
+        grafts = (graft([each], self._difference, old, whole) for each in some if broken)
+        return [each.taken[0] for each in grafts if broken & {*each.contents}]
 
     def _is_suspect(self, change: Change) -> bool:
         taken = with_companions([change], self._difference) if self._blamed else []
@@ -65,7 +75,7 @@ class Mixer:
         others = [each for each in ranked if each not in self._taken]
         missing = set(_MISSING.findall(self._output))
         bringing = [c for c in others if missing & (words_in(c.after) ^ words_in(c.before))]
-        return (bringing or _innermost(others, self._output))[:1]
+        return (bringing or innermost(others, frames_in(self._output)))[:1]
 
 
 def _naming(changes: Sequence[Change], output: str) -> Iterator[Change]:
@@ -77,15 +87,10 @@ def _naming(changes: Sequence[Change], output: str) -> Iterator[Change]:
             yield change
 
 
-def _innermost(changes: Sequence[Change], output: str) -> list[Change]:
-    """Those in the last frame of a traceback that is in any of them.
-
-    A file that only imports the one that failed is not to blame.
-    """
-    frames = _FRAME.findall(output)
-    frames = [*(each for each in frames[:-1] if each[1] != "<module>"), *frames[-1:]]
+def innermost(changes: Sequence[Change], frames: Sequence[tuple[str, str]]) -> list[Change]:
+    """Those in the first of these frames that is in any of them."""
     places = {change: change.old or change.new for change in changes}
-    for path, function in reversed(frames):
+    for path, function in frames:
         found = [
             change
             for change, place in places.items()

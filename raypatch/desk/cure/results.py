@@ -8,8 +8,8 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Iterator
 
-from raypatch.desk.cure.calls import called_as, callee, calls_in
-from raypatch.desk.source.definitions import function_in, nodes_in
+from raypatch.desk.cure.calls import called_as, callee, calls_in, may_call
+from raypatch.desk.source.definitions import FUNCTIONS, function_in, nodes_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.files.names import name_of
 
@@ -25,25 +25,30 @@ def changes_form(before: bytes, after: bytes) -> bool:
 
 def _lengths(function: ast.AST) -> set[int]:
     """Of the tuples that it returns or yields."""
-    results = (n.value for n in ast.walk(function) if isinstance(n, (ast.Return, ast.Yield)))
+    inner = (n for n in ast.walk(function) if isinstance(n, FUNCTIONS) and n is not function)
+    own = set(ast.walk(function)).difference(*map(ast.walk, inner))
+    results = (node.value for node in own if isinstance(node, (ast.Return, ast.Yield)))
     return {len(each.elts) for each in results if isinstance(each, ast.Tuple)}
 
 
-def users_of(name: str, source: Source) -> Iterator[Place]:
+def users_of(function: Place, source: Source) -> Iterator[Place]:
     """The functions that call it. One that only returns the result counts through its own users."""
-    names = [called_as(name)]
-    for called in names:
-        for path in source.mentioning(called):
-            module = source.module(path)
+    givers = [function]
+    for giver in givers:
+        name = called_as(giver.name)
+        for path in source.mentioning(name):
+            file, module = source.read(path), source.module(path)
             for definition in module.definitions.values():
-                text = module.text(definition)
-                nodes = nodes_in(text) if called.encode() in text else []
-                calls = [call for call in calls_in(nodes) if callee(call) == called]
+                user, text = Place(path, definition.name), module.text(definition)
+                nodes = nodes_in(text) if name.encode() in text else []
+                calls = [call for call in calls_in(nodes) if callee(call) == name]
+                # Through names such as `get`, the chain would reach all of Ray.
+                calls = [c for c in calls if giver is function or may_call(c, file, giver)]
                 returned = [node.value for node in nodes if isinstance(node, ast.Return)]
                 if any(call not in returned for call in calls):
-                    yield Place(path, definition.name)
-                elif calls and definition.short_name not in names:
-                    names.append(definition.short_name)
+                    yield user
+                elif calls and user not in givers:
+                    givers.append(user)
 
 
 def left_behind(before: Source, after: Source, origin: Source, paths: Iterable[str]) -> list[str]:
@@ -55,7 +60,7 @@ def left_behind(before: Source, after: Source, origin: Source, paths: Iterable[s
             if changes_form(old.text(old.definitions[name]), new.text(new.definitions[name])):
                 found += [
                     f"{user.name} in {name_of(user.path)} expects the old result of {name}"
-                    for user in users_of(name, after)
+                    for user in users_of(Place(path, name), after)
                     if _shape(user, before) == _shape(user, after) != _shape(user, origin)
                 ]
     return found

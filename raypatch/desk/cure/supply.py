@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import re
 from importlib.util import resolve_name
 
 from raypatch.desk.cure.calls import callee, calls_in
@@ -175,6 +176,10 @@ class Supplier:
         member, constructor = (f"{origin.name}.{each}" for each in (name, "__init__"))
         module = self._new.module(origin.path)
         if member in module.definitions:
+            # A dataclass turns its fields into values. In another class they would hide the value.
+            is_field = re.search(rb"^\w+:[^=]+= field\(", module.text(module.definitions[member]))
+            if is_field and "dataclass" not in words_in(self._target.text(place)):
+                return False
             return self.add(Place(origin.path, member), Place(place.path, f"{place.name}.{name}"))
         ours = Place(place.path, f"{place.name}.__init__")
         if constructor not in module.definitions or not self._target.definition(ours):

@@ -11,6 +11,7 @@ from raypatch.desk.cure.companions import with_callees, with_companions
 from raypatch.desk.cure.graft import graft, has_a_place
 from raypatch.desk.cure.mergers import by_lines, whole
 from raypatch.desk.cure.mixer import Mixer
+from raypatch.desk.cure.results import changes_form, users_of
 from raypatch.desk.cure.soundness import dropped_calls, flaws_of, missing_packages
 from raypatch.desk.source.source import Place, Source
 
@@ -179,6 +180,19 @@ def test_changes_that_bring_a_missing_name_are_set_aside_together_without_a_trac
 
     found, tried = tried_by_a_search(Difference(old, new), outcome)
     assert (found, sum(b"debug" in text for text in tried)) == (["d"], 1)
+
+
+def test_a_change_whose_helper_breaks_an_import_is_set_aside_at_once(ray):
+    old = ray(a=functions(**{n: f"{n}1" for n in "abcd"}), b="")
+    new = "from ray.b import HELPER\n" + functions(a="HELPER", **{n: f"{n}2" for n in "bcd"})
+
+    def outcome(text):
+        spoiled = None, '  File "/tmp/ray/b.py", line 1, in <module>\nZeroDivisionError'
+        return spoiled if b"HELPER" in text else (b"d2" in text, "")
+
+    difference = Difference(old, ray(a=new, b="HELPER = 1 / 0\n"))
+    found, tried = tried_by_a_search(difference, outcome)
+    assert (found, sum(b"HELPER" in text for text in tried)) == (["d"], 1)
 
 
 def test_the_change_that_an_error_names_is_added(ray):
@@ -362,3 +376,25 @@ def test_a_port_must_not_import_a_package_that_the_user_lacks(ray):
     new = ray(a=functions(join="import json, time, optional_here, ray.data; from gone.x import y"))
     (found,) = missing_packages(new.contents, old, sys.path)
     assert "would import gone" in found
+
+
+def test_what_an_inner_function_returns_is_not_the_form_of_the_result():
+    old = b"def pair():\n    return 1, 2\n"
+    assert changes_form(old, old.replace(b"1, 2", b"1, 2, 3"))
+    assert not changes_form(old, old.replace(b":", b":\n    def key():\n        return (0,)"))
+
+
+def test_a_result_is_not_followed_into_every_call_of_a_common_name(ray):
+    user = functions(near="Job().get()[0]")
+    source = ray(a=methods(get="return read_pair()"), b=user, c=functions(far="{}.get(1)[0]"))
+    assert [*users_of(Place("a.py", "read_pair"), source)] == [Place("b.py", "near")]
+
+
+@pytest.mark.parametrize(("heading", "comes"), [("@dataclass\n", True), ("", False)])
+def test_a_field_goes_only_into_a_dataclass(ray, heading, comes):
+    field = "Job:\n    inputs: list = field(default_factory=list)\n"
+    new = "@dataclass\n" + methods(size="return self.inputs").replace("Job:\n", field)
+    old = ray(a=heading + methods(size="return 0"))
+    difference = Difference(old, ray(a=new))
+    chosen = difference.in_files(["a.py"], lambda place: place.name == "Job.size")
+    assert (b"field(" in graft(chosen, difference, old, whole).contents["a.py"]) == comes

@@ -9,3 +9,9 @@ def test_two_errors_of_one_name_differ_in_their_words_and_not_in_their_ids():
         for message in ("Task 4f2a has no schema", "Task 91c0 has no schema", "The bundle is gone")
     )
     assert first == again != other
+
+
+def test_a_script_that_runs_another_has_the_words_of_that_ones_error():
+    outer = f"{TRACEBACK}subprocess.CalledProcessError: Command 'job' returned non-zero status\n"
+    first, other = (wording_of(f"{TRACEBACK}OSError: {m}\n{outer}") for m in ("no file", "no node"))
+    assert first != other
