@@ -126,6 +126,7 @@ def _sharing_parameters(change: Change, difference: Difference) -> list[Change]:
 
 def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
     """The functions that it calls in a new way, and its old callers if they must change too."""
+    change = _naming_its_base(change, difference)
     for name in sorted(_called_otherwise(change) - {""}):
         paths = [p for p in difference.new.mentioning(name) if _defines(p, name, difference)]
         places = [place for place in difference.places(paths) if called_as(place.name) == name]
@@ -137,6 +138,17 @@ def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
         callers = difference.in_files(paths, lambda place: own in difference.words_at(place))
         callers = [c for c in callers if _calls(c, change.new, difference)]
         yield from (c for c in callers if own in words_in(c.before) and _must_match(c, change))
+
+
+def _naming_its_base(change: Change, difference: Difference) -> Change:
+    """`super().__init__()` is given as a call of the first base class."""
+    owner = difference.new.definition(change.new._replace(name=change.new.name.rpartition(".")[0]))
+    bases = getattr(owner and owner.node, "bases", None)
+    name = getattr(bases[0], "id", "").encode() if bases else b""
+    if not name:
+        return change
+    before, after = (t.replace(b"super().__init__", name) for t in (change.before, change.after))
+    return change._replace(before=before, after=after)
 
 
 def _calls(change: Change, place: Place, difference: Difference) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Callable, Optional  # for an alias, on Python 3.8
 
+from raypatch.desk.cure.renames import NAME, names_replaced
 from raypatch.desk.diffs.compare import compare, same_lines
 from raypatch.desk.diffs.merge import merge
 from raypatch.desk.source.definitions import indented
@@ -44,6 +45,13 @@ def by_hunks(before: bytes, ours: bytes, after: bytes) -> bytes | None:
 def by_some_hunks(before: bytes, ours: bytes, after: bytes) -> bytes | None:
     """A change to lines that this Ray has not got yet is often not needed here."""
     return _with_hunks_that_fit(before, ours, after)[0]
+
+
+def in_own_words(before: bytes, ours: bytes, after: bytes) -> bytes | None:
+    """Where this Ray has another name in the same place, the change gets that name too."""
+    own = names_replaced(before, ours)
+    before, after = (NAME.sub(lambda name: own.get(name[0], name[0]), t) for t in (before, after))
+    return by_hunks(before, ours, after) or by_words(before, ours, after)
 
 
 def by_hunks_or_whole(before: bytes, ours: bytes, after: bytes) -> bytes:
@@ -138,6 +146,7 @@ MERGERS: tuple[Merger, ...] = (
     by_lines,
     by_words,
     by_some_hunks,
+    in_own_words,
     with_new_lines_at_conflicts,
     by_hunks_or_whole,
     whole,

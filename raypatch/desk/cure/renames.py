@@ -1,18 +1,38 @@
-"""Undo the renaming of a function's variables, which ties its other changes to each other."""
+"""Find the names that two versions of a function have in the same places."""
 
 from __future__ import annotations
 
 import ast
 import re
 from collections import Counter
+from itertools import product
 
 from raypatch.desk.diffs.compare import compare
 from raypatch.desk.source.definitions import function_in, nodes_in, variables_in, words_in
 from raypatch.node.diffs.model import split_lines
 
+NAME = re.compile(rb"(?:self\.)?\b[A-Za-z_]\w*")
+
+
+def names_replaced(one: bytes, other: bytes) -> dict[bytes, bytes]:
+    """For the lines of code that differ only in a name."""
+    first, second = (
+        {line.strip() for line in t.splitlines() if b"#" not in line} for t in (one, other)
+    )
+    found: dict[bytes, bytes] = {}
+    for was, now in product(sorted(first - second), sorted(second - first)):
+        pairs = {(a, b) for a, b in zip(NAME.findall(was), NAME.findall(now)) if a != b}
+        is_alike = NAME.sub(b"_", was) == NAME.sub(b"_", now) and len(NAME.findall(was)) > 2
+        if is_alike and len(pairs) == 1:
+            found.update(pairs)
+    return found
+
 
 def with_old_names(before: bytes, after: bytes) -> bytes:
-    """`after`, in which each renamed variable has its name from `before`."""
+    """`after`, in which each renamed variable has its name from `before`.
+
+    A renaming ties all the other changes of a function to each other.
+    """
     renamed, lines = _renamed(before, after), split_lines(after)
     nodes = [n for n in nodes_in(after) if isinstance(n, ast.Name) and n.id in renamed]
     for node in sorted(nodes, key=lambda each: -each.col_offset):

@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.machinery import PathFinder
 
 from raypatch.desk.checks.undefined_names import undefined_name_warnings
-from raypatch.desk.cure.calls import calls_in, calls_lost, misfits
+from raypatch.desk.cure.attributes import attribute_flaws
+from raypatch.desk.cure.calls import calls_lost, misfits
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.cure.results import left_behind
-from raypatch.desk.cure.state import attributes_given, attributes_read, own_attribute
 from raypatch.desk.source.definitions import nodes_in, variables_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.catalog.model import Contents
@@ -29,7 +29,7 @@ def flaws_of(contents: Contents, ray: Source, origin: Source) -> list[str]:
     if broken := [name_of(path) for path in paths if not cured.module(path).tree]:
         return [f"the merged {' and '.join(broken)} cannot be parsed"]
     rays = ray, cured, origin
-    finders = _never_set, _seldom_set, _unread_attributes, _never_made, _half_merged
+    finders = attribute_flaws, _never_made, _half_merged
     return (
         undefined_name_warnings(contents, ray.read)
         or [flaw for find in finders for path in paths for flaw in find(path, *rays)]
@@ -68,42 +68,6 @@ def _packages(content: bytes | None) -> set[str]:
     names = [alias.name for n in nodes if isinstance(n, ast.Import) for alias in n.names]
     names += [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module and not n.level]
     return {name.partition(".")[0] for name in names}
-
-
-def _never_set(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
-    """The attributes that the file reads, though the port took out or left out what sets them."""
-    old, new, theirs = (nodes_in(each.read(path) or b"") for each in (before, after, origin))
-    lost = attributes_given(old) & {*map(own_attribute, new)}
-    lacking = attributes_given(theirs) & attributes_read(new) - attributes_read(old)
-    for name in sorted((lost | lacking) - attributes_given(new)):
-        yield f"{name_of(path)} reads the attribute {name}, which nothing sets"
-
-
-def _seldom_set(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
-    """The new attributes that `origin` sets in a method which the port has left as it was."""
-    old, new = (nodes_in(each.read(path) or b"") for each in (before, after))
-    state = attributes_read(new) & attributes_given(new) - attributes_given(old)
-    for name in after.module(path).definitions if state else ():
-        own, wanted = (_set_by(Place(path, name), each) for each in (after, origin))
-        for attribute in sorted(state & wanted - own):
-            yield f"{name} in {name_of(path)} does not set the new attribute {attribute}"
-
-
-def _unread_attributes(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:
-    """A method that calls nothing is there to set them, and the port lacks what reads them."""
-    old, new, theirs = (nodes_in(each.read(path) or b"") for each in (before, after, origin))
-    read = attributes_read(old) | attributes_read(theirs) - attributes_given(old)
-    unread = read - attributes_read(new)
-    for name in after.module(path).definitions if unread else ():
-        for attribute in sorted(unread & _set_by(Place(path, name), after)):
-            is_setter = not calls_in(nodes_in(after.text(Place(path, name))))
-            if is_setter and "__init__" not in name and after.mentioning(attribute) == [path]:
-                yield f"{name} in {name_of(path)} sets {attribute}, which nothing reads"
-
-
-def _set_by(place: Place, source: Source) -> set[str]:
-    nodes = (n for n in nodes_in(source.text(place)) if isinstance(n, ast.Attribute))
-    return {own_attribute(node) for node in nodes if isinstance(node.ctx, ast.Store)}
 
 
 def _never_made(path: str, before: Source, after: Source, origin: Source) -> Iterator[str]:

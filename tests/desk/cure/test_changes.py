@@ -398,3 +398,31 @@ def test_a_field_goes_only_into_a_dataclass(ray, heading, comes):
     difference = Difference(old, ray(a=new))
     chosen = difference.in_files(["a.py"], lambda place: place.name == "Job.size")
     assert (b"field(" in graft(chosen, difference, old, whole).contents["a.py"]) == comes
+
+
+def test_a_new_argument_for_the_base_class_brings_its_constructor(ray):
+    base = "class Base:\n    def __init__(self{}):\n        pass\n"
+    job = methods(__init__="super().__init__({})").replace("Job", "Job(Base)")
+    old = ray(base=base.format(""), job=job.format(""))
+    difference = Difference(old, ray(base=base.format(", size"), job=job.format(1)))
+    taken = with_companions(difference.in_files(["job.py"], bool), difference)
+    assert names(taken) == ["Job.__init__", "Base.__init__"]
+
+
+def test_a_new_argument_must_not_end_in_an_attribute_that_nothing_reads(ray):
+    old = ray(a=methods(__init__="pass", run="pass"))
+    taking = methods(__init__="self._hook = hook", run="{}").replace("self)", "self, hook=0)", 1)
+    new = ray(a=taking.format("self._hook()"), b="Job(hook=print)\n")
+    half = {"a.py": taking.format("pass").encode()}
+    assert not flaws_of(half, old, new)
+    (flaw,) = flaws_of({**half, "b.py": b"Job = 1\nJob(hook=print)\n"}, old, new)
+    assert "sets _hook, which nothing reads" in flaw
+
+
+def test_an_attribute_that_becomes_a_property_must_not_be_set_any_more(ray):
+    text = methods(start="{}", use="return self.ref")
+    more = "    @property\n    def ref(self):\n        return 1\n"
+    old, new = ray(a=text.format("self.ref = 1")), ray(a=text.format("pass") + more)
+    assert not flaws_of(new.contents, old, new)
+    (flaw,) = flaws_of({"a.py": old.read("a.py") + more.encode()}, old, new)
+    assert "sets ref, which is now a property" in flaw

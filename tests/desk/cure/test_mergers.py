@@ -82,3 +82,9 @@ def test_a_part_of_a_change_has_the_hunks_that_it_needs_and_is_more_than_a_comme
     assert lines == [[3, 5], [5], [7], [7, 9]]
     opened = text.format("", "e(", ",1)", "pass", "pass").replace("b()", "b").encode()
     assert len(parts_of(text.format("", *["pass"] * 4).replace("b()", "b").encode(), opened)) == 1
+
+
+def test_a_change_gets_the_name_that_this_ray_has_in_the_same_place():
+    own = b"rows", b"self.lines"
+    texts = BEFORE, changed(BEFORE, own), changed(BEFORE, (b"len(rows)", b"sum(map(bool, rows))"))
+    assert mergers.in_own_words(*texts) == changed(texts[2], own)
