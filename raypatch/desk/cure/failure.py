@@ -48,12 +48,14 @@ def failure_of(code: int | None, output: str) -> Failure:
     return Failure(code, lines, names[-1] if names else "")
 
 
-def wording_of(output: str) -> list[str]:
+def wording_of(output: str, *, or_last_line: bool = False) -> list[str]:
     """The first words and names of the script's error. Releases differ in them, but runs do not.
 
     A script that runs another has the same words for any error of that one, so those are skipped.
     """
     messages = [m for _, m in _SCRIPTS_TRACEBACK.findall(output) if "CalledProcessError" not in m]
+    if or_last_line and not messages:
+        messages = re.findall(r"(?m)^E +[\w.]+: (.*)", output) or output.strip().splitlines()
     words = (word for each in messages[-1:] for word in each.split())
     return [word for word in words if re.fullmatch(r"[A-Za-z]+|'[A-Za-z_.]+'", word)][:6]
 

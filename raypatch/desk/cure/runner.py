@@ -52,7 +52,9 @@ class Runner(ExitStack):
         self._verdicts: dict[str, bool | None] = {}
         self._imported: dict[str, set[str]] = {}
         self._outputs: dict[str, str] = {}
-        self._wordings: dict[str, list[str]] = {}
+        self._first_failures: dict[str, str] = {}
+        """The output, by release."""
+        self._undone: set[str] = set()
         self._journal = ""
         # Ray's sockets lie under this folder, and their paths must be short.
         self.folder = self.enter_context(temporary_folder("/tmp"))
@@ -93,8 +95,9 @@ class Runner(ExitStack):
     def judge(self, run: Run, what: str, *, by_wording: bool = False) -> bool | None:
         """`by_wording` tells two errors of one name apart, by the first run of the same release."""
         if is_same := self._failure.is_repeated_by(run.code, run.output):
-            wording = wording_of(run.output)
-            is_same = self._wordings.setdefault(run.release, wording) == wording or not by_wording
+            outputs = self._first_failures.setdefault(run.release, run.output), run.output
+            first, own = (wording_of(o, or_last_line=run.release in self._undone) for o in outputs)
+            is_same = first == own or not by_wording
         verdict = True if run.code == 0 else False if is_same else None
         self.report(run, what, _WORDS[verdict])
         if verdict is None and _DISK_FULL in run.output:
@@ -103,8 +106,12 @@ class Runner(ExitStack):
         return verdict
 
     def word_alike(self, passing: Source, failing: Source) -> None:
-        """A release that passes has no error of its own by which to tell the failure's return."""
-        self._wordings.setdefault(passing.release, self._wordings[failing.release])
+        """A release that passes has no error of its own by which to tell the failure's return.
+
+        No pass confirms what undoing finds, so there even a last line must be alike.
+        """
+        self._first_failures.setdefault(passing.release, self._first_failures[failing.release])
+        self._undone.add(passing.release)
 
     def report(self, run: Run, what: str, result: str) -> None:
         self.say(f"  {self.runs:>2}. {what}: {result} ({run.seconds:.1f} s)")

@@ -1,3 +1,5 @@
+import pytest
+
 from raypatch.desk.cure.failure import wording_of
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "bug.py", line 3, in <module>\n    go()\n'
@@ -15,3 +17,10 @@ def test_a_script_that_runs_another_has_the_words_of_that_ones_error():
     outer = f"{TRACEBACK}subprocess.CalledProcessError: Command 'job' returned non-zero status\n"
     first, other = (wording_of(f"{TRACEBACK}OSError: {m}\n{outer}") for m in ("no file", "no node"))
     assert first != other
+
+
+@pytest.mark.parametrize("form", ["It has {}.\n", "E   ValueError: it has {}\n1 failed in 2s\n"])
+def test_without_a_traceback_only_the_strict_wording_tells_errors_apart(form):
+    one, other = (form.format(what) for what in ("no rows left", "two columns left"))
+    assert wording_of(one) == wording_of(other)
+    assert wording_of(one, or_last_line=True) != wording_of(other, or_last_line=True)
