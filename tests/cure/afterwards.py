@@ -26,6 +26,7 @@ def harm_done_by(node, folders):
         print(
             f"Ray {node.version} with {len(applied)} backports: {len(after)} checks, and"
             f" {len(jobs.JOBS)} jobs of which {len(on_stock)} fail on stock too",
+            *(f"  on stock, job {name}: {error[-300:]}" for name, error in on_stock.items()),
             *(f"  HARM {each}" for each in found),
             sep="\n",
             flush=True,

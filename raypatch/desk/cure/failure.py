@@ -11,6 +11,7 @@ _SCRIPTS_TRACEBACK = re.compile(
 )
 # As Python prints it, or pytest.
 _FRAME_IN_RAY = re.compile(r'(?m)^.*/ray/(\S+\.py)(?:", line \d+,|:\d+:) in (\S+)')
+_STEADY = re.compile(r"[^\d/]+")  # no number, id or path
 _NOT_THE_USERS = re.compile(r"/ray/|-packages/|/lib/python3|^<frozen")
 
 
@@ -55,7 +56,8 @@ def wording_of(output: str, *, or_last_line: bool = False) -> list[str]:
     """
     messages = [m for _, m in _SCRIPTS_TRACEBACK.findall(output) if "CalledProcessError" not in m]
     if or_last_line and not messages:
-        messages = re.findall(r"(?m)^E +[\w.]+: (.*)", output) or output.strip().splitlines()
+        lines = re.findall(r"(?m)^E +[\w.]+: (.*)", output) or output.strip().splitlines()
+        return [word for line in lines[-1:] for word in line.split() if _STEADY.fullmatch(word)][:6]
     words = (word for each in messages[-1:] for word in each.split())
     return [word for word in words if re.fullmatch(r"[A-Za-z]+|'[A-Za-z_.]+'", word)][:6]
 

@@ -21,6 +21,8 @@ def test_a_script_that_runs_another_has_the_words_of_that_ones_error():
 
 @pytest.mark.parametrize("form", ["It has {}.\n", "E   ValueError: it has {}\n1 failed in 2s\n"])
 def test_without_a_traceback_only_the_strict_wording_tells_errors_apart(form):
-    one, other = (form.format(what) for what in ("no rows left", "two columns left"))
+    one, other = (form.format(what) for what in ("3 rows", "3 null_rows"))
     assert wording_of(one) == wording_of(other)
-    assert wording_of(one, or_last_line=True) != wording_of(other, or_last_line=True)
+    outputs = one, one.replace("3", "4"), other
+    first, again, third = (wording_of(each, or_last_line=True) for each in outputs)
+    assert first == again != third
