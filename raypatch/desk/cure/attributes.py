@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from raypatch.desk.cure.calls import calls_in
+from raypatch.desk.cure.calls import callee, calls_in
 from raypatch.desk.cure.state import attributes_given, attributes_read, own_attribute
 from raypatch.desk.source.definitions import nodes_in, words_in
 from raypatch.desk.source.source import Place, Source
@@ -15,7 +15,8 @@ from raypatch.node.files.names import name_of
 def attribute_flaws(path: str, before: Source, after: Source, origin: Source) -> list[str]:
     """`after` is `before` with code from `origin` in this file."""
     file = _PortedFile(path, before, after, origin)
-    return [*file.never_set(), *file.seldom_set(), *file.never_read(), *file.read_only()]
+    finders = file.never_set, file.seldom_set, file.never_given, file.never_read, file.read_only
+    return [flaw for find in finders for flaw in find()]
 
 
 class _PortedFile:
@@ -40,6 +41,15 @@ class _PortedFile:
             own, wanted = (_set_by(place, each) for each in (self._after, self._origin))
             for name in sorted(state & wanted - own):
                 yield f"{_named(place)} does not set the new attribute {name}"
+
+    def never_given(self) -> Iterator[str]:
+        """The new fields that keep their default here, though the other Ray gives them a value."""
+        added = attributes_given(self._new) - attributes_given(self._old)
+        lacking = _keywords(self._theirs) - _keywords(self._new)
+        for owner, name in sorted(lacking):
+            is_field = self._after.definition(Place(self._path, f"{owner}.{name}"))
+            if is_field and name in added & attributes_read(self._new):
+                yield f"nothing gives {owner} in {name_of(self._path)} its new {name}"
 
     def never_read(self) -> Iterator[str]:
         """Those that are set on purpose, where the port lacks what reads them."""
@@ -73,6 +83,11 @@ class _PortedFile:
 
     def _places(self) -> list[Place]:
         return [Place(self._path, name) for name in self._after.module(self._path).definitions]
+
+
+def _keywords(nodes: list[ast.AST]) -> set[tuple[str, str]]:
+    """Each with the name of what it is given to."""
+    return {(callee(call), each.arg or "") for call in calls_in(nodes) for each in call.keywords}
 
 
 def _set_by(place: Place, source: Source) -> set[str]:

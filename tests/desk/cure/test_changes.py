@@ -426,3 +426,12 @@ def test_an_attribute_that_becomes_a_property_must_not_be_set_any_more(ray):
     assert not flaws_of(new.contents, old, new)
     (flaw,) = flaws_of({"a.py": old.read("a.py") + more.encode()}, old, new)
     assert "sets ref, which is now a property" in flaw
+
+
+def test_a_new_field_that_is_read_must_be_given_its_value(ray):
+    text = "class State:\n    {}\n\n\n" + functions(make="State({})", use="return make(){}")
+    old = ray(a=text.format("pass", "", ""))
+    new = ray(a=text.format("build: int = None", "build=1", ".build"))
+    assert not flaws_of(new.contents, old, new)
+    (flaw,) = flaws_of({"a.py": new.read("a.py").replace(b"build=1", b"")}, old, new)
+    assert "nothing gives State in ray/a.py its new build" in flaw
