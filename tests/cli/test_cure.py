@@ -251,7 +251,6 @@ def test_a_new_signature_that_an_old_caller_does_not_fit_is_only_located(bare, c
     assert not (cure.settings["cwd"] / "fixes/cure-bug").exists()
 
 
-@pytest.mark.long
 def test_a_guess_in_a_function_that_the_command_does_not_run_is_only_located(bare, cure):
     """`close` comes with the new state of `add`, and differs in this Ray."""
     state = [("        return len(", "        self.timer = 1\n        return 1 + len(")]

@@ -52,13 +52,19 @@ class Backporter(NamedTuple):
         for grafted, origin in self._attempts(found, difference):
             if grafted.problems:
                 refusals.append(grafted.problems)
-            elif (attempt := (grafted.contents, grafted.guessed)) not in tried:
+            elif (attempt := (grafted.contents, self._left_as_they_are(grafted))) not in tried:
                 tried.append(attempt)
                 outcome = self._prove(grafted, origin, cure)
                 if isinstance(outcome, Port):
                     return outcome
                 refusals.append(outcome)
         return refusals[0]
+
+    def _left_as_they_are(self, grafted: Grafted) -> list[Place]:
+        """A port that was refused for leaving these out may come again, from a nearer release that
+        shows them to be needless. One that was refused for changing a function may not."""
+        cured = self.ray.changed(grafted.contents)
+        return [place for place in grafted.guessed if cured.text(place) == self.ray.text(place)]
 
     def _attempts(
         self, found: Sequence[Change], difference: Difference
