@@ -89,13 +89,13 @@ def misfits(before: Source, after: Source, origin: Source, paths: Iterable[str])
     for path in paths:
         old, new = before.module(path), after.module(path)
         known = {ast.dump(call) for call in _calls(before, path)}
-        for call in _calls(after, path):
-            if ast.dump(call) not in known and (meant := _fitting(origin, call, after.read(path))):
+        for call in (each for each in _calls(after, path) if ast.dump(each) not in known):
+            if meant := _fitting(origin, call, after.read(path)):
                 found = list(_functions(after, call, after.read(path)))
                 fitting = (each.node for each in found if fits(call, each.node))
                 if found and all(is_renamed(own, other) for own in fitting for other in meant):
                     yield _misfit(path, call)
-            if _has_a_later_option(call, after, origin) and ast.dump(call) not in known:
+            if _has_a_later_option(call, after, origin):
                 yield _misfit(path, call)
         for name in old.definitions.keys() & new.definitions.keys():
             was, now = old.definitions[name].node, new.definitions[name].node

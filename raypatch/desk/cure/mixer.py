@@ -15,7 +15,6 @@ from raypatch.desk.cure.search import some_that_suffice, without_needless
 from raypatch.desk.cure.soundness import flaws_of
 from raypatch.desk.source.definitions import words_in
 from raypatch.desk.source.source import Place
-from raypatch.node.catalog.model import Contents
 
 _MISSING = re.compile(r"(?:has no attribute|keyword argument|arguments?:|import name) '(\w+)'")
 
@@ -50,21 +49,21 @@ class Mixer:
         self._taken, self._output = grafted.taken, self._runner.odd_output(mixed)
         frames = frames_in(self._output)
         blamed = [*innermost(self._taken, frames), *_naming(self._taken, self._output)]
-        self._blamed.update(each.new for each in blamed or self._supplying(some, grafted.contents))
+        broken = {path for path, name in frames if name == "<module>" and path in grafted.contents}
+        self._blamed.update(each.new for each in blamed or self._supplying(some, broken))
         if verdict is not None:
             self.harmless.update(some)
         elif len(untried := set(some) - self.harmless) == 1:
             self._blamed.add(untried.pop().new)
         return verdict
 
-    def _supplying(self, some: list[Change], contents: Contents) -> list[Change]:
-        """Those that add something to the file which the last run could not import."""
-        old = self._difference.old
-        broken = {path for path, name in frames_in(self._output) if name == "<module>"} & {
-            *contents
-        }
-        grafts = (graft([each], self._difference, old, whole) for each in some if broken)
-        return [each.taken[0] for each in grafts if broken & {*each.contents}]
+    def _supplying(self, some: list[Change], broken: set[str]) -> list[Change]:
+        """Those that add something to these files, which the last run could not import."""
+        if not broken:
+            return []
+        difference = self._difference
+        grafts = {each: graft([each], difference, difference.old, whole) for each in some}
+        return [each for each, grafted in grafts.items() if broken & grafted.contents.keys()]
 
     def _is_suspect(self, change: Change) -> bool:
         taken = with_companions([change], self._difference) if self._blamed else []
