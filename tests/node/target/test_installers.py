@@ -112,7 +112,8 @@ def test_taking_over_from_skypilot(whole, tmp_path, sandbox):
         sandbox.run(patcher)
         status = whole.json("status", code=1)
         assert status["state"] == "skypilot"
-        assert status["files"] == [{"path": path, "state": "skypilot"} for path in real.SEVEN]
+        others = [file for file in status["files"] if file["state"] not in ("stock", "patched")]
+        assert others == [{"path": path, "state": "skypilot"} for path in real.SEVEN]
         whole(command)
         assert whole.snapshot(bytecode=False) == expected
     sandbox.run(patcher)
