@@ -121,6 +121,17 @@ def test_a_cure_in_a_constant(bare, cure):
     assert applied(bare, cure, found) == STATS.replace(*edit)
 
 
+def test_a_cure_that_takes_an_override_away(bare, cure):
+    last = "        self.values.clear()\n"
+    short = last + "\n\nclass Short(Window):\n    size = 1\n"
+    harmful = short + "\n    def add(self, value):\n        return 0\n"
+    files = {"user": "def add(window):\n    return window.add(1)\n"}
+    before, after = stats((last, harmful), **files), stats((last, short), NOISE, **files)
+    script = "import ray.stats\nray.stats.spread([1])\nassert ray.stats.Short().add(5) == 1\n"
+    found = cure(script, before=before, after=after)
+    assert applied(bare, cure, found) == STATS.replace(last, short)
+
+
 @pytest.mark.long
 def test_a_function_that_has_moved(bare, cure):
     mean = STATS[STATS.index("def mean") : STATS.index("def spread")]

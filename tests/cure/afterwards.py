@@ -16,10 +16,13 @@ def harm_done_by(node, folders):
         left = [folder for folder in left if folder not in applied]
         after, failed = _verdicts(node), _failing_jobs(node, jobs.JOBS)
         node("revert")
+        # Ray may cure a bug by taking its code away. Only that bug's own check may then say so.
+        own = {(folder.parent.name, "absent") for folder in applied}
         found = [
             f"the check of {name} said {was}, and now says {after[name]}"
             for name, was in before.items()
-            if was != after[name] and (was, after[name]) != ("defect", "ok")
+            if was != after[name]
+            and not (was == "defect" and (after[name] == "ok" or (name, after[name]) in own))
         ]
         on_stock = _failing_jobs(node, failed) if failed else {}
         found += [f"job {name}: {error}" for name, error in failed.items() if name not in on_stock]

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 
 from raypatch.desk.cure.calls import callee, calls_in
-from raypatch.desk.cure.state import attributes_given, attributes_read, own_attribute
+from raypatch.desk.cure.state import attributes_given, attributes_read, own_attribute, set_by
 from raypatch.desk.source.definitions import nodes_in, words_in
 from raypatch.desk.source.source import Place, Source
 from raypatch.node.files.names import name_of
@@ -38,7 +38,7 @@ class _PortedFile:
         added = attributes_given(self._new) - attributes_given(self._old)
         state = added & attributes_read(self._new)
         for place in self._places() if state else ():
-            own, wanted = (_set_by(place, each) for each in (self._after, self._origin))
+            own, wanted = (set_by(place, each) for each in (self._after, self._origin))
             for name in sorted(state & wanted - own):
                 yield f"{_named(place)} does not set the new attribute {name}"
 
@@ -64,12 +64,12 @@ class _PortedFile:
         """By a method that calls nothing, or by a constructor from a keyword that is now given."""
         nodes = nodes_in(self._after.text(place))
         if "__init__" not in place.name:
-            return set() if calls_in(nodes) else _set_by(place, self._after)
+            return set() if calls_in(nodes) else set_by(place, self._after)
         parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
         new = parameters - words_in(self._before.text(place))
         calls = calls_in(n for text in self._after.contents.values() for n in nodes_in(text or b""))
         given = new.intersection(keyword.arg for call in calls for keyword in call.keywords)
-        return {name for name in _set_by(place, self._after) if name.lstrip("_") in given}
+        return {name for name in set_by(place, self._after) if name.lstrip("_") in given}
 
     def read_only(self) -> Iterator[str]:
         """Those that became a property with no setter, though their class still sets them."""
@@ -78,7 +78,7 @@ class _PortedFile:
             owner, _, attribute = name.rpartition(".")
             is_property = self._after.text(Place(self._path, name)).startswith(b"@property")
             for place in self._places() if is_property and f"{name}#2" not in definitions else ():
-                if place.name.startswith(f"{owner}.") and attribute in _set_by(place, self._after):
+                if place.name.startswith(f"{owner}.") and attribute in set_by(place, self._after):
                     yield f"{_named(place)} sets {attribute}, which is now a property"
 
     def _places(self) -> list[Place]:
@@ -88,11 +88,6 @@ class _PortedFile:
 def _keywords(nodes: list[ast.AST]) -> set[tuple[str, str]]:
     """Each with the name of what it is given to."""
     return {(callee(call), each.arg or "") for call in calls_in(nodes) for each in call.keywords}
-
-
-def _set_by(place: Place, source: Source) -> set[str]:
-    nodes = (n for n in nodes_in(source.text(place)) if isinstance(n, ast.Attribute))
-    return {own_attribute(node) for node in nodes if isinstance(node.ctx, ast.Store)}
 
 
 def _named(place: Place) -> str:

@@ -45,6 +45,21 @@ class Difference:
         """`wanted` is asked first, since following a function that has moved takes long."""
         return list(filter(None, map(self.at, filter(wanted, self.places(paths)))))
 
+    def removals(self, paths: Iterable[str]) -> list[Change]:
+        """Of the functions that a class or file has lost, such as an override that did harm."""
+        old, new = self.old, self.new
+        changed = (
+            p for p in sorted(filter(is_portable, paths)) if new.read(p) not in (None, old.read(p))
+        )
+        return [
+            Change(place, place, old.text(place), b"", is_function=False)
+            for path in changed
+            for name, was in old.module(path).definitions.items()
+            if isinstance(was.node, FUNCTIONS)
+            and not new.definition(place := Place(path, name))
+            and (not was.owner or new.definition(Place(path, was.owner)))
+        ]
+
     def words_at(self, place: Place) -> frozenset[str]:
         """In the new release."""
         return words_in(self.new.text(place))
@@ -77,6 +92,15 @@ def mark_of(place: Place, source: Source) -> Place:
     """What must have run for a definition to matter: the function, or else its file."""
     node = source.module(place.path).definitions[place.name].node
     return place if isinstance(node, FUNCTIONS) else Place(place.path, MODULE)
+
+
+def can_go(place: Place, source: Source) -> bool:
+    """Whether no other file names this definition, or its class then inherits one in its place."""
+    owner, _, name = place.name.rpartition(".")
+    if name.startswith("__") or source.mentioning(name) == [place.path]:
+        return True
+    bases = words_in(source.text(place._replace(name=owner))) - {owner}
+    return any(each.name.rpartition(".")[0] in bases for each in source.named(name))
 
 
 def _is_same(old: Module, was: Definition, new: Module, now: Definition) -> bool:

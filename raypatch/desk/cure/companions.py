@@ -46,7 +46,7 @@ def _companions(change: Change, difference: Difference) -> list[Change]:
     is_reshaped = changes_form(change.before, change.after)
     users = set(users_of(change.new, difference.new)) if is_reshaped else set()
     using = difference.in_files((user.path for user in users), users.__contains__)
-    sharing = _sharing_calls, _sharing_parameters, _sharing_a_protocol
+    sharing = sharing_calls, _sharing_parameters, _sharing_a_protocol
     finders = tied_by_state, *sharing, _taking_over, _raising
     found = (other for find in finders for other in find(change, difference))
     return [*found, *using]
@@ -124,7 +124,7 @@ def _sharing_parameters(change: Change, difference: Difference) -> list[Change]:
     return [each for each in found if names - words_in(each.before)]
 
 
-def _sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
+def sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
     """The functions that it calls in a new way, and its old callers if they must change too."""
     change = _naming_its_base(change, difference)
     for name in sorted(_called_otherwise(change) - {""}):

@@ -80,7 +80,10 @@ class Edits:
             for place in (each for each in self.replaced if each.path == path):
                 old = module.definitions[place.name]
                 text = indented(self.replaced[place], old.node.col_offset)
-                lines[old.start : old.end] = [text, *[b""] * (old.end - old.start - 1)]
+                start = old.start
+                while not text and start and not lines[start - 1].strip():
+                    start -= 1  # the blank lines above it go with it
+                lines[start : old.end] = [text, *[b""] * (old.end - start - 1)]
             added = (each for place, each in self._added.items() if place.path == path)
             for at, _, text in sorted(added, reverse=True):
                 lines[at] = text + lines[at]

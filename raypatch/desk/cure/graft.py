@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from raypatch.desk.cure.changes import Change, Difference
+from raypatch.desk.cure.changes import Change, Difference, can_go
 from raypatch.desk.cure.companions import with_companions
 from raypatch.desk.cure.mergers import Merger, into_a_larger_function, is_exact
 from raypatch.desk.cure.supply import Supplier
@@ -33,7 +33,7 @@ def graft(
     unmade = {change: why for change in taken if (why := work.make(change, merger))}
     work.complete()
     known = {change.new for change in taken}
-    if more := [each for each in work.state_users if each.new not in known]:
+    if more := [each for each in work.also_needed if each.new not in known]:
         return graft([*taken, *dict.fromkeys(more)], difference, target, merger)
     problems = [f"{c.new.name} in {name_of(c.new.path)} {why}" for c, why in unmade.items()]
     return Grafted(work.edits.contents(), taken, unmade, [*problems, *work.problems], work.guessed)
@@ -57,9 +57,7 @@ class _Graft(Supplier):
         """Gives the reason if it cannot."""
         if change.old and not change.after:
             # What still uses it in its own file shows when the port is checked.
-            path, name = change.old
-            is_local = self._target.mentioning(name.rpartition(".")[2]) == [path]
-            if is_local and self._target.definition(change.old):
+            if self._target.definition(change.old) and can_go(change.old, self._target):
                 self.edits.replaced[change.old] = b""
             return ""
         home = self.with_its_class(change.new)

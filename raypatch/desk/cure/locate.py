@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from raypatch.desk.cure.changes import Change, Difference, mark_of, ranked
+from raypatch.desk.cure.changes import Change, Difference, can_go, mark_of, ranked
 from raypatch.desk.cure.failure import frames_in
 from raypatch.desk.cure.hunks import parts_of
 from raypatch.desk.cure.mixer import Mixer, innermost
@@ -43,7 +43,7 @@ def locate(
     undoing = {
         Change(each.old, each.new, each.after, each.before, each.is_function): each
         for each in candidates
-        if each.old
+        if each.old and each.after
     }
     runner.word_alike(passing, failing)
     found = Mixer(Difference(passing, failing), runner).some_that_give(False, list(undoing))
@@ -105,10 +105,13 @@ def _that_ran(
     ran = _trace(new, {place: place for place in places}, runner, passes=True)
     changes = difference.in_files(paths, lambda place: place in ran or old.definition(place))
     earlier = {change.new: change.old for change in changes if change.old}
+    removals = [each for each in difference.removals(paths) if each.old not in earlier.values()]
+    earlier.update((each.new, each.new) for each in removals)
     ran_before = _trace(old, earlier, runner, passes=False)
     found = difference.in_files(paths, lambda place: place in ran or place in ran_before)
     runner.say(f"{len(places)} definitions differ in its files, and {len(found)} of them ran.")
-    return ranked(found, ran_before, ran, clues)
+    removals = [each for each in removals if each.new in ran_before and can_go(each.new, old)]
+    return [*ranked(found, ran_before, ran, clues), *removals]
 
 
 def _trace(

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from raypatch.desk.cure.changes import Change, Difference
 from raypatch.desk.source.definitions import FUNCTIONS, nodes_in, words_in
-from raypatch.desk.source.source import Place
+from raypatch.desk.source.source import Place, Source
 
 
 def own_attribute(node: ast.AST) -> str:
@@ -34,18 +34,28 @@ def attributes_given(nodes: Sequence[ast.AST]) -> set[str]:
     }
 
 
+def set_by(place: Place, source: Source) -> set[str]:
+    """The attributes of its own object that this method sets."""
+    nodes = (n for n in nodes_in(source.text(place)) if isinstance(n, ast.Attribute))
+    return {own_attribute(node) for node in nodes if isinstance(node.ctx, ast.Store)}
+
+
 def tied_by_state(change: Change, difference: Difference) -> list[Change]:
     finders = _sharing_state, _setting, _losing_state
     return [other for find in finders for other in find(change, difference)]
 
 
 def _sharing_state(change: Change, difference: Difference) -> list[Change]:
-    """The methods that use the same new attribute, as when one starts a thread and one stops it."""
+    """The methods that use the same new attribute, as when one starts a thread and one stops it.
+
+    A new method counts as one if it sets an attribute, which the others may then rely on.
+    """
     path, owner = change.new.path, change.new.name.rpartition(".")[0]
     used = set(filter(None, map(own_attribute, nodes_in(change.after))))
     known = words_in(difference.old.read((change.old or change.new).path) or b"")
-    methods = difference.new.module(path).definitions
-    state = {name for name in used - known if f"{owner}.{name}" not in methods}
+    members = {name: Place(path, f"{owner}.{name}") for name in used - known}
+    new = difference.new
+    state = {name for name, at in members.items() if not new.definition(at) or set_by(at, new)}
     return users_of_state(Place(path, owner), state, difference)
 
 

@@ -9,6 +9,7 @@ from importlib.util import resolve_name
 
 from raypatch.desk.cure.calls import callee, calls_in
 from raypatch.desk.cure.changes import Change, Difference
+from raypatch.desk.cure.companions import sharing_calls
 from raypatch.desk.cure.edits import Edits
 from raypatch.desk.cure.state import (
     attributes_given,
@@ -27,8 +28,8 @@ class Supplier:
     def __init__(self, difference: Difference, target: Source) -> None:
         self._old, self._new, self._target = difference.old, difference.new, target
         self._difference, self.edits = difference, Edits(target)
-        self.state_users: list[Change] = []
-        """The changes that use an attribute which was supplied."""
+        self.also_needed: list[Change] = []
+        """The changes that use an attribute which was supplied, or that supplied code calls."""
         self.problems: list[str] = []
         self.pending: list[tuple[bytes, Place, Place]] = []
         """Texts whose needs must be supplied, with the places that they came from and go to."""
@@ -110,6 +111,8 @@ class Supplier:
             text = module.text(definition, whole=True)
             self.edits.add(place, owner, text, definition, module)
             self.pending.append((text, origin, place))
+            addition = Change(origin, None, b"", text, is_function=False)
+            self.also_needed += sharing_calls(addition, self._difference)
         return True
 
     def _supply_global(self, name: str, origin: str, path: str) -> None:
@@ -188,13 +191,15 @@ class Supplier:
         for node in getattr(theirs.node, "body", []):
             targets = getattr(node, "targets", [getattr(node, "target", node)])
             if name in map(own_attribute, targets):
-                if f"self.{name}".encode() not in self.edits.text(ours):
-                    span = theirs._replace(start=node.lineno - 1, end=node.end_lineno)
+                span = theirs._replace(start=node.lineno - 1, end=node.end_lineno)
+                if _parameters_in(theirs, node) - words_in(self.edits.text(ours)):
+                    self.also_needed += users_of_state(origin, {name}, self._difference)
+                elif f"self.{name}".encode() not in self.edits.text(ours):
                     self.edits.replaced[ours] = self.edits.text(ours) + module.text(span)
                     alone = module.text(span._replace(node=node))
                     self.pending.append((alone, Place(origin.path, constructor), ours))
                     if name not in words_in(self._old.read(origin.path) or b""):
-                        self.state_users += users_of_state(origin, {name}, self._difference)
+                        self.also_needed += users_of_state(origin, {name}, self._difference)
                 return True
         return False
 
@@ -232,6 +237,12 @@ def _running(nodes: list[ast.AST]) -> list[ast.AST]:
     unused = [node for node in tests if "TYPE_CHECKING" in ast.dump(node.test)]
     left_out = {each for node in unused for each in node.body}
     return [node for node in nodes if node not in left_out]
+
+
+def _parameters_in(function: Definition, statement: ast.AST) -> set[str]:
+    """The function's parameters that one of its statements uses."""
+    parameters = {node.arg for node in ast.walk(function.node) if isinstance(node, ast.arg)}
+    return {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)} & parameters
 
 
 def _comes_before(name: str, user: Place, source: Source) -> bool:

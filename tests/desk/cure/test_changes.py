@@ -435,3 +435,30 @@ def test_a_new_field_that_is_read_must_be_given_its_value(ray):
     assert not flaws_of(new.contents, old, new)
     (flaw,) = flaws_of({"a.py": new.read("a.py").replace(b"build=1", b"")}, old, new)
     assert "nothing gives State in ray/a.py its new build" in flaw
+
+
+def test_a_supplied_helper_brings_the_function_that_it_calls_in_a_new_way(ray):
+    text = "def url({}):\n    pass\n\n\n"
+    old = ray(a=text.format("path") + functions(get="return url(1)"))
+    more = functions(fetch="return url(1, version=2)", get="return fetch()")
+    difference = Difference(old, ray(a=text.format("path, version=1") + more))
+    chosen = difference.in_files(["a.py"], lambda place: place.name == "get")
+    assert names(graft(chosen, difference, old, whole).taken) == ["get", "url"]
+
+
+@pytest.mark.parametrize(("body", "count"), [("self.token = 1", 2), ("return 1", 1)])
+def test_a_new_method_brings_its_other_users_if_it_sets_an_attribute(ray, body, count):
+    old = ray(a=methods(get="self.token", put="self.token"))
+    new = ray(a=methods(get="self.renew()", put="self.renew()", renew=body))
+    difference = Difference(old, new)
+    assert len(list(with_companions(changes_in(difference)[:1], difference))) == count
+
+
+def test_an_attribute_that_is_set_from_a_new_parameter_brings_that_parameter(ray):
+    first = "# It has no size.\n"
+    old = ray(a=first + methods(__init__="pass", show="return 0"))
+    text = methods(__init__="self.size = n", show="return self.size")
+    new = ray(a=first + text.replace("self)", "self, n=1)", 1))
+    difference = Difference(old, new)
+    chosen = difference.in_files(["a.py"], lambda place: place.name == "Job.show")
+    assert graft(chosen, difference, old, whole).contents == new.contents
