@@ -67,8 +67,8 @@ class _PortedFile:
             return set() if calls_in(nodes) else set_by(place, self._after)
         parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
         new = parameters - words_in(self._before.text(place))
-        calls = calls_in(n for text in self._after.contents.values() for n in nodes_in(text or b""))
-        given = new.intersection(keyword.arg for call in calls for keyword in call.keywords)
+        texts = (text for text in self._after.contents.values() if text and new & words_in(text))
+        given = new & {name for text in texts for _, name in _keywords(nodes_in(text))}
         return {name for name in set_by(place, self._after) if name.lstrip("_") in given}
 
     def read_only(self) -> Iterator[str]:
