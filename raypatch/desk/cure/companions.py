@@ -19,7 +19,7 @@ from raypatch.desk.cure.calls import (
     newly_required,
 )
 from raypatch.desk.cure.changes import Change, Difference
-from raypatch.desk.cure.results import changes_form, users_of
+from raypatch.desk.cure.results import changes_form, used_otherwise, users_of
 from raypatch.desk.cure.state import attributes_read, tied_by_state
 from raypatch.desk.source.definitions import (
     function_in,
@@ -46,7 +46,7 @@ def _companions(change: Change, difference: Difference) -> list[Change]:
     is_reshaped = changes_form(change.before, change.after)
     users = set(users_of(change.new, difference.new)) if is_reshaped else set()
     using = difference.in_files((user.path for user in users), users.__contains__)
-    sharing = sharing_calls, _sharing_parameters, _sharing_a_protocol
+    sharing = sharing_calls, _sharing_parameters, _sharing_a_result, _sharing_a_protocol
     finders = tied_by_state, *sharing, _taking_over, _raising
     found = (other for find in finders for other in find(change, difference))
     return [*found, *using]
@@ -127,17 +127,28 @@ def _sharing_parameters(change: Change, difference: Difference) -> list[Change]:
 def sharing_calls(change: Change, difference: Difference) -> Iterator[Change]:
     """The functions that it calls in a new way, and its old callers if they must change too."""
     change = _naming_its_base(change, difference)
-    for name in sorted(_called_otherwise(change) - {""}):
-        paths = [p for p in difference.new.mentioning(name) if _defines(p, name, difference)]
-        places = [place for place in difference.places(paths) if called_as(place.name) == name]
-        called = filter(None, (difference.at(p) for p in places if _calls(change, p, difference)))
-        yield from (each for each in called if _must_match(change, each))
+    called = _with_new_headings(_called_otherwise(change), change, difference)
+    yield from (each for each in called if _must_match(change, each))
     if change.old and change.is_function and _refuses_old_calls(change):
         own = called_as(change.new.name)
         paths = difference.new.mentioning(own)
         callers = difference.in_files(paths, lambda place: own in difference.words_at(place))
         callers = [c for c in callers if _calls(c, change.new, difference)]
         yield from (c for c in callers if own in words_in(c.before) and _must_match(c, change))
+
+
+def _sharing_a_result(change: Change, difference: Difference) -> list[Change]:
+    """The functions whose result takes another form, where it uses that result in a new way."""
+    called = _with_new_headings(used_otherwise(change.before, change.after), change, difference)
+    return [each for each in called if changes_form(each.before, each.after)]
+
+
+def _with_new_headings(names: set[str], caller: Change, difference: Difference) -> Iterator[Change]:
+    """The changed definitions that it calls by these names."""
+    for name in sorted(names - {""}):
+        paths = [p for p in difference.new.mentioning(name) if _defines(p, name, difference)]
+        places = [place for place in difference.places(paths) if called_as(place.name) == name]
+        yield from filter(None, (difference.at(p) for p in places if _calls(caller, p, difference)))
 
 
 def _naming_its_base(change: Change, difference: Difference) -> Change:

@@ -20,15 +20,37 @@ def changes_form(before: bytes, after: bytes) -> bool:
     if not (was and now):
         return False
     old, new = _lengths(was), _lengths(now)
-    return type(was) is not type(now) or bool(old and new and old != new)
+    return type(was) is not type(now) or bool(old and new and old != new) or _is_retyped(was, now)
+
+
+def _is_retyped(was: ast.AST, now: ast.AST) -> bool:
+    """It declares another type of result. If it returns the same, only the annotation was wrong."""
+    old, new = (getattr(each, "returns", None) for each in (was, now))
+    if not (old and new) or ast.dump(old) == ast.dump(new):
+        return False
+    return {*map(ast.dump, _results(was))} != {*map(ast.dump, _results(now))}
 
 
 def _lengths(function: ast.AST) -> set[int]:
-    """Of the tuples that it returns or yields."""
+    return {len(each.elts) for each in _results(function) if isinstance(each, ast.Tuple)}
+
+
+def _results(function: ast.AST) -> list[ast.expr]:
+    """What it returns or yields."""
     inner = (n for n in ast.walk(function) if isinstance(n, FUNCTIONS) and n is not function)
     own = set(ast.walk(function)).difference(*map(ast.walk, inner))
-    results = (node.value for node in own if isinstance(node, (ast.Return, ast.Yield)))
-    return {len(each.elts) for each in results if isinstance(each, ast.Tuple)}
+    return [n.value for n in own if isinstance(n, (ast.Return, ast.Yield)) and n.value]
+
+
+def used_otherwise(before: bytes, after: bytes) -> set[str]:
+    """The names that both texts call, where the second returns or keeps the result in a new way."""
+    old, new = (
+        [node for node in nodes_in(text) if isinstance(node, (ast.Return, ast.Assign))]
+        for text in (before, after)
+    )
+    known = set(map(ast.dump, old))
+    calls = (c for each in new if ast.dump(each) not in known for c in calls_in(ast.walk(each)))
+    return set(map(callee, calls)) & set(map(callee, calls_in(nodes_in(before))))
 
 
 def users_of(function: Place, source: Source) -> Iterator[Place]:

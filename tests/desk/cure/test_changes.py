@@ -384,6 +384,22 @@ def test_what_an_inner_function_returns_is_not_the_form_of_the_result():
     assert not changes_form(old, old.replace(b":", b":\n    def key():\n        return (0,)"))
 
 
+@pytest.mark.parametrize(
+    ("result", "taken"), [("IDS", ["gpus", "ids", "labels"]), ("[*map(str, IDS)]", ["gpus"])]
+)
+def test_a_conversion_that_moves_brings_both_functions_and_the_other_users(ray, result, taken):
+    """Without `ids`, `gpus` would give text where both releases give numbers."""
+    old = functions(ids="return [*map(str, IDS)]", gpus="return [*map(int, ids())]")
+    new = functions(ids=f"return {result}", gpus="return ids()")
+    old, new = old.replace("ids():", "ids() -> Texts:"), new.replace("ids():", "ids() -> list:")
+    difference = Difference(
+        ray(a=old, b=functions(labels="return {'GPU': ids()}")),
+        ray(a=new, b=functions(labels="return {'GPU': [*map(str, ids())]}")),
+    )
+    chosen = [difference.at(Place("a.py", "gpus"))]
+    assert names(with_companions(chosen, difference)) == taken
+
+
 def test_a_result_is_not_followed_into_every_call_of_a_common_name(ray):
     user = functions(near="Job().get()[0]")
     source = ray(a=methods(get="return read_pair()"), b=user, c=functions(far="{}.get(1)[0]"))
