@@ -23,6 +23,8 @@ class Result(NamedTuple):
     runs: int
     own_share: float
     """Of the time, that in which the user's command was not running."""
+    was_warm: bool
+    """It found every package in the cache."""
 
 
 def search(node, case, folder):
@@ -41,7 +43,8 @@ def search(node, case, folder):
     if outcome == "passes" or "says that it cannot" in done.stdout:
         outcome = "left out"
     commands = sum(map(float, re.findall(r"(?m)\(([\d.]+) s\)$", done.stderr)))
-    result = Result(outcome, found.get("runs", 0), 1 - commands / seconds)
+    was_warm = "Downloading" not in done.stderr
+    result = Result(outcome, found.get("runs", 0), 1 - commands / seconds, was_warm)
     print(
         f"{case.name}, from Ray {case.release}: {outcome}, in {result.runs} runs and"
         f" {seconds:.0f} s, {result.own_share:.0%} of them raypatch's own"
@@ -60,9 +63,13 @@ def targets_missed(results):
             print(
                 f"{name}: {len(found)} cases,",
                 ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()),
-                f"; in the median {runs:g} runs, and {median(e.own_share for e in found):.0%}"
-                " of the time was raypatch's own",
+                f"; in the median {runs:g} runs",
             )
+            if warm := [each.own_share for each in found if each.was_warm]:
+                print(
+                    f"  in the {len(warm)} with a warm cache, raypatch's own work took"
+                    f" {median(warm):.0%} of the time in the median, and {max(warm):.0%} at most"
+                )
             shares = (counts["backported"] + counts["located"], counts["backported"])
             missed += sum(n < target * len(found) for n, target in zip(shares, TARGETS[name]))
             missed += runs > MOST_RUNS
