@@ -41,7 +41,7 @@ def set_by(place: Place, source: Source) -> set[str]:
 
 
 def tied_by_state(change: Change, difference: Difference) -> list[Change]:
-    finders = _sharing_state, _setting, _losing_state
+    finders = _sharing_state, _setting, _losing_state, _sharing_a_field
     return [other for find in finders for other in find(change, difference)]
 
 
@@ -98,3 +98,31 @@ def _setting(change: Change, difference: Difference) -> list[Change]:
 
     found = difference.in_files(paths, is_constructor)
     return [each for each in found if private & (words_in(each.after) - words_in(each.before))]
+
+
+def _sharing_a_field(change: Change, difference: Difference) -> list[Change]:
+    """The functions of its file with a new line that reads a field which it computes in a new way.
+
+    The field may now have another meaning, such as a count of hosts where it was one of groups.
+    """
+    nodes, path = nodes_in(change.after), change.new.path
+    known = {ast.dump(node) for node in nodes_in(change.before) if isinstance(node, ast.Assign)}
+    new = (n for n in nodes if isinstance(n, ast.Assign) and ast.dump(n) not in known)
+    computed = {_variable(target) for node in new for target in node.targets} - {""}
+    given = {n.arg for n in nodes if isinstance(n, ast.keyword) and _variable(n.value) in computed}
+    members = difference.new.module(path).definitions.values() if given else ()
+    fields = given & {each.short_name for each in members if isinstance(each.node, ast.AnnAssign)}
+    found = difference.in_files([path] if fields else [], lambda p: fields & difference.words_at(p))
+    return [each for each in found if fields & attributes_read(_on_new_lines(each))]
+
+
+def _variable(node: ast.AST) -> str:
+    """Its name, if it is a variable or an item of one."""
+    return str(getattr(node.value if isinstance(node, ast.Subscript) else node, "id", ""))
+
+
+def _on_new_lines(change: Change) -> list[ast.AST]:
+    known = set(map(bytes.strip, change.before.splitlines()))
+    lines = enumerate(change.after.splitlines(), 1)
+    new = {number for number, line in lines if line.strip() not in known}
+    return [node for node in nodes_in(change.after) if getattr(node, "lineno", 0) in new]

@@ -400,6 +400,19 @@ def test_a_conversion_that_moves_brings_both_functions_and_the_other_users(ray, 
     assert names(with_companions(chosen, difference)) == taken
 
 
+@pytest.mark.parametrize(
+    ("reading", "taken"),
+    [("send(request.count // HOSTS)", ["plan", "submit"]), ("send(request.count)", ["plan"])],
+)
+def test_a_field_with_another_meaning_brings_the_function_that_reads_it_anew(ray, reading, taken):
+    """Without `submit`, a count of hosts would be sent as one of groups."""
+    record, plan = "class Request:\n    count: int\n\n\n", "n = {}\n    return Request(count=n)"
+    old = functions(plan=plan.format("GROUPS"), submit="send(request.count)")
+    new = functions(plan=plan.format("GROUPS * HOSTS"), submit=f"log()\n    {reading}")
+    difference = Difference(ray(a=record + old), ray(a=record + new))
+    assert names(with_companions(changes_in(difference)[:1], difference)) == taken
+
+
 def test_a_result_is_not_followed_into_every_call_of_a_common_name(ray):
     user = functions(near="Job().get()[0]")
     source = ray(a=methods(get="return read_pair()"), b=user, c=functions(far="{}.get(1)[0]"))
