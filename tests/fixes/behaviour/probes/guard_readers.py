@@ -66,6 +66,7 @@ def iceberg(table):
     task = MagicMock(length=1, file=MagicMock(file_size_in_bytes=1, record_count=1))
     library.catalog.load_catalog().load_table().scan().plan_files.return_value = [task]
     library.ArrowScan().to_table.return_value = table
+    library.AlwaysTrue = type("AlwaysTrue", (), {})
     return module("iceberg").IcebergDatasource("unused")
 
 
