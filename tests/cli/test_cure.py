@@ -414,6 +414,23 @@ def test_an_interrupted_search_leaves_no_process_and_resumes(bare, cure, name):
     assert (found["outcome"], found["runs"] < whole) == ("backported", True)
 
 
+def test_a_full_disk_stops_the_search_and_the_next_run_resumes(cure):
+    # The disk is full once, on a Ray that has the cure and not the other change.
+    script = f"""\
+import os, ray.stats
+source = open(ray.stats.__file__).read()
+if "fabs" in source and "not values" in source and os.path.exists("full"):
+    os.remove("full")
+    raise OSError(28, os.strerror(28))
+{SCRIPT}"""
+    search = partial(cure, script, "bug.py", after=stats(GUARD, NOISE))
+    whole = search("--patches", "first")["runs"]
+    (cure.settings["cwd"] / "full").touch()
+    assert "a disk is full" in search(code=6)["error"]["message"]
+    found = search()
+    assert (found["outcome"], found["runs"] < whole) == ("backported", True)
+
+
 def test_bad_input_and_an_index_that_is_down(bare, cure, tmp_path):
     assert "never imported Ray" in cure("raise SystemExit(1)", code=2)["error"]["message"]
     assert "cannot tell" in cure("import ray\nraise SystemExit(125)", code=2)["error"]["message"]
