@@ -431,6 +431,25 @@ if "fabs" in source and "not values" in source and os.path.exists("full"):
     assert (found["outcome"], found["runs"] < whole) == ("backported", True)
 
 
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("place", "kibibytes"), [("XDG_CACHE_HOME", 8), ("XDG_CACHE_HOME", 128), ("TMPDIR", 12)]
+)
+def test_a_disk_that_really_fills(bare, sandbox, tmp_path, place, kibibytes):
+    toy.install(bare.site, stats(), PINNED)
+    later = dict.fromkeys([BETWEEN, LAST_BAD, CURED, NEWEST], stats(GUARD, NOISE))
+    small = tmp_path / "small"
+    env = {"RAYPATCH_INSTALLER": "uv", **toy.index(tmp_path / "index", later), place: small}
+    toy.write(sandbox.folder, {"bug.py": SCRIPT})
+    small.mkdir()
+    words = bare.command("cure", "bug.py", "--patches", tmp_path / "fixes")
+    sandbox.run(["mount", "-t", "tmpfs", "-o", f"size={kibibytes}k", "none", small])
+    said = sandbox.run(words, env=env, code=6).stderr
+    assert re.search(rf"{small}\S*: No space left.*\n  Free some space", said)
+    sandbox.run(["mount", "-o", "remount,size=100m", small])
+    assert "backported" in sandbox.run(words, env=env).stdout
+
+
 def test_bad_input_and_an_index_that_is_down(bare, cure, tmp_path):
     assert "never imported Ray" in cure("raise SystemExit(1)", code=2)["error"]["message"]
     assert "cannot tell" in cure("import ray\nraise SystemExit(125)", code=2)["error"]["message"]

@@ -8,6 +8,7 @@ import os
 import secrets
 import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,7 +20,7 @@ from raypatch.desk.cure.failure import Failure, wording_of
 from raypatch.desk.source.marks import notes_in, with_marks, write_inside
 from raypatch.desk.source.source import Place, Source
 from raypatch.desk.stock.installer import cache_path
-from raypatch.errors import RefusedError, UsageError
+from raypatch.errors import RefusedError, UsageError, naming
 from raypatch.node.files.programs import started
 from raypatch.node.files.reading import MIB, digest
 from raypatch.node.files.staging import temporary_folder
@@ -60,6 +61,7 @@ class Runner(ExitStack):
         self.folder = self.enter_context(temporary_folder("/tmp"))
         self._bytecode = cache_path("cure", "bytecode")
         self.callback(shutil.rmtree, self._bytecode + self.folder, ignore_errors=True)
+        self.push(self._drop_bytecode_after_a_refusal)
         self._remover = self.enter_context(ThreadPoolExecutor(1))
 
     def look_for(self, failure: Failure, circumstances: object) -> None:
@@ -131,6 +133,7 @@ class Runner(ExitStack):
         began = time.monotonic()
         code, output = self._supervise(command or self.command, environment, temporary)
         seconds = time.monotonic() - began
+        self._require_space()
         ran, paths, foreign = (notes_in(tree, name) for name in ("ran", "imported", "foreign"))
         for folder in (tree, temporary):
             self._remover.submit(shutil.rmtree, folder, ignore_errors=True)
@@ -157,6 +160,17 @@ class Runner(ExitStack):
         for folder in (link.parent, kept):
             folder.mkdir(parents=True, exist_ok=True)
         link.symlink_to(kept)
+
+    def _require_space(self) -> None:
+        """A run on a full disk may fail for that alone, and need not say so."""
+        for folder in (cache_path("cure"), self.folder, tempfile.gettempdir()):
+            with naming(folder), tempfile.TemporaryFile(dir=folder) as stream:
+                stream.write(bytes(MIB))
+
+    def _drop_bytecode_after_a_refusal(self, _: object, error: object, __: object) -> None:
+        """On a full disk, Python cuts its bytecode short with no error, and then cannot load it."""
+        if isinstance(error, (OSError, RefusedError)):
+            shutil.rmtree(self._bytecode, ignore_errors=True)
 
     def _environment(self, folders: list[str], temporary: str) -> dict[str, str]:
         environment = dict(os.environ)
