@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Sequence
 from typing import Any, Callable, Dict, NamedTuple, Protocol
 
@@ -142,6 +143,8 @@ class _Rollout:
         self._transport, self._order, self._progress = transport, order, progress
         self._nodes = {node.node_id: node for node in _chosen(transport.nodes, order.node_ids)}
         self._reports: dict[str, Report] = {}
+        self._values: dict[str, Any] = {}
+        """By their JSON. Replies are long and nearly alike, so the reports share equal values."""
         self._cut_off: RefusedError | None = None
         flags = order.check, order.force, order.trial
         self._request = NodeRequest(order.action, "", *flags, seconds=order.seconds)
@@ -217,7 +220,8 @@ class _Rollout:
 
     def _note(self, node_id: str, reply: dict[str, Any]) -> None:
         blank = _NO_FINDINGS.get(self._order.action, _NO_STATUS)
-        self._reports[node_id] = {**_NO_REPLY, **blank, **reply, **self._nodes[node_id]._asdict()}
+        shared = {key: self._values.setdefault(json.dumps(v), v) for key, v in reply.items()}
+        self._reports[node_id] = {**_NO_REPLY, **blank, **shared, **self._nodes[node_id]._asdict()}
 
     def _outcome(self, consequence: str) -> ClusterResult:
         outcome = ClusterResult([self._reports[node_id] for node_id in self._nodes])

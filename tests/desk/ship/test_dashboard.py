@@ -14,6 +14,7 @@ import pytest
 from raypatch.__main__ import main
 from raypatch.desk.ship.cluster.dashboard import ANSWER_LIMIT
 from raypatch.errors import UsageError
+from raypatch.node.cluster import job_log
 from raypatch.node.cluster.job_log import outcome_lines, progress_line
 from raypatch.node.cluster.rollout import ClusterResult, Order, carry_out
 from tests.support import needs
@@ -217,6 +218,23 @@ def test_thousands_of_nodes_in_a_log_that_others_write_to(ask):
         assert "with no outcome" in ask(server.url)
         api.log = "".join([*lines[:-1], lines[-1].partition("/")[0] + f"/{len(lines)} AAAA;"])
         assert "damaged" in ask(server.url)
+
+
+def test_long_replies_that_are_alike_stand_once_in_the_log(ask, monkeypatch):
+    draw = random.Random(0)
+    caveats = {f"fix-{n}": draw.randbytes(100).hex() for n in range(300)}  # beyond zlib's window
+
+    def reply_for(number, _):
+        return {**PATCHED, "caveats": caveats, "hook": [True, 1, 1.0][number % 3]}
+
+    outcome = carry_out(SimulatedDriver(200, reply_for), Order("status", 1))
+    log = "".join(outcome_lines(outcome))
+    assert len(log) < 2 * len(json.dumps(caveats))
+    assert json.dumps(job_log.outcome_in(log).reports) == json.dumps(outcome.reports)
+    with serving(JobsApi(log=log)) as server:
+        assert ask(server.url, code=0).startswith("200 nodes: patched")
+        monkeypatch.setattr(job_log, "OUTCOME_LIMIT", 100 * len(json.dumps(caveats)))
+        assert "too large" in ask(server.url)
 
 
 @pytest.mark.parametrize(

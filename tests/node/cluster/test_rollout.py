@@ -1,5 +1,6 @@
 """cluster's report and order of work, on simulated nodes with real replies."""
 
+import json
 import os
 import pty
 import sys
@@ -27,6 +28,14 @@ def test_1000_healthy_nodes_are_one_line_and_the_odd_ones_stand_out(node, own, c
         assert len(said) == lines
     assert said[0].startswith("1,000 nodes: patched")
     assert said[2] == f"  0000000003e8 (192.0.2.232, host-1000): ray/{toy.WORKER} is modified"
+
+
+def test_what_many_nodes_say_alike_is_kept_once(node, own):
+    checked, done = (json.dumps(node.json("apply", *flags, *own)) for flags in (["--check"], []))
+    driver = SimulatedDriver(3, lambda _, request: json.loads(checked if request.check else done))
+    reports = carry_out(driver, APPLY).reports
+    assert [each["files"] for each in reports] == [json.loads(done)["files"]] * 3
+    assert len({id(each["files"]) for each in reports}) == 1
 
 
 def test_a_change_shows_its_caveats_and_what_it_opens_again(node, own, fixes, capfd):
