@@ -2,14 +2,18 @@
 
 import json
 import sys
+import time
 from collections import defaultdict
 from operator import truediv
 from statistics import median
 
+from raypatch.node.cluster.job_log import outcome_lines
+from raypatch.node.cluster.rollout import Order, carry_out
 from tests.benchmark.measuring import seconds, seconds_and_megabytes, table
 from tests.support import earlier, real
 from tests.support.node import Node, make_tools, run
 from tests.support.sandbox import Sandbox
+from tests.support.simulated import SimulatedDriver
 
 ROUNDS = 3
 ACTIONS = ("apply", "apply --no-trial", "status", "revert")
@@ -21,7 +25,7 @@ from raypatch.node.cluster.rollout import Order, carry_out
 from tests.support.simulated import SimulatedDriver
 count, checked, applied = sys.argv[1:]
 driver = SimulatedDriver(
-    int(count), lambda _, ask: json.loads(checked if "check" in ask else applied)
+    int(count), lambda _, ask: json.loads(checked if ask.check else applied)
 )
 order = Order("apply", seconds=1)
 sys.exit(report(carry_out(driver, order), Console(as_json=True), order))
@@ -44,6 +48,16 @@ def compare(box, head, old):
     return cells
 
 
+def log_size(count, checked, applied):
+    """The bytes of the outcome in the log of the dashboard route's job."""
+
+    def reply_for(_, request):
+        return {**json.loads(checked if request.check else applied), "changed_at": time.time()}
+
+    outcome = carry_out(SimulatedDriver(count, reply_for), Order("apply", seconds=1))
+    return sum(map(len, outcome_lines(outcome)))
+
+
 def measure(folder):
     tools = make_tools(folder / "tools")
     nodes = [real.copy_whole(Node(folder / str(n), tools)) for n in range(8)]
@@ -62,5 +76,6 @@ def measure(folder):
     rows = []
     for count in (200, 2000):
         taken, peak = seconds_and_megabytes([sys.executable, "-c", DRIVER, count, *replies])
-        rows.append([f"{count:,}", f"{taken:.2f} s", f"{peak:.0f} MB"])
-    table(["Simulated nodes", "Time", "Peak memory"], rows)
+        log = f"{log_size(count, *replies) / 1000:,.0f} kB"
+        rows.append([f"{count:,}", f"{taken:.2f} s", f"{peak:.0f} MB", log])
+    table(["Simulated nodes", "Time", "Peak memory", "The job's log"], rows)
