@@ -450,6 +450,23 @@ def test_a_disk_that_really_fills(bare, sandbox, tmp_path, place, kibibytes):
     assert "backported" in sandbox.run(words, env=env).stdout
 
 
+@pytest.mark.long
+@pytest.mark.parametrize("kibibytes", [8, 64])
+def test_a_tmp_that_really_fills(bare, sandbox, tmp_path, kibibytes):
+    """The copies of Ray lie in /tmp, whatever TMPDIR says."""
+    toy.install(bare.site, stats(), PINNED)
+    later = dict.fromkeys([BETWEEN, LAST_BAD, CURED, NEWEST], stats(GUARD, NOISE))
+    env = {"RAYPATCH_INSTALLER": "uv", **toy.index(tmp_path / "index", later)}
+    toy.write(sandbox.folder, {"bug.py": SCRIPT})
+    words = bare.command("cure", "bug.py", "--patches", tmp_path / "fixes")
+    sandbox.shrink_tmp(kibibytes, keeping=tmp_path)
+    said = sandbox.run(words, env=env, code=6).stderr
+    assert re.search(r"No space left.*\n  Free some space", said)
+    assert sandbox.run(["find", "/tmp", "-maxdepth", "1", "-name", "raypatch*"]).stdout == ""
+    sandbox.run(["mount", "-o", "remount,size=100m", "/tmp"])
+    assert "backported" in sandbox.run(words, env=env).stdout
+
+
 def test_bad_input_and_an_index_that_is_down(bare, cure, tmp_path):
     assert "never imported Ray" in cure("raise SystemExit(1)", code=2)["error"]["message"]
     assert "cannot tell" in cure("import ray\nraise SystemExit(125)", code=2)["error"]["message"]

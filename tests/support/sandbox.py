@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -113,6 +114,17 @@ class Sandbox:
 
     def run(self, words, *, env=(), cwd=None, **settings):
         return run(self.command(words, env, cwd), **settings)
+
+    def shrink_tmp(self, kibibytes, keeping):
+        """Make /tmp a small disk. The folders in it that a test needs stay on the large one."""
+        small = self.folder / "tmp"
+        small.mkdir()
+        self.run(["mount", "-t", "tmpfs", "-o", f"size={kibibytes}k", "none", small])
+        needed = [Path(each) for each in (keeping, self.folder, sys.prefix, __file__)]
+        for name in {path.parts[2] for path in needed if path.parts[1] == "tmp"}:
+            self.run(["mkdir", small / name])
+            self.run(["mount", "--bind", f"/tmp/{name}", small / name])
+        self.run(["mount", "--rbind", small, "/tmp"])
 
     def start(self, words, env=()):
         """Leave a program running. Gives its log, and its process id inside the sandbox."""
