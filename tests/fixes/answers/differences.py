@@ -91,6 +91,8 @@ def width_of_categories(release, path, then, now):
 
 def order_of_fields(release, path, then, now):
     """From 24, PyArrow keeps the order of a dict's keys as it makes a struct. It sorted them."""
+    if path == "other_aggregations:arrow-full/ValueCounter/value_counter(text)":
+        return isinstance(now, dict) and repr(then) == repr(dict(sorted(now.items())))
     return path == "struct_fields" and (then, now) == (["a", "b"], ["b", "a"])
 
 
@@ -144,6 +146,16 @@ def median_beside_nan(release, path, then, now):
     return is_median and now == "<float 1.25>"
 
 
+def category_beyond_the_limit(release, path, then, now):
+    """Stock kept three categories under a limit of two. data-max-categories drops the third."""
+    return (
+        release_number("2.51.0") <= release_number(release) <= release_number("2.54.1")
+        and path.startswith("OneHotEncoder_tie:")
+        and then in ([0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1])
+        and repr(now) == repr(then[:2])
+    )
+
+
 DIFFERENCES = [
     text_in_a_frame,
     text_in_a_schema,
@@ -161,4 +173,5 @@ DIFFERENCES = [
     times_that_were_pickled,
     lists_that_were_pickled,
     median_beside_nan,
+    category_beyond_the_limit,
 ]

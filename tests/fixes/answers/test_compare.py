@@ -7,6 +7,9 @@ from tests.fixes.answers.differences import NAN
 
 ERROR = {"error": "TypeError: no"}
 TEXT = {"pandas": "object", "values": ["a", None]}
+TIE = "OneHotEncoder_tie:pandas-full"
+COUNTER = "other_aggregations:arrow-full/ValueCounter/value_counter(text)"
+COUNTS = {"counts": [2, 1], "values": ["a", "b"]}
 
 
 @pytest.mark.parametrize(
@@ -30,3 +33,19 @@ TEXT = {"pandas": "object", "values": ["a", None]}
 )
 def test_verdicts(then, now, verdict):
     assert compare("2.9.3", "operation", then, now)[0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("release", "name", "then", "now", "verdict"),
+    [
+        ("2.53.0", TIE, [0, 1, 0], [0, 1], LISTED),
+        ("2.53.0", TIE, [0, 1, 0], [1, 0], DIFFERS),
+        ("2.53.0", TIE, {"index": [0, 1, 2]}, {"index": [0, 1]}, DIFFERS),
+        ("2.53.0", "OneHotEncoder:pandas-full", [0, 1, 0], [0, 1], DIFFERS),
+        ("2.55.0", TIE, [0, 1, 0], [0, 1], DIFFERS),
+        ("2.53.0", COUNTER, COUNTS, {"values": ["a", "b"], "counts": [2, 1]}, LISTED),
+        ("2.53.0", COUNTER, COUNTS, {"values": ["b", "a"], "counts": [2, 1]}, DIFFERS),
+    ],
+)
+def test_a_listed_difference_covers_no_other(release, name, then, now, verdict):
+    assert compare(release, name, then, now)[0] == verdict
