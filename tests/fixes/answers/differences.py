@@ -54,6 +54,16 @@ def extremes_of_missing_text(release, path, then, now):
     )
 
 
+def extremes_beside_missing_times(release, path, then, now):
+    """Stock 2.43.0 failed on a block of missing times. These are the other releases' answers."""
+    extremes = {
+        "min(time)": "<time 2020-01-07T02:00:00>",
+        "max(time)": "<time 2020-01-09T00:00:00>",
+    }
+    is_times = (release, path) == ("2.43.0", "aggregate_text_and_times:pandas-blank/time")
+    return is_times and "error" in then and now == extremes
+
+
 def text_that_was_nan(release, path, then, now):
     """An `object` column told None from NaN, which pandas puts in for an absent key. `str` has one
     missing value, and Ray gives it as None."""
@@ -162,6 +172,7 @@ DIFFERENCES = [
     text_in_arrow,
     numbers_in_place_of_text,
     extremes_of_missing_text,
+    extremes_beside_missing_times,
     text_that_was_nan,
     unit_of_time,
     times_in_json,

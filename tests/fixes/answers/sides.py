@@ -39,7 +39,16 @@ def wanted(release):
 
 
 def ask(node, names, arguments, settings=()):
-    """Each operation's answer. One that took too long is left out."""
+    """Each operation's answer. One that took too long is left out, and ends its cluster."""
+    answers = {}
+    while names and (found := ask_one_cluster(node, names, arguments, settings)) is not None:
+        answers.update(found)
+        names = names[len(found) + 1 :]
+    return answers
+
+
+def ask_one_cluster(node, names, arguments, settings):
+    """The answers up to the first that took too long. None if the driver died."""
     with cluster(node, cpus=2, dashboard=False, settings={**QUIET, **dict(settings)}) as box:
         path = box.folder / "answers.json"
         words = [node.python, "-m", "operations", path, arguments.time_limit, *names]
@@ -47,7 +56,7 @@ def ask(node, names, arguments, settings=()):
         done = box.run(words, cwd=FOLDER, code=None, timeout=None)
         if arguments.verbose or not path.exists():
             print(done.stdout, done.stderr, file=sys.stderr)
-        return json.loads(path.read_text()) if path.exists() else {}
+        return json.loads(path.read_text()) if path.exists() else None
 
 
 def cache_file(versions, module):

@@ -1,6 +1,8 @@
 """Run operations on the local cluster, and write their answers to a file as JSON.
 
 python -m operations FILE SECONDS_FOR_EACH NAME...
+
+It stops at an operation that takes too long, since that one's tasks may hold the CPUs for ever.
 """
 
 import json
@@ -67,6 +69,7 @@ def main():
             answers[name] = failure(error)
         except TooSlowError:
             traceback.print_exc()
+            break
         signal.alarm(0)
         print(f"{name} took {time.monotonic() - began:.2f} s", file=sys.stderr, flush=True)
     Path(path).write_text(json.dumps(answers))
