@@ -18,6 +18,7 @@ from pathlib import Path
 from raypatch.node.catalog.builtin import builtin
 from tests.fixes.answers import sides
 from tests.fixes.answers.compare import BY_WEIGHT, DIFFERS, FAILS, compare
+from tests.fixes.answers.differences import NO_ANSWER
 from tests.fixes.answers.operations.registry import operations
 from tests.fixes.workload.cluster import distinct_releases
 from tests.support import needs
@@ -31,10 +32,10 @@ def data_releases():
 
 def report(release, name, then, now, tolerated):
     """Print what is wrong with an operation. Gives its verdict."""
-    if name not in then or name not in now:
-        print(f"  {DIFFERS} {name}: no answer in time")
+    if name not in now:
+        print(f"  {DIFFERS} {name}: when patched, {NO_ANSWER}")
         return DIFFERS
-    verdict, wrong = compare(release, name, then[name], now[name])
+    verdict, wrong = compare(release, name, then.get(name, NO_ANSWER), now[name])
     for kind, path, old, new in [part for part in wrong if part[0] not in tolerated][:3]:
         print(
             f"  {kind} {path}\n    then {json.dumps(old)[:300]}\n    now  {json.dumps(new)[:300]}"

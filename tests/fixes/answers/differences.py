@@ -9,6 +9,7 @@ import re
 from raypatch.node.catalog.releases import release_number
 
 NAN = "<float nan>"
+NO_ANSWER = "no answer in time"
 
 
 def text_in_a_frame(release, path, then, now):
@@ -129,6 +130,13 @@ def missing_keys(release, path, then, now):
     return is_ordered and set(keys) == {None, "a", "b a", "d"}
 
 
+def missing_keys_that_hung(release, path, then, now):
+    """Stock 2.40.0 never ends this `groupby`. These are the groups of the releases that do."""
+    sums = {"a": 2, "b a": 3, "d": 5, None: 5}
+    is_hang = (release, path, then) == ("2.40.0", "group_by_missing:pandas-gaps", NO_ANSWER)
+    return is_hang and now == [{"text": text, "sum(id)": total} for text, total in sums.items()]
+
+
 def times_that_were_pickled(release, path, then, now):
     """Stock pickled a column of times that has a None. data-missing-marks keeps its type."""
     pairs = [
@@ -181,6 +189,7 @@ DIFFERENCES = [
     order_of_fields,
     tensors_on_wrong_rows,
     missing_keys,
+    missing_keys_that_hung,
     times_that_were_pickled,
     lists_that_were_pickled,
     median_beside_nan,

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.fixes.answers.compare import DIFFERS, FAILS, FAILS_TOO, LISTED, SAME, compare
-from tests.fixes.answers.differences import NAN
+from tests.fixes.answers.differences import NAN, NO_ANSWER
 
 ERROR = {"error": "TypeError: no"}
 TEXT = {"pandas": "object", "values": ["a", None]}
@@ -26,6 +26,8 @@ COUNTS = {"counts": [2, 1], "values": ["a", "b"]}
         (TEXT, {"pandas": "object", "values": ["a", NAN]}, DIFFERS),
         ([1], ERROR, FAILS),
         (ERROR, [1], DIFFERS),
+        (NO_ANSWER, [1], DIFFERS),
+        (NO_ANSWER, ERROR, FAILS),
         (ERROR, ERROR, FAILS_TOO),
         ({"error": "ImportError: no Count"}, {"error": "ImportError: no Count"}, FAILS),
         ({"rows": ERROR, "batch": [1]}, {"rows": ERROR, "batch": [2]}, DIFFERS),
@@ -43,6 +45,7 @@ def test_verdicts(then, now, verdict):
         ("2.53.0", TIE, {"index": [0, 1, 2]}, {"index": [0, 1]}, DIFFERS),
         ("2.53.0", "OneHotEncoder:pandas-full", [0, 1, 0], [0, 1], DIFFERS),
         ("2.55.0", TIE, [0, 1, 0], [0, 1], DIFFERS),
+        ("2.40.0", "group_by_missing:pandas-gaps", NO_ANSWER, [], DIFFERS),
         ("2.53.0", COUNTER, COUNTS, {"values": ["a", "b"], "counts": [2, 1]}, LISTED),
         ("2.53.0", COUNTER, COUNTS, {"values": ["b", "a"], "counts": [2, 1]}, DIFFERS),
     ],
