@@ -431,18 +431,24 @@ if "fabs" in source and "not values" in source and os.path.exists("full"):
     assert (found["outcome"], found["runs"] < whole) == ("backported", True)
 
 
+@pytest.fixture
+def sandboxed_search(bare, sandbox, tmp_path):
+    """The words and the environment of a search that ends in a backport."""
+    toy.install(bare.site, stats(), PINNED)
+    later = dict.fromkeys([BETWEEN, LAST_BAD, CURED, NEWEST], stats(GUARD, NOISE))
+    env = {"RAYPATCH_INSTALLER": "uv", **toy.index(tmp_path / "index", later)}
+    toy.write(sandbox.folder, {"bug.py": SCRIPT})
+    return bare.command("cure", "bug.py", "--patches", tmp_path / "fixes"), env
+
+
 @pytest.mark.long
 @pytest.mark.parametrize(
     ("place", "kibibytes"), [("XDG_CACHE_HOME", 8), ("XDG_CACHE_HOME", 128), ("TMPDIR", 12)]
 )
-def test_a_disk_that_really_fills(bare, sandbox, tmp_path, place, kibibytes):
-    toy.install(bare.site, stats(), PINNED)
-    later = dict.fromkeys([BETWEEN, LAST_BAD, CURED, NEWEST], stats(GUARD, NOISE))
-    small = tmp_path / "small"
-    env = {"RAYPATCH_INSTALLER": "uv", **toy.index(tmp_path / "index", later), place: small}
-    toy.write(sandbox.folder, {"bug.py": SCRIPT})
+def test_a_disk_that_really_fills(sandboxed_search, sandbox, tmp_path, place, kibibytes):
+    words, env = sandboxed_search
+    small = env[place] = tmp_path / "small"
     small.mkdir()
-    words = bare.command("cure", "bug.py", "--patches", tmp_path / "fixes")
     sandbox.run(["mount", "-t", "tmpfs", "-o", f"size={kibibytes}k", "none", small])
     said = sandbox.run(words, env=env, code=6).stderr
     assert re.search(rf"{small}\S*: No space left.*\n  Free some space", said)
@@ -452,13 +458,9 @@ def test_a_disk_that_really_fills(bare, sandbox, tmp_path, place, kibibytes):
 
 @pytest.mark.long
 @pytest.mark.parametrize("kibibytes", [8, 64])
-def test_a_tmp_that_really_fills(bare, sandbox, tmp_path, kibibytes):
+def test_a_tmp_that_really_fills(sandboxed_search, sandbox, tmp_path, kibibytes):
     """The copies of Ray lie in /tmp, whatever TMPDIR says."""
-    toy.install(bare.site, stats(), PINNED)
-    later = dict.fromkeys([BETWEEN, LAST_BAD, CURED, NEWEST], stats(GUARD, NOISE))
-    env = {"RAYPATCH_INSTALLER": "uv", **toy.index(tmp_path / "index", later)}
-    toy.write(sandbox.folder, {"bug.py": SCRIPT})
-    words = bare.command("cure", "bug.py", "--patches", tmp_path / "fixes")
+    words, env = sandboxed_search
     sandbox.shrink_tmp(kibibytes, keeping=tmp_path)
     said = sandbox.run(words, env=env, code=6).stderr
     assert re.search(r"No space left.*\n  Free some space", said)

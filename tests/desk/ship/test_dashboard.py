@@ -222,7 +222,8 @@ def test_thousands_of_nodes_in_a_log_that_others_write_to(ask):
 
 def test_long_replies_that_are_alike_stand_once_in_the_log(ask, monkeypatch):
     draw = random.Random(0)
-    caveats = {f"fix-{n}": draw.randbytes(100).hex() for n in range(300)}  # beyond zlib's window
+    # Together they are longer than zlib's window.
+    caveats = {f"fix-{n}": f"{draw.getrandbits(800):0200x}" for n in range(300)}
 
     def reply_for(number, _):
         return {**PATCHED, "caveats": caveats, "hook": [True, 1, 1.0][number % 3]}
