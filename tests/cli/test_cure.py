@@ -469,6 +469,14 @@ def test_a_tmp_that_really_fills(sandboxed_search, sandbox, tmp_path, kibibytes)
     assert "backported" in sandbox.run(words, env=env).stdout
 
 
+def test_a_command_that_stops_before_it_imports_ray_shows_why(cure):
+    """As with pytest and a flag that it lacks, the cause is not the last line."""
+    script = "print('noise\\n' * 50)\nraise SystemExit('error: no flag -n\\n  rootdir: /app')"
+    message = cure(script, code=2)["error"]["message"]
+    assert "error: no flag -n" in message
+    assert message.count("\n") <= 10
+
+
 def test_bad_input_and_an_index_that_is_down(bare, cure, tmp_path):
     assert "never imported Ray" in cure("raise SystemExit(1)", code=2)["error"]["message"]
     assert "cannot tell" in cure("import ray\nraise SystemExit(125)", code=2)["error"]["message"]

@@ -46,6 +46,7 @@ from raypatch.node.target.survey import Survey
 
 DEFAULT_FOLDER, DEFAULT_SECONDS = "fixes", 300.0
 _FIRST_RUNS, _RUNS_IF_UNSTEADY = 2, 5
+_LINES_SHOWN = 8
 _DEFECT = 10
 
 
@@ -127,17 +128,19 @@ class _Search:
         run = self._runner.run(self._ray)
         how = failure_of(run.code, run.output) if run.code != 0 else "passes"
         self._runner.report(run, f"Ray {self._ray.release} as it is", str(how))
-        last = run.output.strip().rpartition("\n")[2][:300]
+        lines = run.output.strip().splitlines()[-_LINES_SHOWN:] or ["(nothing)"]
+        ending = "It ended with:" + "".join(f"\n    {line[:300]}" for line in lines)
         if not run.imported:
             raise UsageError(
-                f"The command never imported Ray from PYTHONPATH. Its last line: {last or 'none'}",
-                "It must run Ray on this machine, and without `python -I`, `-E` or a container.",
+                f"The command never imported Ray from PYTHONPATH. {ending}",
+                "Correct any error that stops it before that. It must run Ray on this machine,"
+                " and without `python -I`, `-E` or a container.",
             )
         if run.code == CANNOT_TELL:
             message = (
                 f"The command exits {CANNOT_TELL} on this Ray, which says that it cannot tell."
             )
-            raise UsageError(message, f"Its last line: {last or 'none'}")
+            raise UsageError(message, ending)
         return run
 
     @staticmethod
