@@ -109,7 +109,8 @@ def _in_a_uv_project(folder, tools):
 
 
 def _is_wrong(words, folder, outcome, fixes):
-    settings = {**QUIET_RAY, **SETTINGS, "VIRTUAL_ENV": None}
+    # The options that tox sets are for our own pytest, and the project's lacks their plugin.
+    settings = {**QUIET_RAY, **SETTINGS, "VIRTUAL_ENV": None, "PYTEST_ADDOPTS": None}
     done = run(words, env=settings, cwd=folder, code=None, timeout=None)
     found = json.loads(done.stdout)
     is_right = (found.get("outcome"), found.get("fixes")) == (outcome, fixes)
