@@ -56,7 +56,8 @@ def extremes_of_missing_text(release, path, then, now):
 
 
 def extremes_beside_missing_times(release, path, then, now):
-    """Stock 2.43.0 failed on a block of missing times. These are the other releases' answers."""
+    """Stock 2.43.0 failed on a block of missing times, which `data-missing-marks` cures. These are
+    the other releases' answers."""
     extremes = {
         "min(time)": "<time 2020-01-07T02:00:00>",
         "max(time)": "<time 2020-01-09T00:00:00>",
