@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,25 +43,35 @@ class OnPremises(LocalNodeProvider):
 
 
 class Spot(OnPremises):
-    """Loses its first worker as the set-up ends. Its calls take turns, as a cloud's do."""
+    """Loses its first worker as the set-up ends. Its calls take turns, as a cloud's do.
 
-    lost = None
+    The loss comes at the start of a round. A node that is lost later in a round makes that one
+    round fail, with the fix too, so the count of failed rounds would depend on timing.
+    """
+
+    first = lost = None
+    is_lost = threading.Event()
 
     def set_node_tags(self, node_id, tags):
         with self.state.lock:
             super().set_node_tags(node_id, tags)
+        if node_id == self.first:
+            self.is_lost.wait()
 
     def create_node(self, *arguments):
         with self.state.lock:
             super().create_node(*arguments)
 
     def set_up(self, node_id):
-        if self.lost:
+        if self.first:
             super().set_up(node_id)
         else:
-            self.lost = node_id
+            self.first = node_id
 
     def non_terminated_nodes(self, tag_filters):
+        if self.first and threading.current_thread() is threading.main_thread():
+            self.lost = self.first
+            self.is_lost.set()
         return [node for node in super().non_terminated_nodes(tag_filters) if node != self.lost]
 
     def internal_ip(self, node_id):
