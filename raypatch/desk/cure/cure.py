@@ -133,8 +133,8 @@ class _Search:
         if not run.imported:
             raise UsageError(
                 f"The command never imported Ray from PYTHONPATH. {ending}",
-                "Correct any error that stops it before that. It must run Ray on this machine,"
-                " and without `python -I`, `-E` or a container.",
+                "If an error stops it before `import ray`, correct that. It must run Ray on this"
+                " machine, and without `python -I`, `-E` or a container.",
             )
         if run.code == CANNOT_TELL:
             message = (
