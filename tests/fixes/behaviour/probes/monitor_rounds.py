@@ -49,14 +49,17 @@ class Spot(OnPremises):
     round fail, with the fix too, so the count of failed rounds would depend on timing.
     """
 
-    first = lost = None
-    is_lost = threading.Event()
+    first = None
+    loss = threading.Event()
+
+    def is_lost(self, node_id):
+        return node_id == self.first and self.loss.is_set()
 
     def set_node_tags(self, node_id, tags):
         with self.state.lock:
             super().set_node_tags(node_id, tags)
         if node_id == self.first:
-            self.is_lost.wait()
+            self.loss.wait()
 
     def create_node(self, *arguments):
         with self.state.lock:
@@ -70,12 +73,12 @@ class Spot(OnPremises):
 
     def non_terminated_nodes(self, tag_filters):
         if self.first and threading.current_thread() is threading.main_thread():
-            self.lost = self.first
-            self.is_lost.set()
-        return [node for node in super().non_terminated_nodes(tag_filters) if node != self.lost]
+            self.loss.set()
+        nodes = super().non_terminated_nodes(tag_filters)
+        return [node for node in nodes if not self.is_lost(node)]
 
     def internal_ip(self, node_id):
-        if node_id == self.lost:
+        if self.is_lost(node_id):
             raise LookupError("404: no such instance")
         return node_id
 
