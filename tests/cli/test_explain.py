@@ -276,6 +276,16 @@ def test_no_built_in_symptom_is_blamed_on_ray_when_a_users_code_raises_it(tmp_pa
         assert raypatch.explain(log, ray_version=release).matches == ()
 
 
+def test_an_error_of_workflows_is_not_taken_for_the_same_one_of_train():
+    def names(file):
+        frame = RAYS.replace("_private/worker.py", file)
+        text = traceback(frame, error="pyarrow.lib.ArrowInvalid: URI has empty scheme: 'x'")
+        return [match.name for match in raypatch.explain(text, ray_version="2.9.3").matches]
+
+    assert names("train/_internal/storage.py") == ["relative-storage-path"]
+    assert names("_private/storage.py") == []
+
+
 def test_from_a_bundle(slim, tmp_path):
     slim("bundle", "--only", "strict-spread", "-o", tmp_path / "bundle")
     said = run([slim.python, tmp_path / "bundle", "explain", "strict-spread"]).stdout
