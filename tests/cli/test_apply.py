@@ -188,6 +188,16 @@ def test_list_says_what_is_needed_and_what_only_a_limit_hides(bare):
     assert pin["requirements"] == ["fastapi<=0.108.0"]
 
 
+@pytest.mark.parametrize("command", ["list", "diff"])
+def test_a_fix_for_other_releases_is_named_only_with_v(bare, command):
+    def names_it(*flags):
+        done = bare(command, "--ray-version", "2.9.3", *flags)
+        return "driver-in-sidecar" in done.stdout + done.stderr
+
+    assert not names_it()
+    assert names_it("-v")
+
+
 def test_the_fixes_compile_on_the_oldest_python(slim):
     if real.at_least(2, 11):
         pytest.skip("this Ray does not run on Python 3.8")

@@ -185,6 +185,11 @@ def test_words_search_names_and_reasons(bare):
     assert "raypatch apply --with unbundle" in said
 
 
+def test_the_number_of_a_second_report_of_the_bug(bare):
+    (match,) = bare.json("explain", "61029", "--ray-version", "2.54.0")["matches"]
+    assert match["name"] == "driver-in-sidecar"
+
+
 def test_the_command_cures_and_keeps_what_is_applied(ask, node, own, fixes):
     node("apply", *own, "--only", "shape")
     said = node("explain", ERROR, "--patches", fixes).stdout
